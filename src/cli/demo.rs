@@ -1,0 +1,100 @@
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::{Exit, driving};
+use crate::engine::{Crew, Opening, Request, Settings};
+use crate::git::git;
+use crate::set::{self, Prover, Set};
+use crate::text::shell_word;
+use crate::worker::Replay;
+use crate::{demo, view, workflow};
+
+/// Watch a recorded analysis go through the real checks. Needs no key and no network
+#[derive(clap::Args)]
+pub struct Args {
+    /// The workflow to show
+    #[arg(default_value = "analysis", value_parser = ["analysis"])]
+    workflow: String,
+    /// Where to make the sample repository [default: a new temporary folder]
+    #[arg(long, value_name = "DIR")]
+    dir: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self, json: bool) -> Result<Exit> {
+        let folder = match self.dir {
+            Some(dir) => dir,
+            None => tempfile::TempDir::with_prefix("correx-demo-")?.keep(),
+        };
+        let repo = demo::create_sample(&folder)?;
+        view::note(format_args!("the source is a toy agent with a memory, in {}", folder.display()));
+        view::note(
+            "no model is called: the answers are replayed from a model-written recording, and the checks are real",
+        );
+
+        let (name, workflow) = workflow::find(&self.workflow)?;
+        let crew = Crew::of(&workflow, Rc::new(Replay::new("demo", demo::recording())));
+        let (settings, request) = (
+            Settings { jobs: Some(1), ..Settings::default() },
+            Request { id: Some("demo"), ..Request::default() },
+        );
+        let mut writer = Opening::new(&repo, name, workflow, request)?.open(&settings)?;
+        let source = writer.source(None)?;
+        let (status, exit) = driving::drive(&mut writer, &source, &crew, &settings)?;
+        if exit != Exit::Done {
+            return driving::conclude((status, exit), json);
+        }
+        let publication = set::publish(&mut writer, "demo", true)?;
+        let prover = Prover { home: Some(&repo), source: None, revision: None };
+        let proof = prover.prove(&Set::at(&repo, &publication.commit)?, Some(&publication.commit))?;
+
+        let (tag, dir) = (publication.tag.as_str(), folder.to_string_lossy());
+        if json {
+            let (run, commit) = (&writer.id, &publication.commit);
+            view::json(
+                &serde_json::json!({ "dir": dir, "run": run, "tag": tag, "commit": commit, "findings": proof.findings }),
+            )?;
+        } else {
+            show(&folder, &["log", "--oneline", "--no-decorate", "--reverse", tag])?;
+            show(
+                &folder,
+                &[
+                    "log",
+                    "-1",
+                    "-p",
+                    "--oneline",
+                    "--no-decorate",
+                    tag,
+                    "--grep=runtime: correct",
+                    "--",
+                    "runtime.md",
+                    ".correx/answers",
+                ],
+            )?;
+            view::say(format_args!("\n$ git correx check {tag}"));
+            view::proof(tag, &proof);
+            view::hint(format_args!(
+                "look around: `cd {}`, then `git correx status` or `git show {tag}:README.md`",
+                shell_word(&dir)
+            ));
+        }
+        Ok(if proof.findings.is_empty() { Exit::Done } else { Exit::Refused })
+    }
+}
+
+/// Prints a git command as a reader would type it, and its output.
+fn show(folder: &Path, arguments: &[&str]) -> Result<()> {
+    let output = git(folder, ["-c", "color.ui=never"].iter().chain(arguments))?;
+    let typed: Vec<_> = arguments
+        .iter()
+        .map(|argument| if argument.contains(' ') { shell_word(argument) } else { (*argument).into() })
+        .collect();
+    view::say(view::printable(format_args!(
+        "\n$ git {}\n{}",
+        typed.join(" "),
+        String::from_utf8_lossy(&output).trim_end()
+    )));
+    Ok(())
+}

@@ -1,0 +1,49 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::{Exit, repository};
+use crate::engine::choose;
+use crate::error::advise;
+use crate::set::{self, Set};
+use crate::text::count;
+use crate::view;
+
+/// Write a publication, or a run's accepted set, into a folder
+#[derive(clap::Args)]
+pub struct Args {
+    /// A run, or a publication such as correx/NAME/v1
+    #[arg(value_name = "RUN|TAG")]
+    set: String,
+    /// The folder. Only an earlier export's unmodified files are replaced
+    dir: PathBuf,
+}
+
+impl Args {
+    pub fn run(self, json: bool) -> Result<Exit> {
+        let repo = repository()?;
+        let set = if let Some(publication) = set::find_publication(&repo, &self.set) {
+            Set::at(&repo, &publication.commit)?
+        } else if self.set.trim_start_matches("correx/").contains('/') {
+            return Err(advise(
+                format!("there is no publication `{}`", self.set),
+                "`git tag -l 'correx/*'` lists them",
+            ));
+        } else {
+            let run = choose(&repo, Some(&self.set), |_| true)?;
+            if let Some(objection) = set::objection(&run)? {
+                view::error(&objection.context("nothing is exported"), json);
+                return Ok(Exit::Refused);
+            }
+            let published_as = run.state.published.as_ref().and_then(|tag| tag.split('/').nth(1));
+            Set::of(&run, published_as.unwrap_or(&run.id))?
+        };
+        let (files, dir) = (set.export(&self.dir)?, self.dir.to_string_lossy());
+        if json {
+            view::json(&serde_json::json!({ "dir": dir, "files": files }))?;
+        } else {
+            view::say(view::printable(format_args!("wrote {} to {dir}", count(files.len(), "file"))));
+        }
+        Ok(Exit::Done)
+    }
+}

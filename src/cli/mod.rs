@@ -1,0 +1,91 @@
+//! The command line. Each command is one file: arguments in, a call, rendering out.
+
+mod check;
+mod demo;
+mod driving;
+mod export;
+mod list;
+mod next;
+mod publish;
+mod resume;
+mod rm;
+mod run;
+mod status;
+mod submit;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+
+use crate::engine::Ticket;
+use crate::git::Repo;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    /// Blockers, findings or a refusal.
+    Refused = 1,
+    Error = 2,
+    Waiting = 3,
+    Interrupted = 130,
+}
+
+/// Check, correct and publish what models write about code
+#[derive(Parser)]
+#[command(name = "git-correx", bin_name = "git correx", version)]
+#[command(after_help = "Start with `git correx demo`, which needs no key and no network.")]
+pub struct Cli {
+    /// Run as if started in this folder
+    #[arg(short = 'C', value_name = "PATH")]
+    folder: Option<PathBuf>,
+    /// Print the result as one JSON document
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Resume(resume::Args),
+    Next(next::Args),
+    Submit(submit::Args),
+    Status(status::Args),
+    /// List the runs of this repository
+    List,
+    Check(check::Args),
+    Publish(publish::Args),
+    Export(export::Args),
+    Rm(rm::Args),
+    Demo(demo::Args),
+}
+
+impl Cli {
+    pub fn run(self) -> Result<Exit> {
+        if let Some(folder) = &self.folder {
+            std::env::set_current_dir(folder)
+                .with_context(|| format!("cannot go to {}", folder.display()))?;
+        }
+        let json = self.json;
+        match self.command {
+            Command::Run(args) => args.run(json),
+            Command::Resume(args) => args.run(json),
+            Command::Next(args) => args.run(json),
+            Command::Submit(args) => args.run(json),
+            Command::Status(args) => args.run(json),
+            Command::List => list::run(json),
+            Command::Check(args) => args.run(json),
+            Command::Publish(args) => args.run(json),
+            Command::Export(args) => args.run(json),
+            Command::Rm(args) => args.run(json),
+            Command::Demo(args) => args.run(json),
+        }
+    }
+}
+
+/// The repository that we stand in, or that the job whose folder we stand in belongs to.
+fn repository() -> Result<Repo> {
+    Ticket::here().map_or_else(Repo::discover, |(_, ticket)| Repo::open(&ticket.repository))
+}

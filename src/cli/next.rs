@@ -1,0 +1,46 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Exit, repository};
+use crate::engine::{Job, Settings, Workspace, choose};
+use crate::view;
+
+/// Lay out the jobs that wait for a person or an agent, each in its folder
+#[derive(clap::Args)]
+pub struct Args {
+    /// The run [default: the only one that is waiting]
+    run: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, as_json: bool) -> Result<Exit> {
+        let repo = repository()?;
+        let run =
+            choose(&repo, self.run.as_deref(), |run| run.manual_jobs().is_ok_and(|jobs| !jobs.is_empty()))?;
+        let (workspace, waiting) = (Workspace::new(&run), run.manual_jobs()?);
+        if !waiting.is_empty() {
+            workspace.check_out(&run.source(Settings::load(&repo, &run.id)?.source.as_deref())?)?;
+        }
+        let mut jobs = Vec::new();
+        for id in &waiting {
+            jobs.push((
+                id.to_string(),
+                workspace.manual_folder(&Job::new(&run, id)?)?.to_string_lossy().into_owned(),
+            ));
+        }
+        let status = run.status(run.is_live())?;
+        if as_json {
+            let jobs: Vec<_> = jobs.iter().map(|(job, dir)| json!({ "job": job, "dir": dir })).collect();
+            view::json(&json!({ "run": run.id, "state": status.state, "jobs": jobs }))?;
+        } else if let Some((first, _)) = jobs.first() {
+            jobs.iter().for_each(|(job, dir)| view::say(view::printable(format_args!("{job}\t{dir}"))));
+            view::hint(format_args!(
+                "read prompt.md there and fill out/, then hand it in: `git correx submit {} {first}`",
+                run.id
+            ));
+        } else {
+            view::standing(&status);
+        }
+        Ok(Exit::Done)
+    }
+}

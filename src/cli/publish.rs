@@ -1,0 +1,49 @@
+use anyhow::Result;
+
+use super::{Exit, repository};
+use crate::engine::{Writer, choose};
+use crate::{set, view};
+
+/// Tag a run's accepted set as correx/NAME/vN
+#[derive(clap::Args)]
+pub struct Args {
+    /// The run [default: the only one that is accepted and not published]
+    run: Option<String>,
+    /// The name of the publication [default: the run's]
+    #[arg(long)]
+    name: Option<String>,
+    /// Leave the run's drafts, verdicts and answers out of the tag's history
+    #[arg(long)]
+    no_history: bool,
+}
+
+impl Args {
+    pub fn run(self, json: bool) -> Result<Exit> {
+        let repo = repository()?;
+        let mut writer = Writer::lock(choose(&repo, self.run.as_deref(), |run| {
+            run.state.is_accepted() && !set::is_published(run)
+        })?)?;
+        if let Some(objection) = set::objection(&writer)?.or(writer.refuse_unsaved_edits().err()) {
+            view::error(&objection.context("nothing is published"), json);
+            return Ok(Exit::Refused);
+        }
+        writer.repair()?;
+        let name = self.name.unwrap_or_else(|| writer.id.clone());
+        let publication = set::publish(&mut writer, &name, !self.no_history)?;
+        if json {
+            view::json(&publication)?
+        } else {
+            view::say(&publication.tag)
+        }
+        if !self.no_history {
+            view::note(
+                "pushing this tag also shares the run's drafts, verdicts and answers; --no-history leaves them out",
+            );
+        }
+        view::hint(format_args!(
+            "`git correx check {0}` proves it; `git correx export {0} DIR` writes it out",
+            publication.tag
+        ));
+        Ok(Exit::Done)
+    }
+}

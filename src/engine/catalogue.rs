@@ -1,0 +1,75 @@
+//! Which runs a repository holds, what their refs are called, and which one the user means.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::run::Run;
+use crate::error::advise;
+use crate::git::Repo;
+use crate::id::Id;
+use crate::text::{commas, is_plain_name};
+
+const BRANCHES: &str = "refs/heads/correx/";
+
+pub fn branch(run: &str) -> String {
+    format!("{BRANCHES}{run}")
+}
+
+pub fn source_ref(run: &str) -> String {
+    format!("refs/correx/{run}/source")
+}
+
+pub fn accepted_ref(run: &str, number: u32) -> String {
+    format!("refs/correx/{run}/accepted/{number}")
+}
+
+/// The run in whose worktree the command was started.
+pub fn enclosing_run(repo: &Repo) -> Option<String> {
+    Some(repo.current_branch()?.strip_prefix(BRANCHES)?.to_owned())
+}
+
+/// Every run, including those that were only fetched.
+pub fn run_ids(repo: &Repo) -> Result<BTreeSet<String>> {
+    let names = [repo.refs(&branch("*"))?, repo.refs("refs/remotes/*/correx/*")?].concat();
+    let ids = names.iter().filter_map(|name| Some(name.rsplit_once("/correx/")?.1));
+    Ok(ids.filter(|id| is_plain_name(id)).map(str::to_owned).collect())
+}
+
+/// The newest commit of a run: on its branch, or else on a remote's.
+pub fn tip(repo: &Repo, run: &str) -> Result<Id> {
+    let unknown = || advise(format!("there is no run `{run}`"), "`git correx list` shows the runs");
+    if !is_plain_name(run) {
+        return Err(unknown());
+    }
+    if let Some(tip) = repo.target(&branch(run)) {
+        return Ok(tip);
+    }
+    let remotes = repo.refs(&format!("refs/remotes/*/correx/{run}"))?;
+    let mut tips: BTreeSet<_> = remotes.iter().filter_map(|name| repo.target(name)).collect();
+    if tips.len() > 1 {
+        let help = format!("choose one with `git branch correx/{run} <remote>/correx/{run}`");
+        return Err(advise(format!("the remotes disagree about the run `{run}`: {}", commas(remotes)), help));
+    }
+    tips.pop_first().ok_or_else(unknown)
+}
+
+/// The run that is named; else the one that we are in; else the only one, or the only one that `fits`.
+pub fn choose<'r>(repo: &'r Repo, named: Option<&str>, fits: impl Fn(&Run<'_>) -> bool) -> Result<Run<'r>> {
+    let named = named.map(|name| name.strip_prefix("correx/").unwrap_or(name).to_owned());
+    if let Some(id) = named.or_else(|| enclosing_run(repo)) {
+        return Run::load(repo, &id);
+    }
+    let ids = run_ids(repo)?;
+    match Vec::from_iter(&ids).as_slice() {
+        [] => Err(advise("this repository has no run", "start one with `git correx run analysis`")),
+        [only] => Run::load(repo, only),
+        _ => {
+            let mut fitting = ids.iter().filter_map(|id| Run::load(repo, id).ok()).filter(fits);
+            match (fitting.next(), fitting.next()) {
+                (Some(run), None) => Ok(run),
+                _ => Err(advise("several runs could be meant", format!("name one of {}", commas(&ids)))),
+            }
+        }
+    }
+}

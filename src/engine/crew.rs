@@ -1,0 +1,55 @@
+//! Which worker does each role's jobs.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use super::recording::recording;
+use super::run::Run;
+use super::settings::Settings;
+use crate::error::advise;
+use crate::git::Repo;
+use crate::text::commas;
+use crate::worker::{Command, Replay, Spec, Worker};
+use crate::workflow::Workflow;
+
+/// The roles that are missing here are manual: nothing is launched for them.
+pub struct Crew(BTreeMap<String, Rc<dyn Worker>>);
+
+impl Crew {
+    /// Fails before anything is spent if a worker cannot be had.
+    pub fn new(repo: &Repo, workflow: &Workflow, settings: &Settings) -> Result<Self> {
+        if let Some(unknown) = settings.role_workers.keys().find(|role| workflow.role(role).is_none()) {
+            let help = format!("the roles are {}", commas(workflow.roles.iter().map(|role| &role.name)));
+            return Err(advise(format!("a worker is given for `{unknown}`, which is no role"), help));
+        }
+        let mut by_spec: BTreeMap<&Spec, Option<Rc<dyn Worker>>> = BTreeMap::new();
+        let mut by_role = BTreeMap::new();
+        for role in &workflow.roles {
+            let spec = settings.worker_for(&role.name);
+            if !by_spec.contains_key(spec) {
+                by_spec.insert(spec, hire(repo, spec)?);
+            }
+            by_role.extend(by_spec[spec].clone().map(|worker| (role.name.clone(), worker)));
+        }
+        Ok(Self(by_role))
+    }
+
+    /// One worker for every role.
+    pub fn of(workflow: &Workflow, worker: Rc<dyn Worker>) -> Self {
+        Self(workflow.roles.iter().map(|role| (role.name.clone(), Rc::clone(&worker))).collect())
+    }
+
+    pub(super) fn worker(&self, role: &str) -> Option<&dyn Worker> {
+        self.0.get(role).map(Rc::as_ref)
+    }
+}
+
+fn hire(repo: &Repo, spec: &Spec) -> Result<Option<Rc<dyn Worker>>> {
+    Ok(match spec {
+        Spec::Manual => None,
+        Spec::Command(line) => Some(Rc::new(Command::new(line))),
+        Spec::Replay(run) => Some(Rc::new(Replay::new(run, recording(&Run::load(repo, run)?)?))),
+    })
+}

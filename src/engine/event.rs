@@ -1,0 +1,140 @@
+//! The facts that a run's history is made of. Each is one commit's `.correx/event.json`.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::id::Id;
+use crate::report::acceptance::Limit;
+use crate::report::answers::Answer;
+use crate::report::reconciliation::Supersession;
+
+/// One version of each of some reports, by role.
+pub type Versions = BTreeMap<String, Id>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct JobId {
+    pub role: String,
+    pub round: u32,
+}
+
+impl fmt::Display for JobId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.role, self.round)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Blocker {
+    pub id: String,
+    pub to: String,
+    pub text: String,
+}
+
+/// One launch of a job: who did it and what it cost.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub job: JobId,
+    pub attempt: u32,
+    pub worker: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub milliseconds: Option<u64>,
+}
+
+/// What an accepted job read, wrote and said.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Work {
+    pub read: Versions,
+    pub wrote: Id,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<Answer>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blockers: Vec<Blocker>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub limits: Vec<Limit>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub withdrawn: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub supersessions: Vec<Supersession>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Refusal {
+    pub report: Option<Id>,
+    pub answers: Option<Id>,
+    pub defects: Vec<String>,
+}
+
+/// Which budget ran out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "budget", rename_all = "kebab-case")]
+pub enum Stop {
+    Verifications,
+    Attempts { job: JobId },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub enum Event {
+    Opened {
+        limits: Vec<Limit>,
+    },
+    /// Text that entered without a check.
+    Imported {
+        reports: Versions,
+    },
+    /// Code has held a step's reports to the acceptance check, after an import.
+    Inspected {
+        blockers: Vec<Blocker>,
+    },
+    JobAccepted {
+        turn: Turn,
+        work: Work,
+    },
+    CandidateRefused {
+        turn: Turn,
+        refusal: Refusal,
+    },
+    LaunchFailed {
+        turn: Turn,
+        cause: String,
+    },
+    /// `reports` covers this step and all before it. `number` names the accepted tag.
+    StepAccepted {
+        step: usize,
+        number: u32,
+        reports: Versions,
+    },
+    BudgetExtended {
+        verifications: u32,
+        attempts: u32,
+    },
+    Stopped {
+        spent: Stop,
+    },
+    Published {
+        tag: String,
+        commit: Id,
+    },
+}
+
+impl Event {
+    pub fn turn(&self) -> Option<&Turn> {
+        match self {
+            Self::JobAccepted { turn, .. }
+            | Self::CandidateRefused { turn, .. }
+            | Self::LaunchFailed { turn, .. } => Some(turn),
+            _ => None,
+        }
+    }
+}
+
+/// An event as it is stored. The count makes each file differ from the one before, which is
+/// how an event's commit is told from a person's, and it shows a commit that went missing.
+#[derive(Serialize, Deserialize)]
+pub struct Stored {
+    pub sequence: usize,
+    #[serde(flatten)]
+    pub event: Event,
+}

@@ -1,0 +1,145 @@
+//! One attempt at a job: all that its worker is given, and the rules that its output must meet.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+
+use super::event::{Blocker, JobId, Versions};
+use super::method::Method;
+use super::run::Run;
+use super::state::Raised;
+use crate::id::Id;
+use crate::report::SourceFiles;
+use crate::report::acceptance::{Candidate, Form, Limit, Rules};
+use crate::report::markdown::Document;
+use crate::report::record::Register;
+use crate::report::verdict::Roll;
+use crate::workflow::{Kind, Role, Workflow};
+
+/// A snapshot, which stays valid while other jobs finish.
+pub struct Job {
+    pub id: JobId,
+    pub attempt: u32,
+    pub(super) role: Role,
+    pub(super) workflow: Rc<Workflow>,
+    pub(super) method: Method,
+    pub(super) read: Versions,
+    /// The text of each report that it reads.
+    pub(super) reports: BTreeMap<String, String>,
+    /// The step's other reports as the verifier saw them, for the records that blockers cite.
+    pub(super) unread: BTreeMap<String, String>,
+    /// What changed in the reports that it reads, since this role last read them.
+    pub(super) diffs: BTreeMap<String, String>,
+    /// Its own current version, which it edits. A verdict is always written anew.
+    pub(super) previous: Option<String>,
+    pub(super) blockers: Vec<Blocker>,
+    /// For a reconciler or verifier, this round's blockers with their answers.
+    pub(super) answered: Vec<Raised>,
+    pub(super) earlier_limits: Vec<Limit>,
+    pub(super) own_limits: Vec<Limit>,
+    pub(super) verifications_left: u32,
+    /// The last attempt, and why it was refused.
+    pub(super) refused: Option<(Candidate, Vec<String>)>,
+}
+
+impl Job {
+    pub fn new(run: &Run<'_>, id: &JobId) -> Result<Self> {
+        let (repo, state) = (run.repo, &run.state);
+        let role = run.workflow.role(&id.role).context("the plan names a role of the workflow")?;
+        let step = &state.steps[role.step];
+        let text = |blob: Option<&Id>| blob.map(|blob| repo.text(blob)).transpose();
+
+        let read = state.versions_of(&role.reads);
+        let texts = |versions: &Versions| -> Result<BTreeMap<_, _>> {
+            versions.iter().map(|(name, blob)| Ok((name.clone(), repo.text(blob)?))).collect()
+        };
+        // These may be corrected in parallel, so their current versions would depend on timing.
+        let verdict =
+            run.workflow.step(role.step).last().and_then(|verifier| state.versions.get(&verifier.name));
+        let mut unread = verdict.map(|verdict| verdict.read.clone()).unwrap_or_default();
+        unread.retain(|name, _| *name != role.name && !read.contains_key(name));
+        let diff = |(name, seen): (String, Id)| {
+            Ok((name.clone(), repo.diff(&format!("{name}.md"), &seen, &read[&name])?))
+        };
+        let diffs = state.changed_for(role).into_iter().map(diff).collect::<Result<_>>()?;
+        let own = state.versions.get(&role.name).filter(|_| role.kind != Kind::Verification);
+        let answered =
+            step.blockers.iter().filter(|raised| role.kind != Kind::Report && raised.answer.is_some());
+        let attempts = state.attempts.get(id);
+        let refused = match attempts.map(|attempts| &attempts.last) {
+            Some(last) => {
+                let candidate =
+                    Candidate { report: text(last.report.as_ref())?, answers: text(last.answers.as_ref())? };
+                Some((candidate, last.defects.clone()))
+            }
+            None => None,
+        };
+        Ok(Self {
+            id: id.clone(),
+            attempt: attempts.map_or(1, |attempts| attempts.refused + 1),
+            role: role.clone(),
+            workflow: Rc::clone(&run.workflow),
+            method: run.method.clone(),
+            reports: texts(&read)?,
+            unread: texts(&unread)?,
+            read,
+            diffs,
+            previous: text(own.map(|version| &version.blob))?,
+            blockers: state.blockers_for(role).cloned().collect(),
+            answered: answered.cloned().collect(),
+            earlier_limits: state.limits_before(role.step).cloned().collect(),
+            own_limits: step.limits.clone(),
+            verifications_left: step.verifications_left,
+            refused,
+        })
+    }
+
+    /// The records of the reports that it reads.
+    pub(super) fn register(&self) -> Register {
+        let mut register = Register::new(self.workflow.prefixes());
+        for (name, text) in &self.reports {
+            register.declare(&format!("{name}.md"), &Document::parse(text));
+        }
+        register
+    }
+
+    /// The roles that a blocker of this job's step may address.
+    pub(super) fn addressees(&self) -> Vec<&str> {
+        let own_step = self.workflow.writers().filter(|role| role.step == self.role.step);
+        own_step.map(|role| role.name.as_str()).collect()
+    }
+
+    pub(super) fn rules<'a>(&'a self, source: &'a dyn SourceFiles) -> Rules<'a> {
+        let form = match self.role.kind {
+            Kind::Report => {
+                Form::Report { prefix: self.role.prefix.as_deref(), must_quote: self.role.must_quote }
+            }
+            Kind::Reconciliation => Form::Reconciliation,
+            Kind::Verification => {
+                let others = self.workflow.writers().filter(|role| role.step != self.role.step);
+                Form::Verdict(Roll {
+                    addressees: self.addressees(),
+                    others: others.map(|role| role.name.as_str()).collect(),
+                    own_limits: self.own_limits.iter().map(|limit| limit.id.as_str()).collect(),
+                })
+            }
+        };
+        Rules {
+            form,
+            register: self.register(),
+            limits: self.earlier_limits.iter().collect(),
+            previous: self.previous.as_deref(),
+            blockers: self.blockers.iter().map(|blocker| blocker.id.as_str()).collect(),
+            reads_changed: !self.diffs.is_empty(),
+            source,
+        }
+    }
+
+    /// What `out/` holds at the start: the refused candidate, or else the previous version.
+    pub(super) fn starting_point(&self) -> Candidate {
+        let Candidate { report, answers } =
+            self.refused.as_ref().map(|(last, _)| last.clone()).unwrap_or_default();
+        Candidate { report: report.or_else(|| self.previous.clone()), answers }
+    }
+}

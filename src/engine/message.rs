@@ -1,0 +1,90 @@
+//! Commit messages. They are for people and `git log --grep`, and hold no model's text.
+
+use super::event::{Blocker, Event, Stop, Work};
+use crate::report::answers::Response;
+use crate::text::{commas, count, fold};
+
+fn ids(blockers: &[Blocker]) -> String {
+    match blockers {
+        [first, _, _, _, .., last] => format!("{} to {}", first.id, last.id),
+        _ => commas(blockers.iter().map(|blocker| &blocker.id)),
+    }
+}
+
+impl Work {
+    /// `correct B1, decline B2`, or `raise B3; limit L1`.
+    pub fn summary(&self, is_verdict: bool) -> String {
+        if is_verdict {
+            let verdict = if self.blockers.is_empty() {
+                "pass".to_owned()
+            } else {
+                format!("raise {}", ids(&self.blockers))
+            };
+            let limits = self.limits.iter().map(|limit| format!(", limit {}", limit.id));
+            let withdrawn = self.withdrawn.iter().map(|id| format!(", withdraw {id}"));
+            return verdict + &limits.chain(withdrawn).collect::<String>();
+        }
+        let answers = self.answers.iter().map(|answer| match answer.response {
+            Response::Corrected => format!("correct {}", answer.blocker),
+            Response::Declined => format!("decline {}", answer.blocker),
+        });
+        if self.answers.is_empty() { "write".to_owned() } else { commas(answers) }
+    }
+}
+
+impl Event {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Opened { .. } => "opened",
+            Self::Imported { .. } => "imported",
+            Self::Inspected { .. } => "inspected",
+            Self::JobAccepted { .. } => "job-accepted",
+            Self::CandidateRefused { .. } => "candidate-refused",
+            Self::LaunchFailed { .. } => "launch-failed",
+            Self::StepAccepted { .. } => "step-accepted",
+            Self::BudgetExtended { .. } => "budget-extended",
+            Self::Stopped { .. } => "stopped",
+            Self::Published { .. } => "published",
+        }
+    }
+
+    /// `is_verdict` tells whether a job's role is a verifier, which the event does not say.
+    pub fn subject(&self, is_verdict: bool) -> String {
+        match self {
+            Self::Opened { .. } => "open the run".to_owned(),
+            Self::Imported { reports } => format!("import {}", commas(reports.keys())),
+            Self::Inspected { blockers } if blockers.is_empty() => {
+                "inspect the import: no defects".to_owned()
+            }
+            Self::Inspected { blockers } => format!("inspect the import: raise {}", ids(blockers)),
+            Self::JobAccepted { turn, work } => format!("{}: {}", turn.job.role, work.summary(is_verdict)),
+            Self::CandidateRefused { turn, refusal } => {
+                format!(
+                    "{}: attempt {} refused for {}",
+                    turn.job.role,
+                    turn.attempt,
+                    count(refusal.defects.len(), "defect")
+                )
+            }
+            Self::LaunchFailed { turn, .. } => format!("{}: launch failed", turn.job.role),
+            Self::StepAccepted { step, .. } => format!("accept step {}", step + 1),
+            Self::BudgetExtended { verifications: 0, attempts } => format!("grant {attempts} more attempts"),
+            Self::BudgetExtended { verifications, .. } => {
+                format!("grant {}", count(*verifications as usize, "more verification"))
+            }
+            Self::Stopped { spent: Stop::Verifications } => {
+                "stop: blockers at the last verification".to_owned()
+            }
+            Self::Stopped { spent: Stop::Attempts { job } } => format!("stop: {job} was refused too often"),
+            Self::Published { tag, .. } => format!("publish {tag}"),
+        }
+    }
+
+    pub fn message(&self, is_verdict: bool) -> String {
+        let mut message = format!("{}\n\nCorrex-Event: {}\n", self.subject(is_verdict), self.name());
+        if let Some(turn) = self.turn() {
+            message += &format!("Correx-Job: {}\nCorrex-Worker: {}\n", turn.job, fold(&turn.worker));
+        }
+        message
+    }
+}

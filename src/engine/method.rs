@@ -1,0 +1,64 @@
+//! `.correx/run.yaml`: what a run was asked to do, fixed in its first commit.
+
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::error::advise;
+use crate::git::{Origin, Repo, Source};
+use crate::id::Id;
+
+/// The version of everything that is stored: runs and publications.
+pub const FORMAT: u32 = 1;
+
+pub const METHOD_PATH: &str = ".correx/run.yaml";
+pub const WORKFLOW_FOLDER: &str = ".correx/workflow";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Method {
+    pub format: u32,
+    pub run: String,
+    pub workflow: String,
+    pub source: Pin,
+    pub scope: Vec<String>,
+    pub request: Option<String>,
+}
+
+/// Where the source is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pin {
+    pub commit: Id,
+    /// A path or URL; absent for the repository that holds the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
+}
+
+impl Pin {
+    /// The source, from the first repository at hand that has its commit. Never uses the network.
+    pub fn find(&self, home: Option<&Repo>, given: Option<&str>, scope: &[String]) -> Option<Source> {
+        let named = given
+            .into_iter()
+            .chain(self.repository.as_deref())
+            .filter_map(|name| Origin::parse(name).at_hand());
+        let mut candidates = named.chain(home.into_iter().filter_map(|home| home.reopen().ok()));
+        let repo = candidates.find(|repo| repo.contains(&self.commit))?;
+        Some(Source { repo, commit: self.commit.clone(), scope: scope.to_vec() })
+    }
+}
+
+/// Reads a stored YAML document, looking at its format first so that a newer one is not misread.
+pub fn read_stored<T: DeserializeOwned>(name: &str, yaml: &str) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    let yaml = crate::text::clean(yaml);
+    let Versioned { format } = serde_yaml::from_str(&yaml).with_context(|| format!("cannot read {name}"))?;
+    if format > FORMAT {
+        return Err(advise(
+            format!("{name} has format {format}, and this version reads up to {FORMAT}"),
+            "upgrade git-correx",
+        ));
+    }
+    serde_yaml::from_str(&yaml).with_context(|| format!("cannot read {name}"))
+}

@@ -1,0 +1,66 @@
+//! What happens next, as a pure function of the state.
+
+use std::collections::BTreeSet;
+
+use super::event::{Event, JobId, Stop};
+use super::state::State;
+use crate::workflow::{Kind, Role, Workflow};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Plan {
+    /// These are independent of each other. Each stays in the plan until it is accepted.
+    Jobs(Vec<JobId>),
+    /// Hold the current step's reports to the acceptance check.
+    Inspect,
+    /// This follows from the state alone: a step is accepted, or the run stops.
+    Record(Event),
+    Stopped(Stop),
+    Accepted,
+}
+
+pub fn plan(workflow: &Workflow, state: &State) -> Plan {
+    let Some(step) = state.steps.get(state.current) else { return Plan::Accepted };
+    if let Some(stop) = &state.stopped {
+        return Plan::Stopped(stop.clone());
+    }
+    if step.uninspected {
+        return Plan::Inspect;
+    }
+    if step.passed {
+        let reports = state.versions_through(workflow, state.current);
+        return Plan::Record(Event::StepAccepted {
+            step: state.current,
+            number: state.accepted.0.saturating_add(1),
+            reports,
+        });
+    }
+    if step.verifications_left == 0 {
+        return Plan::Record(Event::Stopped { spent: Stop::Verifications });
+    }
+    if let Some((job, _)) = state.attempts.iter().find(|(_, attempts)| attempts.refused >= attempts.allowed) {
+        return Plan::Record(Event::Stopped { spent: Stop::Attempts { job: job.clone() } });
+    }
+
+    // A role waits for whatever it reads, directly or not. The reconciler reads every report
+    // and the verifier reads the reconciliation too, so this one rule orders the whole round.
+    let (mut unsettled, mut ready) = (BTreeSet::new(), Vec::new());
+    for role in workflow.step(state.current) {
+        if role.reads.iter().any(|read| unsettled.contains(read)) {
+            unsettled.insert(&role.name);
+        } else if is_due(role, state) {
+            unsettled.insert(&role.name);
+            ready.push(JobId { role: role.name.clone(), round: step.round });
+        }
+    }
+    Plan::Jobs(ready)
+}
+
+fn is_due(role: &Role, state: &State) -> bool {
+    let step = &state.steps[role.step];
+    !step.done.contains(&role.name)
+        && (role.kind != Kind::Report
+            || !state.versions.contains_key(&role.name)
+            || state.blockers_for(role).next().is_some()
+            || step.undermined
+            || (role.follow && !state.changed_for(role).is_empty()))
+}

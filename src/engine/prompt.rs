@@ -1,0 +1,193 @@
+//! Lays a job out as text: `prompt.md`, and the files of `in/`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use super::job::Job;
+use super::outcome::answers_text;
+use crate::report::acceptance::Limit;
+use crate::report::record::declared_texts;
+use crate::text::{bullet, commas, count, fenced, shorten};
+use crate::workflow::{Kind, common};
+
+pub const MAX_PROMPT_BYTES: usize = 24 << 10;
+/// How much of a section stays in the prompt when the whole moves to `in/`.
+const OPENING_BYTES: usize = 1000;
+
+pub struct Packet {
+    pub prompt: String,
+    /// The files of `in/`, by name.
+    pub inputs: BTreeMap<String, String>,
+}
+
+/// A part of the prompt, under the name that its file gets if it does not fit.
+type Section = (&'static str, String);
+
+fn titled(name: &'static str, title: &str, body: String) -> Section {
+    (name, if body.is_empty() { body } else { format!("## {title}\n\n{body}") })
+}
+
+impl Job {
+    pub(super) fn packet(&self, source: &Path) -> Packet {
+        let mut inputs = self.inputs();
+        let is_correction = self.previous.is_some();
+        let form = match self.role.kind {
+            Kind::Report => "report",
+            Kind::Reconciliation => "reconciliation",
+            Kind::Verification => "verdict",
+        };
+        // What is the same from job to job comes first, where a provider can cache it.
+        let mut sections = vec![
+            ("rules", common("job").to_owned()),
+            ("preamble", self.workflow.preamble().unwrap_or_default().to_owned()),
+            titled("request", "The request", self.method.request.as_deref().map(fenced).unwrap_or_default()),
+            ("instruction", self.workflow.instruction(&self.role).to_owned()),
+            ("form", common(form).to_owned()),
+            ("correction", if is_correction { common("correction") } else { "" }.to_owned()),
+            titled("facts", "This job", self.facts(source, &inputs)),
+            titled("limits", "Limits already raised", self.limits()),
+            titled("answers", "Blockers of the last verification, and their answers", self.answers(None)),
+            titled(
+                "blockers",
+                "Your blockers",
+                self.blockers.iter().map(|it| bullet(&format!("{}: {}", it.id, it.text))).collect(),
+            ),
+            titled("records", "Other reports' records that your blockers cite", self.cited_records()),
+            titled("refusals", "Why your last attempt was refused", self.refusals()),
+        ];
+        sections.retain(|(_, text)| !text.is_empty());
+        Packet { prompt: fit(sections, &mut inputs), inputs }
+    }
+
+    fn inputs(&self) -> BTreeMap<String, String> {
+        let reports = self.reports.iter().map(|(role, text)| (format!("{role}.md"), text.clone()));
+        let diffs = self.diffs.iter().map(|(role, diff)| (format!("{role}.diff"), diff.clone()));
+        let answering: BTreeSet<_> = self.answered.iter().map(|raised| raised.blocker.to.as_str()).collect();
+        let answers =
+            answering.into_iter().map(|role| (format!("{role}.answers.md"), self.answers(Some(role))));
+        // On a second attempt `out/` holds the refused text, so the way back must be somewhere else.
+        let previous = self.previous.clone().filter(|_| self.refused.is_some());
+        reports
+            .chain(diffs)
+            .chain(answers)
+            .chain(previous.map(|text| (format!("{}.previous.md", self.role.name), text)))
+            .collect()
+    }
+
+    fn answers(&self, role: Option<&str>) -> String {
+        let theirs = self.answered.iter().filter(|raised| role.is_none_or(|role| raised.blocker.to == role));
+        answers_text(theirs.filter_map(|raised| Some((&raised.blocker, raised.answer.as_ref()?))))
+    }
+
+    fn facts(&self, source: &Path, inputs: &BTreeMap<String, String>) -> String {
+        let quoted = |names: &[&str]| commas(names.iter().map(|name| format!("`{name}`")));
+        let mut facts = vec![
+            format!("You are `{}`. This is the job `{}`, attempt {}.", self.role.name, self.id, self.attempt),
+            format!(
+                "The source, at commit {}, is in `{}`.",
+                self.method.source.commit.short(),
+                source.display()
+            ),
+        ];
+        if !self.method.scope.is_empty() {
+            facts.push(format!(
+                "Only these paths are in scope: {}.",
+                quoted(&Vec::from_iter(self.method.scope.iter().map(String::as_str)))
+            ));
+        }
+        if !inputs.is_empty() {
+            let listed = inputs.iter().map(|(name, text)| format!("`in/{name}` ({} bytes)", text.len()));
+            facts.push(format!("Your inputs: {}.", commas(listed)));
+        }
+        match (self.role.kind, &self.role.prefix) {
+            (Kind::Verification, _) => {
+                facts.push(format!("A blocker may address {}.", quoted(&self.addressees())));
+                facts.push(match self.verifications_left.saturating_sub(1) {
+                    0 => "This is the last verification: a blocker stops the run.".to_owned(),
+                    more => format!("Up to {} may follow this one.", count(more as usize, "verification")),
+                });
+            }
+            (_, Some(prefix)) => facts.push(format!("The IDs that you declare start with `{prefix}-`.")),
+            (_, None) => facts.push("You declare no records.".to_owned()),
+        }
+        if self.role.must_quote {
+            facts.push("Your report must quote the source at least once.".to_owned());
+        }
+        facts.push(match (self.previous.is_some(), self.blockers.len()) {
+            (false, _) => "Write `out/report.md`.".to_owned(),
+            (true, 0) => "Bring `out/report.md` up to date with your inputs. You have no blockers to answer."
+                .to_owned(),
+            (true, due) => {
+                format!("Edit `out/report.md`, and write {} into `out/answers.md`.", count(due, "answer"))
+            }
+        });
+        facts.iter().map(|fact| bullet(fact)).collect()
+    }
+
+    fn limits(&self) -> String {
+        let list = |limits: &[Limit]| -> String {
+            limits.iter().map(|it| bullet(&format!("{}: {}", it.id, it.text))).collect()
+        };
+        let mut text = list(&self.earlier_limits);
+        if self.role.kind == Kind::Report && self.earlier_limits.iter().any(|limit| !limit.records.is_empty())
+        {
+            text += "\nIf you cite a record that one of these cites, name that limit by its number, and say what it leaves open.\n\n";
+        }
+        text + &list(&self.own_limits)
+    }
+
+    fn cited_records(&self) -> String {
+        let register = self.register();
+        let cited: BTreeSet<_> =
+            self.blockers.iter().flat_map(|blocker| register.cited_in(&blocker.text)).collect();
+        let declared = self.reports.iter().chain(&self.unread).flat_map(|(role, report)| {
+            declared_texts(report).into_iter().filter(|(id, _)| cited.contains(id)).map(move |(_, text)| {
+                let citable = if self.reports.contains_key(role) {
+                    ""
+                } else {
+                    ", which you do not read, so do not cite its ID"
+                };
+                format!("From `{role}`{citable}:\n\n{}\n", fenced(&text))
+            })
+        });
+        declared.collect()
+    }
+
+    fn refusals(&self) -> String {
+        let Some((_, defects)) = &self.refused else { return String::new() };
+        let listed: String = defects.iter().map(|defect| bullet(defect)).collect();
+        format!("`out/` holds what you handed in. Mend these defects there.\n\n{listed}")
+    }
+}
+
+/// Joins the sections, moving the largest to `in/` until the rest fit.
+fn fit(mut sections: Vec<Section>, inputs: &mut BTreeMap<String, String>) -> String {
+    let size = |sections: &[Section]| sections.iter().map(|(_, text)| text.len() + 2).sum::<usize>();
+    while size(&sections) > MAX_PROMPT_BYTES {
+        let Some((name, text)) = sections.iter_mut().max_by_key(|(_, text)| text.len()) else { break };
+        let file = format!("prompt.{name}.md");
+        let (title, body) = text.split_once('\n').unwrap_or(("", text));
+        let stub = format!(
+            "{}\n\nThis section is in `in/{file}` ({} bytes). Read all of it. It begins:\n\n{}",
+            shorten(title, 100),
+            text.len(),
+            fenced(&shorten(body.trim_start(), OPENING_BYTES).replace("```", "")),
+        );
+        inputs.insert(file, std::mem::replace(text, stub));
+    }
+    sections.iter().map(|(_, text)| text.trim_end()).collect::<Vec<_>>().join("\n\n") + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_does_not_fit_moves_whole_and_is_named_with_its_size() {
+        let (mut inputs, long) = (BTreeMap::new(), format!("## Long\n\n{}", "é".repeat(MAX_PROMPT_BYTES)));
+        let prompt = fit(vec![("short", "## Short\n\nkept".to_owned()), ("long", long.clone())], &mut inputs);
+        assert!(prompt.starts_with("## Short\n\nkept\n\n## Long\n") && prompt.len() <= MAX_PROMPT_BYTES);
+        assert!(prompt.contains(&format!("`in/prompt.long.md` ({} bytes)", long.len())));
+        assert_eq!(inputs, [("prompt.long.md".to_owned(), long)].into());
+    }
+}

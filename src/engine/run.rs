@@ -1,0 +1,98 @@
+//! A run as its branch tells it. Reading one changes nothing and needs no lock.
+
+use std::rc::Rc;
+
+use anyhow::{Context, Result, anyhow};
+
+use super::catalogue;
+use super::event::{JobId, Versions};
+use super::history::{self, Entry};
+use super::method::{METHOD_PATH, Method, WORKFLOW_FOLDER, read_stored};
+use super::plan::{Plan, plan};
+use super::state::State;
+use crate::error::advise;
+use crate::git::{Origin, Repo, Source, Worktree};
+use crate::id::Id;
+use crate::workflow::Workflow;
+
+pub struct Run<'r> {
+    pub repo: &'r Repo,
+    pub id: String,
+    pub method: Method,
+    pub workflow: Rc<Workflow>,
+    pub entries: Vec<Entry>,
+    pub state: State,
+    pub tip: Id,
+}
+
+impl<'r> Run<'r> {
+    pub fn load(repo: &'r Repo, id: &str) -> Result<Self> {
+        let tip = catalogue::tip(repo, id)?;
+        Self::at(repo, id, tip).with_context(|| format!("cannot open the run `{id}`"))
+    }
+
+    /// The run as it stood at one of its commits.
+    pub fn at(repo: &'r Repo, id: &str, tip: Id) -> Result<Self> {
+        let read = |commit: &Id, path: &str| {
+            repo.text(&repo.entry(commit, path)?.with_context(|| format!("it has no {path}"))?)
+        };
+        // The format is looked at before the events, which a newer one may spell differently.
+        read_stored::<Method>(METHOD_PATH, &read(&tip, METHOD_PATH)?)?;
+        let entries = history::read(repo, &tip)?;
+        let opening = &entries[0].commit;
+        let method = read_stored(METHOD_PATH, &read(opening, METHOD_PATH)?)?;
+        let workflow =
+            Workflow::load(WORKFLOW_FOLDER, |file| read(opening, &format!("{WORKFLOW_FOLDER}/{file}")))?;
+        let mut state = State::new(&workflow);
+        for Entry { commit, event } in &entries {
+            state
+                .apply(&workflow, event)
+                .map_err(|fault| anyhow!("its history is inconsistent at {}: {fault}", commit.short()))?;
+        }
+        Ok(Self { repo, id: id.to_owned(), method, workflow: Rc::new(workflow), entries, state, tip })
+    }
+
+    pub fn worktree(&self) -> Worktree<'r> {
+        Worktree::new(self.repo, &self.id, catalogue::branch(&self.id))
+    }
+
+    pub fn plan(&self) -> Plan {
+        plan(&self.workflow, &self.state)
+    }
+
+    pub fn ready_jobs(&self) -> Vec<JobId> {
+        match self.plan() {
+            Plan::Jobs(jobs) => jobs,
+            _ => Vec::new(),
+        }
+    }
+
+    /// The reports that someone committed to the branch, and that no event accounts for yet.
+    pub fn edited(&self) -> Result<Versions> {
+        let mut edited = Versions::new();
+        for role in self.workflow.writers() {
+            let known = self.state.versions.get(&role.name).map(|version| &version.blob);
+            if let Some(blob) = self.repo.entry(&self.tip, &role.file())?.filter(|blob| Some(blob) != known) {
+                edited.insert(role.name.clone(), blob);
+            }
+        }
+        Ok(edited)
+    }
+
+    /// The source, fetched again if it came from a URL. `given` is the user's `--source`.
+    pub fn source(&self, given: Option<&str>) -> Result<Source> {
+        let Method { source: pin, scope, .. } = &self.method;
+        let find = || pin.find(Some(self.repo), given, scope);
+        if let Some(source) = find() {
+            return Ok(source);
+        }
+        if let Some(remote @ Origin::Url(_)) = given.or(pin.repository.as_deref()).map(Origin::parse) {
+            remote.obtain()?;
+        }
+        find().ok_or_else(|| {
+            let place = given.or(pin.repository.as_deref()).unwrap_or("this repository");
+            let help = format!("fetch it, or say where it is: `git correx resume {} --source REPO`", self.id);
+            advise(format!("the source commit {} is not in {place}", pin.commit), help)
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! How this clone runs a run. Never committed: a fetched run must not choose a program to start.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::lock::local_folder;
+use crate::files;
+use crate::git::Repo;
+use crate::worker::Spec;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub worker: Option<Spec>,
+    pub role_workers: BTreeMap<String, Spec>,
+    pub jobs: Option<usize>,
+    pub timeout: Option<Duration>,
+    pub source: Option<String>,
+}
+
+impl Settings {
+    pub(super) fn path(repo: &Repo, run: &str) -> PathBuf {
+        local_folder(repo, run).join("settings.json")
+    }
+
+    pub fn load(repo: &Repo, run: &str) -> Result<Self> {
+        let path = Self::path(repo, run);
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        serde_json::from_slice(&fs::read(&path)?).with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    pub fn save(&self, repo: &Repo, run: &str) -> Result<()> {
+        files::write(&Self::path(repo, run), serde_json::to_string_pretty(self)?)
+    }
+
+    pub fn parallel_jobs(&self) -> usize {
+        self.jobs.unwrap_or(4)
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::from_secs(30 * 60))
+    }
+
+    pub fn worker_for(&self, role: &str) -> &Spec {
+        self.role_workers.get(role).or(self.worker.as_ref()).unwrap_or(&Spec::Manual)
+    }
+}

@@ -1,0 +1,290 @@
+//! A run's state, as a fold over its events.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::event::{Blocker, Event, JobId, Refusal, Stop, Turn, Versions, Work};
+use crate::id::Id;
+use crate::report::acceptance::Limit;
+use crate::report::answers::{Answer, Response};
+use crate::report::reconciliation::Supersession;
+use crate::workflow::{Kind, Role, Workflow};
+
+/// How many attempts a job has at first, and how many more each `resume` grants.
+pub const ATTEMPTS: u32 = 3;
+
+/// The current text of a role.
+#[derive(Clone, Debug)]
+pub struct Version {
+    pub blob: Id,
+    /// The versions that its writer was given.
+    pub read: Versions,
+    /// `None` for imported text.
+    pub job: Option<JobId>,
+    pub supersessions: Vec<Supersession>,
+}
+
+/// A blocker that no verification has looked at again.
+#[derive(Clone, Debug)]
+pub struct Raised {
+    pub blocker: Blocker,
+    pub answer: Option<Answer>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub round: u32,
+    pub verifications_left: u32,
+    pub blockers: Vec<Raised>,
+    pub limits: Vec<Limit>,
+    /// The roles whose job in this round was accepted.
+    pub done: BTreeSet<String>,
+    /// Its verifier raised no blocker against the current versions.
+    pub passed: bool,
+    /// Imported text may break the rules here, and code has not looked yet.
+    pub uninspected: bool,
+    /// An earlier step was taken up again after this one had begun.
+    pub undermined: bool,
+}
+
+impl Step {
+    fn next_round(&mut self) {
+        self.round += 1;
+        self.done.clear();
+        self.passed = false;
+    }
+}
+
+/// The refusals of a job that has not been accepted yet.
+#[derive(Clone, Debug)]
+pub struct Attempts {
+    pub refused: u32,
+    pub allowed: u32,
+    pub last: Refusal,
+}
+
+#[derive(Clone, Debug)]
+pub struct State {
+    pub versions: BTreeMap<String, Version>,
+    pub steps: Vec<Step>,
+    /// The first step that is not accepted; `steps.len()` once all are.
+    pub current: usize,
+    pub attempts: BTreeMap<JobId, Attempts>,
+    /// The limits that code found in the source itself.
+    pub source_limits: Vec<Limit>,
+    pub blockers_raised: usize,
+    pub limits_raised: usize,
+    /// The number of the newest accepted tag, and the versions that it covers.
+    pub accepted: (u32, Versions),
+    pub stopped: Option<Stop>,
+    /// The newest publication of the current accepted set.
+    pub published: Option<String>,
+}
+
+impl State {
+    pub fn new(workflow: &Workflow) -> Self {
+        let step = |&verifications_left| Step {
+            round: 0,
+            verifications_left,
+            blockers: Vec::new(),
+            limits: Vec::new(),
+            done: BTreeSet::new(),
+            passed: false,
+            uninspected: false,
+            undermined: false,
+        };
+        Self {
+            versions: BTreeMap::new(),
+            steps: workflow.verifications.iter().map(step).collect(),
+            current: 0,
+            attempts: BTreeMap::new(),
+            source_limits: Vec::new(),
+            blockers_raised: 0,
+            limits_raised: 0,
+            accepted: Default::default(),
+            stopped: None,
+            published: None,
+        }
+    }
+
+    /// Takes in one event. An error means that this workflow cannot have led to it.
+    pub fn apply(&mut self, workflow: &Workflow, event: &Event) -> Result<(), String> {
+        match event {
+            Event::Opened { limits } => {
+                self.source_limits.clone_from(limits);
+                self.limits_raised = limits.len();
+            }
+            Event::Imported { reports } => self.import(workflow, reports)?,
+            Event::Inspected { blockers } => {
+                self.raise(blockers)?;
+                self.open_step()?.uninspected = false;
+            }
+            Event::JobAccepted { turn, work } => {
+                self.accept_job(self.role_of(workflow, turn)?, &turn.job, work)?
+            }
+            Event::CandidateRefused { turn, refusal } => {
+                self.role_of(workflow, turn)?;
+                let (refused, allowed) =
+                    self.attempts.get(&turn.job).map_or((0, ATTEMPTS), |it| (it.refused, it.allowed));
+                self.attempts.insert(
+                    turn.job.clone(),
+                    Attempts { refused: refused + 1, allowed, last: refusal.clone() },
+                );
+            }
+            Event::LaunchFailed { .. } => {}
+            Event::StepAccepted { step, number, reports } => {
+                if *step != self.current
+                    || !self.open_step()?.passed
+                    || *reports != self.versions_through(workflow, *step)
+                {
+                    return Err("a step is accepted with versions that no verification passed".to_owned());
+                }
+                self.accepted = (*number, reports.clone());
+                self.current += 1;
+            }
+            Event::BudgetExtended { verifications, attempts } => {
+                let step = self.open_step()?;
+                step.verifications_left = step.verifications_left.saturating_add(*verifications);
+                for spent in self.attempts.values_mut().filter(|it| it.refused >= it.allowed) {
+                    spent.allowed = spent.allowed.saturating_add(*attempts);
+                }
+                self.stopped = None;
+            }
+            Event::Stopped { spent } => self.stopped = Some(spent.clone()),
+            Event::Published { tag, .. } => self.published = Some(tag.clone()),
+        }
+        Ok(())
+    }
+
+    fn open_step(&mut self) -> Result<&mut Step, String> {
+        self.steps
+            .get_mut(self.current)
+            .ok_or_else(|| "work goes on after the last step was accepted".to_owned())
+    }
+
+    fn role_of<'w>(&self, workflow: &'w Workflow, turn: &Turn) -> Result<&'w Role, String> {
+        let is_due =
+            |role: &&Role| role.step == self.current && self.steps[role.step].round == turn.job.round;
+        workflow
+            .role(&turn.job.role)
+            .filter(is_due)
+            .ok_or_else(|| format!("the job {} is out of turn", turn.job))
+    }
+
+    fn raise(&mut self, blockers: &[Blocker]) -> Result<(), String> {
+        self.blockers_raised += blockers.len();
+        let raised = blockers.iter().map(|blocker| Raised { blocker: blocker.clone(), answer: None });
+        self.open_step()?.blockers.extend(raised);
+        Ok(())
+    }
+
+    fn accept_job(&mut self, role: &Role, job: &JobId, work: &Work) -> Result<(), String> {
+        if work.read != self.versions_of(&role.reads) {
+            return Err(format!("the job {job} read versions that were not current"));
+        }
+        let Work { read, wrote, supersessions, .. } = work.clone();
+        self.versions
+            .insert(role.name.clone(), Version { blob: wrote, read, job: Some(job.clone()), supersessions });
+        self.attempts.remove(job);
+        self.limits_raised += work.limits.len();
+        let step = self.open_step()?;
+        step.done.insert(role.name.clone());
+        if role.kind != Kind::Verification {
+            step.passed = false;
+            let answers: BTreeMap<_, _> =
+                work.answers.iter().map(|answer| (&answer.blocker, answer)).collect();
+            for raised in step.blockers.iter_mut().filter(|raised| raised.answer.is_none()) {
+                raised.answer = answers.get(&raised.blocker.id).copied().cloned();
+            }
+            return Ok(());
+        }
+        step.verifications_left =
+            step.verifications_left.checked_sub(1).ok_or("a verification exceeds the budget")?;
+        step.limits.retain(|limit| !work.withdrawn.contains(&limit.id));
+        step.limits.extend_from_slice(&work.limits);
+        step.blockers.clear();
+        step.undermined = false;
+        step.passed = work.blockers.is_empty();
+        if !step.passed {
+            step.next_round();
+        }
+        self.raise(&work.blockers)
+    }
+
+    /// Imported text is unverified, so its step is open again, and so is each that rests on it.
+    /// They move on by a round: a job that was waiting has other inputs now, and gets another name.
+    fn import(&mut self, workflow: &Workflow, reports: &Versions) -> Result<(), String> {
+        let mut earliest = self.steps.len();
+        for (name, blob) in reports {
+            let role = workflow
+                .writers()
+                .find(|role| role.name == *name)
+                .ok_or(format!("`{name}` writes no report"))?;
+            let read = self.versions_of(&role.reads);
+            self.versions.insert(
+                name.clone(),
+                Version { blob: blob.clone(), read, job: None, supersessions: Vec::new() },
+            );
+            let open = self.steps[role.step]
+                .blockers
+                .iter_mut()
+                .filter(|it| it.blocker.to == *name && it.answer.is_none());
+            for raised in open {
+                let text = "A person edited the report; see its diff.".to_owned();
+                raised.answer =
+                    Some(Answer { blocker: raised.blocker.id.clone(), response: Response::Corrected, text });
+            }
+            earliest = earliest.min(role.step);
+        }
+        for (index, step) in self.steps.iter_mut().enumerate().skip(earliest) {
+            step.uninspected = true;
+            step.verifications_left = step.verifications_left.max(1);
+            if index <= self.current {
+                step.next_round();
+                step.undermined |= index > earliest;
+            }
+            if index > earliest {
+                step.verifications_left = workflow.verifications[index];
+            }
+        }
+        if earliest <= self.current {
+            self.current = earliest;
+            self.attempts.clear();
+            (self.stopped, self.published) = (None, None);
+        }
+        Ok(())
+    }
+
+    pub fn is_accepted(&self) -> bool {
+        self.current == self.steps.len()
+    }
+
+    pub fn versions_of<'a>(&self, roles: impl IntoIterator<Item = &'a String>) -> Versions {
+        roles
+            .into_iter()
+            .filter_map(|role| Some((role.clone(), self.versions.get(role)?.blob.clone())))
+            .collect()
+    }
+
+    /// The current versions of all reports up to and including a step.
+    pub fn versions_through(&self, workflow: &Workflow, step: usize) -> Versions {
+        self.versions_of(workflow.writers().filter(|role| role.step <= step).map(|role| &role.name))
+    }
+
+    /// The limits of the source and of the steps before `step`.
+    pub fn limits_before(&self, step: usize) -> impl Iterator<Item = &Limit> {
+        self.source_limits.iter().chain(self.steps.iter().take(step).flat_map(|step| &step.limits))
+    }
+
+    /// The blockers that a role has yet to answer.
+    pub fn blockers_for<'a>(&'a self, role: &'a Role) -> impl Iterator<Item = &'a Blocker> {
+        let raised = self.steps[role.step].blockers.iter();
+        raised.filter(|it| it.answer.is_none() && it.blocker.to == role.name).map(|it| &it.blocker)
+    }
+
+    /// The reports that changed since a role last read them, with the versions that it saw.
+    pub fn changed_for(&self, role: &Role) -> Versions {
+        let mut seen = self.versions.get(&role.name).map(|version| version.read.clone()).unwrap_or_default();
+        seen.retain(|name, blob| self.versions.get(name).is_some_and(|now| now.blob != *blob));
+        seen
+    }
+}

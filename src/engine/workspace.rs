@@ -1,0 +1,146 @@
+//! The folders that workers see, outside any repository: one for each job, and the source.
+
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use super::job::Job;
+use super::run::Run;
+use crate::git::Source;
+use crate::report::acceptance::{ANSWERS, REPORT};
+use crate::{cache, files};
+
+const TICKET: &str = "job.json";
+
+/// The part of `job.json` that leads from a job's folder back to its run.
+#[derive(Serialize, Deserialize)]
+pub struct Ticket {
+    pub run: String,
+    pub job: String,
+    pub repository: PathBuf,
+}
+
+impl Ticket {
+    /// The job folder that the command was started in, if it was.
+    pub fn here() -> Option<(PathBuf, Self)> {
+        let here = std::env::current_dir().ok()?;
+        let read = |folder: &Path| {
+            Some((folder.to_owned(), serde_json::from_slice(&fs::read(folder.join(TICKET)).ok()?).ok()?))
+        };
+        here.ancestors().take(2).find_map(read)
+    }
+}
+
+pub struct Workspace {
+    root: PathBuf,
+    run: String,
+    repository: PathBuf,
+}
+
+impl Workspace {
+    pub fn new(run: &Run<'_>) -> Self {
+        let repository = run.repo.common_dir();
+        let key = [repository.as_os_str().as_bytes(), run.entries[0].commit.as_str().as_bytes()].concat();
+        Self { root: cache::folder(&run.id, &key), run: run.id.clone(), repository }
+    }
+
+    fn source(&self) -> PathBuf {
+        self.root.join("source")
+    }
+
+    /// Makes sure that the source is checked out.
+    pub fn check_out(&self, source: &Source) -> Result<()> {
+        self.create_whole(&self.source(), |folder| source.check_out(folder))
+    }
+
+    /// Fills a folder under another name first, so that no one ever sees half of it.
+    fn create_whole(&self, folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        if folder.exists() {
+            return Ok(());
+        }
+        let partial = self.temporary("partial", "")?;
+        fill(partial.path())?;
+        fs::create_dir_all(folder.parent().unwrap_or(folder))?;
+        match fs::rename(partial.path(), folder) {
+            Err(error) if !folder.exists() => {
+                Err(error).with_context(|| format!("cannot create {}", folder.display()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn temporary(&self, parent: &str, prefix: &str) -> Result<TempDir> {
+        let parent = self.root.join(parent);
+        let made = fs::create_dir_all(&parent).and_then(|()| TempDir::with_prefix_in(prefix, &parent));
+        made.with_context(|| {
+            format!("cannot write to {}; XDG_CACHE_HOME chooses another place", parent.display())
+        })
+    }
+
+    /// A folder for one launch, which no other launch has ever seen.
+    pub fn fresh_folder(&self, job: &Job) -> Result<TempDir> {
+        let folder = self.temporary("launches", &format!("{}.", job.id))?;
+        self.write_inputs(job, folder.path())?;
+        write_outputs(job, folder.path())?;
+        Ok(folder)
+    }
+
+    pub fn manual_path(&self, job: &str) -> PathBuf {
+        self.root.join("jobs").join(job)
+    }
+
+    /// The folder of a manual job. It keeps its place from attempt to attempt, and `out/` is
+    /// written only once, because someone may be working there.
+    pub fn manual_folder(&self, job: &Job) -> Result<PathBuf> {
+        let folder = self.manual_path(&job.id.to_string());
+        self.create_whole(&folder, |folder| write_outputs(job, folder))?;
+        self.write_inputs(job, &folder)?;
+        Ok(folder)
+    }
+
+    fn write_inputs(&self, job: &Job, folder: &Path) -> Result<()> {
+        let packet = job.packet(&self.source());
+        fs::create_dir_all(folder.join("in"))?;
+        for (name, text) in packet.inputs {
+            files::write(&folder.join("in").join(name), text)?;
+        }
+        let ticket = serde_json::json!({
+            "run": self.run,
+            "job": job.id.to_string(),
+            "role": job.role.name,
+            "kind": job.role.kind,
+            "round": job.id.round,
+            "attempt": job.attempt,
+            "request": job.method.request,
+            "source": self.source().to_string_lossy(),
+            "repository": self.repository.to_string_lossy(),
+            "prefix": job.role.prefix,
+            "blockers": job.blockers,
+            "refusals": job.refused.as_ref().map_or(&[][..], |(_, defects)| defects),
+        });
+        files::write(&folder.join(TICKET), format!("{ticket:#}\n"))?;
+        files::write(&folder.join("prompt.md"), packet.prompt)
+    }
+
+    /// Removes all but the manual jobs' folders, which may hold someone's work.
+    pub fn tidy(&self) -> Result<()> {
+        ["launches", "partial", "source"].iter().try_for_each(|name| files::remove(&self.root.join(name)))
+    }
+
+    pub fn clear(&self) -> Result<()> {
+        files::remove(&self.root)
+    }
+}
+
+fn write_outputs(job: &Job, folder: &Path) -> Result<()> {
+    let (out, start) = (folder.join("out"), job.starting_point());
+    fs::create_dir_all(&out)?;
+    for (name, text) in [(REPORT, start.report), (ANSWERS, start.answers)] {
+        text.map(|text| files::write(&out.join(name), text)).transpose()?;
+    }
+    Ok(())
+}

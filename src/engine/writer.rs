@@ -1,0 +1,173 @@
+//! The only way to change a run: under its lock, one event a commit.
+
+use std::ops::Deref;
+
+use anyhow::{Result, anyhow};
+
+use super::catalogue::{accepted_ref, branch, source_ref};
+use super::event::{Event, Stop, Stored};
+use super::history::{EVENT_PATH, Entry};
+use super::lock::Lock;
+use super::run::Run;
+use super::settings::Settings;
+use super::state::ATTEMPTS;
+use super::workspace::Workspace;
+use crate::error::advise;
+use crate::files;
+use crate::git::{Change, Repo};
+use crate::text::{commas, shell_word};
+use crate::workflow::Kind;
+
+pub struct Writer<'r> {
+    run: Run<'r>,
+    _lock: Lock,
+}
+
+impl<'r> Deref for Writer<'r> {
+    type Target = Run<'r>;
+
+    fn deref(&self) -> &Run<'r> {
+        &self.run
+    }
+}
+
+pub(super) fn event_file(repo: &Repo, sequence: usize, event: &Event) -> Result<Change> {
+    let json = serde_json::to_string_pretty(&Stored { sequence, event: event.clone() })?;
+    Ok((EVENT_PATH.to_owned(), Some(repo.store(json + "\n")?)))
+}
+
+impl<'r> Writer<'r> {
+    /// Locks a run and mends whatever a crash, a deletion or a fresh clone left undone.
+    pub fn open(run: Run<'r>) -> Result<Self> {
+        let writer = Self::lock(run)?;
+        writer.refuse_unsaved_edits()?;
+        writer.repair()?;
+        Ok(writer)
+    }
+
+    pub fn lock(run: Run<'r>) -> Result<Self> {
+        let lock = Lock::acquire(run.repo, &run.id)?;
+        let moved = run.repo.target(&branch(&run.id)).is_none_or(|tip| tip != run.tip);
+        Self::holding(if moved { Run::load(run.repo, &run.id)? } else { run }, lock)
+    }
+
+    pub(super) fn holding(run: Run<'r>, lock: Lock) -> Result<Self> {
+        if run.worktree().is_checked_out_elsewhere() {
+            let cause = format!("the branch correx/{} is checked out outside the run's own worktree", run.id);
+            return Err(advise(
+                cause,
+                "switch that checkout to another branch; the run would move it under you",
+            ));
+        }
+        run.repo.unlock_ref(&branch(&run.id))?;
+        Ok(Self { run, _lock: lock })
+    }
+
+    pub fn refuse_unsaved_edits(&self) -> Result<()> {
+        let worktree = self.worktree();
+        let unsaved = worktree.unsaved(&self.tip)?;
+        if unsaved.is_empty() {
+            return Ok(());
+        }
+        let path = worktree.path.to_string_lossy();
+        let git = format!("git -C {}", shell_word(&path));
+        let help = format!(
+            "keep them with `{git} commit -a`, and they will be verified; or drop them with `{git} restore .`"
+        );
+        Err(advise(format!("the run's worktree has uncommitted edits to {}", commas(unsaved)), help))
+    }
+
+    pub fn repair(&self) -> Result<()> {
+        let (repo, id) = (self.repo, &self.id);
+        if repo.target(&branch(id)).is_none() {
+            repo.swap(&branch(id), None, &self.tip)?;
+        }
+        let source = &self.method.source;
+        if source.repository.is_none()
+            && repo.target(&source_ref(id)).is_none()
+            && repo.contains(&source.commit)
+        {
+            repo.unlock_ref(&source_ref(id))?;
+            repo.swap(&source_ref(id), None, &source.commit)?;
+        }
+        self.entries.iter().try_for_each(|entry| self.tag_if_accepted(entry))?;
+        self.worktree().repair(&self.tip)
+    }
+
+    fn tag_if_accepted(&self, entry: &Entry) -> Result<()> {
+        let Event::StepAccepted { step, number, reports } = &entry.event else { return Ok(()) };
+        let name = accepted_ref(&self.id, *number);
+        if self.repo.target(&name).as_ref() != Some(&entry.commit) {
+            self.repo.unlock_ref(&name)?;
+            self.repo.delete_ref(&name)?;
+            let listing: String = reports.iter().map(|(role, blob)| format!("{blob} {role}.md\n")).collect();
+            self.repo.create_tag(
+                &name,
+                &entry.commit,
+                &format!("Accepted through step {}\n\n{listing}", step + 1),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Commits an event together with the files that it changes.
+    pub fn record(&mut self, event: Event, mut changes: Vec<Change>) -> Result<()> {
+        let run = &mut self.run;
+        let repo = run.repo;
+        run.state.apply(&run.workflow, &event).map_err(|fault| anyhow!("refusing to record that {fault}"))?;
+        changes.push(event_file(repo, run.entries.len(), &event)?);
+        let tree = repo.write_tree(Some(&run.tip), &changes)?;
+        let commit = repo.write_commit(&tree, Some(&run.tip), &event.message(run.is_verdict(&event)))?;
+        if !repo.swap(&branch(&run.id), Some(&run.tip), &commit)? {
+            let help = format!("`git correx resume {}` takes that commit in and goes on", run.id);
+            return Err(advise(format!("someone committed to correx/{} while it was running", run.id), help));
+        }
+        let previous = std::mem::replace(&mut run.tip, commit.clone());
+        let entry = Entry { commit, event };
+        self.tag_if_accepted(&entry)?;
+        self.run.entries.push(entry);
+        self.worktree().advance(&previous, &self.tip)
+    }
+
+    /// Records the reports that a person committed, if any.
+    pub fn import_edits(&mut self) -> Result<Option<Event>> {
+        let reports = self.edited()?;
+        if reports.is_empty() {
+            return Ok(None);
+        }
+        let event = Event::Imported { reports };
+        self.record(event.clone(), Vec::new())?;
+        Ok(Some(event))
+    }
+
+    /// Grants what `resume` grants: new attempts to a job that spent its own, and more rounds if asked.
+    pub fn extend_budget(&mut self, verifications: u32) -> Result<()> {
+        let attempts = if matches!(self.state.stopped, Some(Stop::Attempts { .. })) { ATTEMPTS } else { 0 };
+        if self.state.is_accepted() || (verifications, attempts) == (0, 0) {
+            return Ok(());
+        }
+        self.record(Event::BudgetExtended { verifications, attempts }, Vec::new())
+    }
+
+    /// Deletes the run. Its branch goes last, so an interrupted removal can be repeated.
+    pub fn remove(self) -> Result<()> {
+        Workspace::new(&self).clear()?;
+        self.worktree().remove()?;
+        files::remove(&Settings::path(self.repo, &self.id))?;
+        for name in self.repo.refs(&format!("refs/correx/{}/*", self.id))? {
+            self.repo.unlock_ref(&name)?;
+            self.repo.delete_ref(&name)?;
+        }
+        self.repo.delete_ref(&branch(&self.id))?;
+        files::remove(&super::lock::local_folder(self.repo, &self.id))
+    }
+}
+
+impl Run<'_> {
+    pub fn is_verdict(&self, event: &Event) -> bool {
+        event
+            .turn()
+            .and_then(|turn| self.workflow.role(&turn.job.role))
+            .is_some_and(|role| role.kind == Kind::Verification)
+    }
+}

@@ -1,0 +1,47 @@
+//! File operations that are safe to interrupt.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+/// Replaces a file in one step, making its folder if need be.
+pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let attempt = || {
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let partial = path.with_file_name(format!(".correx-{}.partial", std::process::id()));
+        fs::write(&partial, content)?;
+        fs::rename(partial, path)
+    };
+    attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Removes a file or a whole folder, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    let is_folder = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+    match if is_folder { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            Err(error).with_context(|| format!("cannot remove {}", path.display()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Reads a file that someone else wrote. A link could lead anywhere and a pipe could block,
+/// so only an ordinary file of at most `limit` bytes will do.
+pub fn read_limited(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
+    let metadata = match path.symlink_metadata() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        metadata => metadata?,
+    };
+    if !metadata.is_file() {
+        bail!("it is not an ordinary file");
+    }
+    if metadata.len() > limit {
+        bail!("it has {} bytes, and the limit is {} MiB", metadata.len(), limit >> 20);
+    }
+    let mut bytes = Vec::new();
+    fs::File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
+}

@@ -1,0 +1,110 @@
+//! The only code that names git2 or starts `git`.
+
+mod config;
+mod objects;
+mod program;
+mod refs;
+mod source;
+mod worktree;
+
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+
+use anyhow::Result;
+use git2::{ErrorCode, ObjectFormat, Oid, Repository};
+
+pub use config::Config;
+pub use objects::{Change, hash_blob};
+pub use program::{Origin, REPOSITORY_VARIABLES, git};
+pub use source::Source;
+pub use worktree::Worktree;
+
+use crate::error::advise;
+use crate::id::Id;
+
+pub struct Repo {
+    inner: Repository,
+    config: OnceCell<Config>,
+}
+
+impl Repo {
+    /// The repository that git itself would use here.
+    pub fn discover() -> Result<Self> {
+        Self::wrap(Repository::open_from_env, "this folder")
+    }
+
+    /// The repository at or above a path, whatever the environment says.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::wrap(|| Repository::discover(path), &path.display().to_string())
+    }
+
+    fn wrap(open: impl FnOnce() -> Result<Repository, git2::Error>, place: &str) -> Result<Self> {
+        configure_libgit2();
+        let inner = open().map_err(|error| match error.code() {
+            ErrorCode::NotFound => advise(
+                format!("{place} is not in a git repository"),
+                "go to one, or make one with `git init`",
+            ),
+            ErrorCode::Owner => {
+                advise(error.message(), "trust it with `git config --global --add safe.directory PATH`")
+            }
+            _ if error.message().contains("refstorage") => advise(
+                "this repository keeps its refs in a reftable, which libgit2 cannot read",
+                "convert it with `git refs migrate --ref-format=files`, or work in a clone",
+            ),
+            _ => anyhow::anyhow!("cannot open the repository: {}", error.message()),
+        })?;
+        Ok(Self { inner, config: OnceCell::new() })
+    }
+
+    /// A second handle on the same repository.
+    pub fn reopen(&self) -> Result<Self> {
+        Self::wrap(|| Repository::open(self.inner.path()), "this folder")
+    }
+
+    /// The git directory that all worktrees share.
+    pub fn common_dir(&self) -> PathBuf {
+        self.inner.commondir().components().collect()
+    }
+
+    pub fn work_dir(&self) -> Option<&Path> {
+        self.inner.workdir()
+    }
+}
+
+fn configure_libgit2() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        libgit2_sys::init();
+        // SAFETY: both set process-wide options, once, before any repository is opened,
+        // and the fsync option takes exactly one int.
+        unsafe {
+            // libgit2 ignores `core.fsync`, and git2 does not wrap this option.
+            libgit2_sys::git_libgit2_opts(libgit2_sys::GIT_OPT_ENABLE_FSYNC_GITDIR as _, 1);
+            // Without it a partial clone fails to open, with libgit2's own message.
+            let _ = git2::opts::set_extensions(&["partialclone"]);
+        }
+    });
+}
+
+fn id(oid: Oid) -> Id {
+    Id::try_from(oid.to_string()).expect("libgit2 prints full object names")
+}
+
+fn format_of(id: &Id) -> ObjectFormat {
+    if id.is_sha256() { ObjectFormat::Sha256 } else { ObjectFormat::Sha1 }
+}
+
+fn oid(id: &Id) -> Oid {
+    Oid::from_str_ext(id.as_str(), format_of(id)).expect("an Id is a full object name")
+}
+
+/// Absence is an answer, not an error.
+fn optional<T>(result: Result<T, git2::Error>) -> Result<Option<T>> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if matches!(error.code(), ErrorCode::NotFound | ErrorCode::UnbornBranch) => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}

@@ -1,0 +1,106 @@
+//! Blobs, trees and commits.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use git2::build::TreeUpdateBuilder;
+use git2::{FileMode, ObjectType, Oid, Patch};
+
+use super::{Repo, format_of, id, oid, optional};
+use crate::id::Id;
+
+/// A path, and the blob that it gets or `None` to remove it.
+pub type Change = (String, Option<Id>);
+
+/// The name that these bytes have as a blob, under the same hash function as `like`.
+pub fn hash_blob(bytes: &[u8], like: &Id) -> Result<Id> {
+    Ok(id(Oid::hash_object_ext(ObjectType::Blob, bytes, format_of(like))?))
+}
+
+impl Repo {
+    /// The commit that a revision names.
+    pub fn resolve(&self, revision: &str) -> Option<Id> {
+        Some(id(self.inner.revparse_single(revision).ok()?.peel_to_commit().ok()?.id()))
+    }
+
+    pub fn contains(&self, object: &Id) -> bool {
+        format_of(object) == self.inner.object_format()
+            && self.inner.odb().is_ok_and(|odb| odb.exists(oid(object)))
+    }
+
+    pub fn size(&self, blob: &Id) -> Result<u64> {
+        Ok(self.inner.odb()?.read_header(oid(blob))?.0 as u64)
+    }
+
+    /// The bytes of a blob. A partial clone fetches one that it lacks.
+    pub fn bytes(&self, blob: &Id) -> Result<Vec<u8>> {
+        match optional(self.inner.find_blob(oid(blob)))? {
+            Some(found) => Ok(found.content().to_vec()),
+            None if self.config()?.has_promisor() => self.git(["cat-file", "blob", blob.as_str()]),
+            None => anyhow::bail!("the blob {} is missing from the repository", blob.short()),
+        }
+    }
+
+    pub fn text(&self, blob: &Id) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes(blob)?).into_owned())
+    }
+
+    pub fn store(&self, content: impl AsRef<[u8]>) -> Result<Id> {
+        Ok(id(self.inner.blob(content.as_ref())?))
+    }
+
+    pub fn parent(&self, commit: &Id) -> Result<Option<Id>> {
+        Ok(self.inner.find_commit(oid(commit))?.parent_ids().next().map(id))
+    }
+
+    pub fn tree(&self, commit: &Id) -> Result<Id> {
+        Ok(id(self.inner.find_commit(oid(commit))?.tree_id()))
+    }
+
+    /// The object at a path of a commit.
+    pub fn entry(&self, commit: &Id, path: &str) -> Result<Option<Id>> {
+        let tree = self.inner.find_commit(oid(commit))?.tree()?;
+        Ok(optional(tree.get_path(Path::new(path)))?.map(|entry| id(entry.id())))
+    }
+
+    /// Every file of a commit, by its path.
+    pub fn files(&self, commit: &Id) -> Result<BTreeMap<String, Id>> {
+        let entries =
+            self.walk(commit, &[])?.into_iter().filter(|entry| entry.mode != i32::from(FileMode::Commit));
+        Ok(entries.map(|entry| (entry.path.to_string_lossy().into_owned(), entry.id)).collect())
+    }
+
+    /// Writes the tree of `base`, or an empty one, with some changes.
+    pub fn write_tree(&self, base: Option<&Id>, changes: &[Change]) -> Result<Id> {
+        let base = match base {
+            Some(commit) => self.inner.find_commit(oid(commit))?.tree()?,
+            None => self.inner.find_tree(self.inner.treebuilder(None)?.write()?)?,
+        };
+        let mut update = TreeUpdateBuilder::new();
+        for (path, blob) in changes {
+            match blob {
+                Some(blob) => update.upsert(path, oid(blob), FileMode::Blob),
+                None if base.get_path(Path::new(path)).is_ok() => update.remove(path),
+                None => continue,
+            };
+        }
+        Ok(id(update.create_updated(&self.inner, &base)?))
+    }
+
+    /// Writes a commit, and moves no ref.
+    pub fn write_commit(&self, tree: &Id, parent: Option<&Id>, message: &str) -> Result<Id> {
+        let parent = parent.map(|parent| self.inner.find_commit(oid(parent))).transpose()?;
+        let (author, committer) = (self.signature("author")?, self.signature("committer")?);
+        let tree = self.inner.find_tree(oid(tree))?;
+        let commit = self.inner.commit(None, &author, &committer, message, &tree, &Vec::from_iter(&parent));
+        Ok(id(commit.context("cannot write a commit")?))
+    }
+
+    /// The unified diff between two versions of a file.
+    pub fn diff(&self, path: &str, old: &Id, new: &Id) -> Result<String> {
+        let (old, new, path) = (self.bytes(old)?, self.bytes(new)?, Some(Path::new(path)));
+        let patch = Patch::from_buffers(&old, path, &new, path, None)?.to_buf()?;
+        Ok(String::from_utf8_lossy(&patch).into_owned())
+    }
+}

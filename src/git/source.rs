@@ -1,0 +1,166 @@
+//! The source of a run: one commit, whole or cut to some paths, read straight from git.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result};
+use git2::FileMode;
+
+use super::{Repo, id, oid};
+use crate::id::Id;
+use crate::report::{SourceFile, SourceFiles};
+use crate::text::commas;
+
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+/// The LFS specification keeps every pointer below this size.
+const LFS_POINTER_BYTES: u64 = 1024;
+
+pub(super) struct Entry {
+    pub path: PathBuf,
+    pub mode: i32,
+    pub id: Id,
+}
+
+impl Entry {
+    fn is_submodule(&self) -> bool {
+        self.mode == i32::from(FileMode::Commit)
+    }
+}
+
+fn in_scope(scope: &[String], path: &Path) -> bool {
+    scope.is_empty() || scope.iter().any(|root| path.starts_with(root))
+}
+
+impl Repo {
+    /// The files and submodules under some paths. `Tree::walk` would abort at a name that is
+    /// not UTF-8. Names that git itself refuses to check out are left out.
+    pub(super) fn walk(&self, commit: &Id, scope: &[String]) -> Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        let mut pending = vec![(PathBuf::new(), self.inner.find_commit(oid(commit))?.tree_id())];
+        while let Some((folder, tree)) = pending.pop() {
+            for entry in &self.inner.find_tree(tree)? {
+                let name = entry.name_bytes();
+                if name.contains(&b'/')
+                    || matches!(name, b"" | b"." | b"..")
+                    || name.eq_ignore_ascii_case(b".git")
+                {
+                    continue;
+                }
+                let path = folder.join(OsStr::from_bytes(name));
+                if entry.filemode() != i32::from(FileMode::Tree) {
+                    entries.extend(in_scope(scope, &path).then(|| Entry {
+                        path,
+                        mode: entry.filemode(),
+                        id: id(entry.id()),
+                    }));
+                } else if in_scope(scope, &path)
+                    || scope.iter().any(|root| Path::new(root).starts_with(&path))
+                {
+                    pending.push((path, entry.id()));
+                }
+            }
+        }
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(entries)
+    }
+}
+
+pub struct Source {
+    pub repo: Repo,
+    pub commit: Id,
+    pub scope: Vec<String>,
+}
+
+/// The parts of a source whose content is not in its repository.
+#[derive(Default)]
+pub struct Unreadable {
+    pub submodules: Vec<String>,
+    pub lfs_files: Vec<String>,
+}
+
+impl Source {
+    pub fn unreadable(&self) -> Result<Unreadable> {
+        let entries = self.repo.walk(&self.commit, &self.scope)?;
+        let mut found = Unreadable::default();
+        for entry in &entries {
+            let path = entry.path.to_string_lossy().into_owned();
+            if entry.is_submodule() {
+                found.submodules.push(path);
+            } else if self.repo.size(&entry.id).is_ok_and(|size| size < LFS_POINTER_BYTES)
+                && self.content(&entry.id)?.is_none()
+            {
+                found.lfs_files.push(path);
+            }
+        }
+        Ok(found)
+    }
+
+    /// A file's content; `None` for an LFS file that was never downloaded.
+    fn content(&self, blob: &Id) -> Result<Option<Vec<u8>>> {
+        let bytes = self.repo.bytes(blob)?;
+        if !bytes.starts_with(LFS_POINTER) || bytes.len() as u64 >= LFS_POINTER_BYTES {
+            return Ok(Some(bytes));
+        }
+        let pointer = String::from_utf8_lossy(&bytes);
+        let hash =
+            pointer.lines().find_map(|line| Id::try_from(line.strip_prefix("oid sha256:")?.to_owned()).ok());
+        let stored = |hash: Id| {
+            let hex = hash.as_str();
+            fs::read(self.repo.common_dir().join("lfs/objects").join(&hex[..2]).join(&hex[2..4]).join(hex))
+                .ok()
+        };
+        Ok(hash.and_then(stored))
+    }
+
+    /// Writes the scope into a new folder, as read-only files. A link becomes a file that holds
+    /// its target, so that nothing in the checkout leads out of it.
+    pub fn check_out(&self, folder: &Path) -> Result<()> {
+        for entry in self.repo.walk(&self.commit, &self.scope)? {
+            let path = folder.join(&entry.path);
+            let write = || -> Result<()> {
+                if entry.is_submodule() {
+                    return Ok(fs::create_dir_all(&path)?);
+                }
+                fs::create_dir_all(path.parent().unwrap_or(folder))?;
+                // What cannot be read is left out; a quotation of it is told why.
+                let Ok(Some(content)) = self.content(&entry.id) else { return Ok(()) };
+                let mut file =
+                    fs::OpenOptions::new().write(true).create(true).truncate(true).mode(0o444).open(&path)?;
+                Ok(file.write_all(&content)?)
+            };
+            write().with_context(|| format!("cannot check out {}", path.display()))?;
+        }
+        Ok(())
+    }
+}
+
+impl SourceFiles for Source {
+    fn file(&self, path: &str) -> SourceFile {
+        let absent = |why: &str| SourceFile::Absent(why.to_owned());
+        if !Path::new(path).components().all(|part| matches!(part, Component::Normal(_))) {
+            return absent("is not a path inside the source");
+        }
+        if !in_scope(&self.scope, Path::new(path)) {
+            return absent(&format!("is outside the scope, which is {}", commas(&self.scope)));
+        }
+        let found = match self.repo.walk(&self.commit, &[path.to_owned()]) {
+            Ok(found) => found,
+            Err(error) => return SourceFile::Unavailable(format!("cannot be looked up: {error:#}")),
+        };
+        match found.first() {
+            None => absent(&format!("does not exist at {}", self.commit.short())),
+            Some(entry) if entry.is_submodule() || entry.path != Path::new(path) => {
+                absent("is a folder, not a file")
+            }
+            Some(entry) => match self.content(&entry.id) {
+                Ok(Some(bytes)) => SourceFile::Text(String::from_utf8_lossy(&bytes).into_owned()),
+                Ok(None) => SourceFile::Unavailable("is in Git LFS, and was not downloaded".to_owned()),
+                Err(error) => SourceFile::Unavailable(format!("cannot be read: {error:#}")),
+            },
+        }
+    }
+}

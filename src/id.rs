@@ -1,0 +1,41 @@
+//! The name of a git object, as the rules and the stored formats see it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A full SHA-1 or SHA-256 in hexadecimal.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Id(String);
+
+impl Id {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn short(&self) -> &str {
+        &self.0[..8]
+    }
+
+    pub fn is_sha256(&self) -> bool {
+        self.0.len() == 64
+    }
+}
+
+impl TryFrom<String> for Id {
+    type Error = String;
+
+    fn try_from(hex: String) -> Result<Self, String> {
+        match matches!(hex.len(), 40 | 64) && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            true => Ok(Self(hex.to_ascii_lowercase())),
+            false => Err(format!("`{hex}` is not a full object name")),
+        }
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

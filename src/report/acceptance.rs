@@ -1,0 +1,292 @@
+//! The one check behind acceptance, a worker's self-check and the inspection of imported text.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::answers::{self, Answer, Response};
+use super::markdown::{Document, normalise};
+use super::quotation::{self, Prover};
+use super::reconciliation::{self, Supersession};
+use super::record::{Register, declarations, prefix_of};
+use super::verdict::{self, Roll, Verdict};
+use super::{Finding, SourceFiles};
+use crate::text::{commas, shorten};
+
+pub const REPORT: &str = "report.md";
+pub const ANSWERS: &str = "answers.md";
+
+/// What a worker hands in.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Candidate {
+    pub report: Option<String>,
+    pub answers: Option<String>,
+}
+
+/// What the accepted set could not establish. It is published with the set.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limit {
+    pub id: String,
+    pub text: String,
+    /// The step that raised it, from 1; 0 for a limit of the source itself.
+    pub step: usize,
+    /// The records that its text cites.
+    pub records: Vec<String>,
+}
+
+pub enum Form<'a> {
+    Report { prefix: Option<&'a str>, must_quote: bool },
+    Reconciliation,
+    Verdict(Roll<'a>),
+}
+
+/// Everything that a candidate is held to.
+pub struct Rules<'a> {
+    pub form: Form<'a>,
+    /// The records of the reports that it may cite.
+    pub register: Register,
+    /// The limits of earlier steps, which it must name where it rests on their records.
+    pub limits: Vec<&'a Limit>,
+    pub previous: Option<&'a str>,
+    pub blockers: Vec<&'a str>,
+    pub reads_changed: bool,
+    pub source: &'a dyn SourceFiles,
+}
+
+/// A candidate that passed, with the facts that were read from it.
+#[derive(Debug)]
+pub struct Passed {
+    pub report: String,
+    pub answers: Vec<Answer>,
+    pub verdict: Verdict,
+    pub supersessions: Vec<Supersession>,
+}
+
+impl Rules<'_> {
+    pub fn accept(&self, candidate: &Candidate) -> Result<Passed, Vec<Finding>> {
+        let report = normalise(candidate.report.as_deref().unwrap_or_default());
+        if report.trim().is_empty() {
+            let state = if candidate.report.is_some() { "is empty" } else { "was not written" };
+            let finding = Finding::new("no-report", format!("out/{REPORT} {state}")).in_file(REPORT);
+            return Err(vec![finding.help("write your whole answer into that file")]);
+        }
+        // Saving a file with other line ends is no change, and keeps the previous bytes.
+        let unchanged = self.previous.filter(|previous| normalise(previous).trim() == report.trim());
+        let (mut passed, findings) = self.read(report);
+        let mut findings: Vec<_> = findings.into_iter().map(|finding| finding.in_file(REPORT)).collect();
+        match self.answers(candidate, unchanged.is_some()) {
+            Ok(answers) => passed.answers = answers,
+            Err(found) => findings.extend(found.into_iter().map(|finding| finding.in_file(ANSWERS))),
+        }
+        if let Some(previous) = unchanged {
+            passed.report = previous.to_owned();
+        }
+        if findings.is_empty() { Ok(passed) } else { Err(findings) }
+    }
+
+    fn read(&self, report: String) -> (Passed, Vec<Finding>) {
+        let document = Document::parse(&report);
+        let mut register = self.register.clone();
+        let mut findings = self.declare(&document, &mut register);
+        findings.extend(document.unclosed_fence());
+        findings.extend(register.unknown_citations(&document));
+        findings.extend(self.quotation_faults(&document));
+        let (mut verdict, mut supersessions) = Default::default();
+        match &self.form {
+            Form::Report { .. } => {
+                findings.extend(self.dropped_records(&register));
+                findings.extend(unnamed_limits(&document, &register, &self.limits));
+            }
+            Form::Reconciliation => {
+                let excess;
+                (supersessions, excess) = reconciliation::parse(&document, &register);
+                findings.extend(excess);
+            }
+            Form::Verdict(roll) => match verdict::parse(&document, roll) {
+                Ok(parsed) => verdict = parsed,
+                Err(found) => findings.extend(found),
+            },
+        }
+        findings.sort_by_key(|finding| (finding.line, finding.column));
+        findings.dedup_by_key(|finding| {
+            (finding.line, finding.column, finding.text.clone(), finding.message.clone())
+        });
+        (Passed { report, answers: Vec::new(), verdict, supersessions }, findings)
+    }
+
+    /// Enters the candidate's own records into the register.
+    fn declare(&self, document: &Document<'_>, register: &mut Register) -> Vec<Finding> {
+        let own = match self.form {
+            Form::Report { prefix, .. } => prefix,
+            _ => None,
+        };
+        let mut findings = Vec::new();
+        for mention in declarations(document).iter().filter(|mention| Some(prefix_of(mention.id)) != own) {
+            let id = mention.id;
+            let (message, help) = match own {
+                Some(own) => (
+                    format!("{id} does not start with this report's prefix"),
+                    format!("your IDs start with `{own}-`"),
+                ),
+                None => (
+                    format!("{id} is declared here, but this role declares no records"),
+                    "cite records in the text".to_owned(),
+                ),
+            };
+            let help = format!("{help}; a heading about another's record reads `#### On ID — Label`");
+            findings.push(mention.finding("foreign-record", message).help(help));
+        }
+        let duplicates = register.declare("this report", document);
+        findings.extend(duplicates.into_iter().filter(|finding| Some(prefix_of(&finding.text)) == own));
+        findings
+    }
+
+    fn quotation_faults(&self, document: &Document<'_>) -> Vec<Finding> {
+        let (quotations, unattributed) = quotation::scan(document);
+        let mut prover = Prover::new(self.source);
+        let mut findings: Vec<_> =
+            quotations.iter().filter_map(|quotation| prover.fault(quotation)).collect();
+        // Verdicts and reconciliations also quote reports, which need no attribution.
+        if let Form::Report { must_quote, .. } = self.form {
+            if must_quote && quotations.is_empty() && unattributed.is_empty() {
+                let help = "support your claims with block quotes that end in > --- `path/to/file:10-12`";
+                findings.push(Finding::new("no-quotation", "this report must quote the source").help(help));
+            }
+            findings.extend(unattributed.into_iter().map(quotation::unattributed));
+        }
+        findings
+    }
+
+    fn dropped_records(&self, register: &Register) -> Option<Finding> {
+        let Form::Report { prefix: Some(own), .. } = self.form else { return None };
+        let before = declarations(&Document::parse(self.previous?));
+        let ids = before.iter().map(|mention| mention.id);
+        let dropped: Vec<_> = ids.filter(|id| prefix_of(id) == own && register.owner(id).is_none()).collect();
+        let message = format!("the previous version declared {}, and this one does not", commas(&dropped));
+        let help = "other reports may cite it: keep the heading, and say under it what no longer holds";
+        (!dropped.is_empty()).then(|| Finding::new("dropped-record", message).help(help))
+    }
+
+    fn answers(&self, candidate: &Candidate, unchanged: bool) -> Result<Vec<Answer>, Vec<Finding>> {
+        if self.blockers.is_empty() {
+            return Ok(Vec::new());
+        }
+        let answers =
+            answers::parse(&normalise(candidate.answers.as_deref().unwrap_or_default()), &self.blockers)?;
+        match answers.iter().find(|answer| answer.response == Response::Corrected) {
+            Some(answer) if unchanged => {
+                let message =
+                    format!("{} is answered `corrected`, but the report is unchanged", answer.blocker);
+                Err(vec![
+                    Finding::new("nothing-corrected", message)
+                        .help("edit out/report.md, or decline with your reason"),
+                ])
+            }
+            None if !unchanged && !self.reads_changed => {
+                let finding = Finding::new(
+                    "unexplained-change",
+                    "every blocker is declined, but the report has changed",
+                );
+                Err(vec![
+                    finding.help("restore the previous version, or answer `corrected` where you changed it"),
+                ])
+            }
+            _ => Ok(answers),
+        }
+    }
+}
+
+/// A finding for each limit whose records the document cites without naming the limit.
+pub fn unnamed_limits(document: &Document<'_>, register: &Register, limits: &[&Limit]) -> Vec<Finding> {
+    let words = document.prose().flat_map(|line| line.text.split(|c: char| !c.is_alphanumeric() && c != '#'));
+    let named: BTreeSet<_> = words.filter(|word| verdict::is_number(word, 'l')).collect();
+    let citations = register.citations(document);
+    let first: BTreeMap<_, _> = citations.iter().rev().map(|mention| (mention.id, mention)).collect();
+    let unnamed = |limit: &&Limit| {
+        let id = &limit.id;
+        let mention = limit
+            .records
+            .iter()
+            .find_map(|record| first.get(record.as_str()))
+            .filter(|_| !named.contains(id.as_str()))?;
+        let message = format!("{} is limited by {id}, which this report does not name", mention.id);
+        let help = format!(
+            "write {id} where you rely on it, and say what it leaves open: {}",
+            shorten(&limit.text, 300)
+        );
+        Some(mention.finding("unnamed-limit", message).help(help))
+    };
+    limits.iter().filter_map(unnamed).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PREVIOUS: &str = "#### MEM-a — A\nRests on RT-x.\n";
+
+    fn rules<'a>() -> Rules<'a> {
+        let mut register = Register::new(["RT", "MEM", "EPI"]);
+        register.declare("runtime.md", &Document::parse("#### RT-x — X"));
+        let form = Form::Report { prefix: Some("MEM"), must_quote: false };
+        Rules {
+            form,
+            register,
+            limits: vec![],
+            previous: None,
+            blockers: vec![],
+            reads_changed: false,
+            source: &"code",
+        }
+    }
+
+    fn correcting<'a>() -> Rules<'a> {
+        Rules { previous: Some(PREVIOUS), blockers: vec!["B1"], ..rules() }
+    }
+
+    fn codes(rules: &Rules<'_>, report: &str, answers: &str) -> Vec<&'static str> {
+        let candidate = Candidate { report: Some(report.into()), answers: Some(answers.into()) };
+        rules.accept(&candidate).err().unwrap_or_default().iter().map(|finding| finding.code).collect()
+    }
+
+    #[test]
+    fn a_report_declares_under_its_prefix_and_cites_what_it_reads() {
+        assert!(codes(&rules(), PREVIOUS, "").is_empty());
+        assert_eq!(codes(&rules(), " \n", ""), ["no-report"]);
+        assert_eq!(codes(&rules(), "See EPI-y.", ""), ["unknown-record"]);
+        assert_eq!(codes(&rules(), "#### RT-x — Mine now", ""), ["foreign-record"]);
+        assert_eq!(codes(&rules(), "#### MEM-a — A\n#### MEM-a — B", ""), ["duplicate-record"]);
+        assert_eq!(codes(&rules(), "> code", ""), ["unattributed-quotation"]);
+        assert_eq!(
+            codes(&Rules { form: Form::Reconciliation, ..rules() }, "#### MEM-b — B", ""),
+            ["foreign-record"]
+        );
+    }
+
+    #[test]
+    fn answers_agree_with_what_happened_to_the_report() {
+        let changed = format!("{PREVIOUS}More.");
+        assert!(codes(&correcting(), &changed, "- corrected: more").is_empty());
+        assert_eq!(codes(&correcting(), PREVIOUS, "- corrected: no"), ["nothing-corrected"]);
+        assert_eq!(codes(&correcting(), &changed, "- declined: no"), ["unexplained-change"]);
+        assert!(codes(&Rules { reads_changed: true, ..correcting() }, &changed, "- declined: no").is_empty());
+        assert_eq!(codes(&correcting(), "#### MEM-b — B", "- corrected: renamed"), ["dropped-record"]);
+    }
+
+    #[test]
+    fn saving_with_other_line_ends_keeps_the_previous_bytes() {
+        let report = Some(format!("\u{feff}{}\r\n", PREVIOUS.replace('\n', "\r\n")));
+        let passed = correcting().accept(&Candidate { report, answers: Some("- declined: right".into()) });
+        assert_eq!(passed.unwrap().report, PREVIOUS);
+    }
+
+    #[test]
+    fn resting_on_a_limited_record_needs_the_limit_by_its_own_number() {
+        let limit =
+            Limit { id: "L1".into(), step: 1, text: "RT-x was not run".into(), records: vec!["RT-x".into()] };
+        let limited = Rules { limits: vec![&limit], ..rules() };
+        assert_eq!(codes(&limited, "RT-x holds (L10, a.py#L1).", ""), ["unnamed-limit"]);
+        assert!(codes(&limited, "RT-x holds (L1).", "").is_empty());
+        assert!(codes(&limited, "Nothing is cited.", "").is_empty());
+    }
+}

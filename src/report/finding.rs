@@ -1,0 +1,112 @@
+//! The one diagnostic type, for refusals and for `check`.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::markdown::Line;
+use crate::text::shorten;
+
+/// How much of a long line is kept on each side of the place.
+const CONTEXT_CHARS: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Blocker,
+    Note,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    pub file: String,
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+    pub text: String,
+    pub severity: Severity,
+    pub code: &'static str,
+    pub message: String,
+    pub help: Option<String>,
+    pub fix: Option<Fix>,
+    /// What stands before and after `text` on its line.
+    #[serde(skip)]
+    pub around: (String, String),
+}
+
+/// A replacement for a finding's `text`, and what it then points at.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Fix {
+    pub text: String,
+    pub path: String,
+    pub lines: Option<[usize; 2]>,
+}
+
+impl Finding {
+    /// A blocker about a whole file. [`Finding::at`] and [`Finding::on`] narrow it.
+    pub fn new(code: &'static str, message: impl Into<String>) -> Self {
+        Self {
+            file: String::new(),
+            line: 1,
+            column: 1,
+            text: String::new(),
+            severity: Severity::Blocker,
+            code,
+            message: message.into(),
+            help: None,
+            fix: None,
+            around: Default::default(),
+        }
+    }
+
+    /// Points at a range of bytes in a line.
+    pub fn at(mut self, line: Line<'_>, span: Range<usize>) -> Self {
+        let before = &line.text[..span.start];
+        let kept = before.char_indices().nth_back(CONTEXT_CHARS).map_or(0, |(at, _)| at);
+        let after = shorten(&line.text[span.end..], CONTEXT_CHARS);
+        self.line = line.number;
+        self.column = before.chars().count() + 1;
+        self.around = (before[kept..].to_owned(), after.into_owned());
+        self.text = line.text[span].to_owned();
+        self
+    }
+
+    pub fn on(self, line: Line<'_>) -> Self {
+        let indent = line.text.len() - line.text.trim_start().len();
+        self.at(line, indent..line.text.len())
+    }
+
+    pub fn in_file(mut self, file: &str) -> Self {
+        self.file = file.to_owned();
+        self
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub fn note(mut self) -> Self {
+        self.severity = Severity::Note;
+        self
+    }
+
+    pub fn blocks(&self) -> bool {
+        self.severity == Severity::Blocker
+    }
+}
+
+/// The plain form, which goes into prompts and the history.
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}: {}", self.file, self.line, self.column, self.message)?;
+        if !self.text.is_empty() {
+            write!(f, "\nat: {}", shorten(&self.text, CONTEXT_CHARS))?;
+        }
+        match &self.help {
+            Some(help) => write!(f, "\nhelp: {help}"),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The rules for what a worker writes: records, quotations, verdicts and answers.
+//!
+//! Everything here is a function from text to facts or findings. The source is reached
+//! through [`SourceFiles`], so no rule knows git.
+
+pub mod acceptance;
+pub mod answers;
+mod finding;
+pub mod markdown;
+mod nearest;
+pub mod quotation;
+pub mod reconciliation;
+pub mod record;
+pub mod verdict;
+
+pub use finding::Finding;
+pub use quotation::{SourceFile, SourceFiles};
+
+/// The largest report, verdict or list of answers that is read.
+pub const MAX_BYTES: u64 = 16 << 20;

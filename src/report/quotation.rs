@@ -1,0 +1,300 @@
+//! Quotations: finding them in a report and proving them against the source.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Finding;
+use super::markdown::{Block, Document, Line, closes_fence, fence_opener, pattern};
+use super::nearest::nearest;
+use crate::text::{commas, fold, shorten};
+
+/// Searching for a near match reads the whole file, so only the first few failures get one.
+const EXPLAINED: usize = 20;
+
+pub enum SourceFile {
+    Text(String),
+    /// Nothing quotable is at that path; the reason completes "the file …".
+    Absent(String),
+    /// The file exists, but its content is not at hand. That is not the quotation's fault.
+    Unavailable(String),
+}
+
+/// The source at its pinned commit.
+pub trait SourceFiles {
+    fn file(&self, path: &str) -> SourceFile;
+}
+
+#[derive(Debug)]
+pub struct Quotation<'a> {
+    pub path: &'a str,
+    pub range: Option<[usize; 2]>,
+    body: Vec<Line<'a>>,
+    attribution: Line<'a>,
+}
+
+fn unquoted<'a>(line: &Line<'a>) -> &'a str {
+    line.content().strip_prefix('>').unwrap_or(line.text).trim()
+}
+
+/// Reads ``--- `path:10-12` ``. Without backticks a line of a quoted diff would look the same,
+/// so they may be left out only on the last line of a block.
+fn attribution(text: &str, ends_block: bool) -> Option<(&str, Option<[usize; 2]>)> {
+    static MARKED: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:-{2,3}|—|–)\s*(?:`([^`]+)`\.?|([^\s`-]\S*))$"));
+    static PLACE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"^(?:\./)?(.+?)(?:(?::|#L)([0-9]{1,9})(?:[-–]L?([0-9]{1,9}))?)?$"));
+    let marked = MARKED.captures(text)?;
+    let place = PLACE.captures(marked.get(1).or(marked.get(2).filter(|_| ends_block))?.as_str())?;
+    let number = |group| place.get(group).and_then(|digits| digits.as_str().parse().ok());
+    Some((place.get(1)?.as_str(), number(2).map(|first| [first, number(3).unwrap_or(first)])))
+}
+
+/// The quotations of a document, and the first line of each quoted block that names no file.
+pub fn scan<'a>(document: &Document<'a>) -> (Vec<Quotation<'a>>, Vec<Line<'a>>) {
+    let (mut quotations, mut unattributed) = (Vec::new(), Vec::new());
+    let mut pending: Vec<Line<'a>> = Vec::new();
+    for (index, line) in document.lines.iter().enumerate() {
+        let quoted = line.block == Block::Quote;
+        let ends_block = document.lines.get(index + 1).is_none_or(|next| next.block != Block::Quote);
+        let place = if quoted || !pending.is_empty() {
+            attribution(unquoted(line), quoted && ends_block)
+        } else {
+            None
+        };
+        if let Some((path, range)) = place {
+            quotations.push(Quotation {
+                path,
+                range,
+                body: std::mem::take(&mut pending),
+                attribution: *line,
+            });
+        } else if !quoted {
+            unattributed.extend(pending.drain(..).next());
+        } else if !(pending.is_empty() && unquoted(line).is_empty()) {
+            pending.push(*line);
+        }
+    }
+    unattributed.extend(pending.first());
+    // `> [!NOTE]` opens a call-out, which claims no source.
+    unattributed.retain(|line| !unquoted(line).starts_with("[!"));
+    (quotations, unattributed)
+}
+
+pub fn unattributed(line: Line<'_>) -> Finding {
+    Finding::new("unattributed-quotation", "this quotation names no file, so it cannot be checked")
+        .on(line)
+        .help("end it with a line of just > --- `path/to/file:10-12`, or do not set it as a block quote")
+}
+
+/// A file with its whitespace folded, which remembers where its lines were.
+struct Folded {
+    raw: String,
+    text: String,
+    line_starts: Vec<usize>,
+}
+
+impl Folded {
+    fn new(raw: String) -> Self {
+        let (mut text, mut line_starts) = (String::new(), Vec::new());
+        for line in raw.trim_start_matches('\u{feff}').lines() {
+            line_starts.push(text.len());
+            for word in line.split_whitespace() {
+                text += word;
+                text.push(' ');
+            }
+        }
+        Self { raw, text, line_starts }
+    }
+
+    fn lines_of(&self, span: &Range<usize>) -> [usize; 2] {
+        [span.start, span.end - 1].map(|at| self.line_starts.partition_point(|&start| start <= at))
+    }
+
+    /// The first few occurrences inside a range of lines, overlapping ones too.
+    fn occurrences(&self, quoted: &str, range: Option<[usize; 2]>) -> Vec<[usize; 2]> {
+        let offset = |line: usize| self.line_starts.get(line).copied().unwrap_or(self.text.len());
+        let (mut from, to) =
+            range.map_or((0, self.text.len()), |[first, last]| (offset(first - 1), offset(last)));
+        let step = quoted.chars().next().map_or(1, char::len_utf8);
+        let next = || {
+            let start = from + self.text.get(from..to)?.find(quoted)?;
+            from = start + step;
+            Some(self.lines_of(&(start..start + quoted.len())))
+        };
+        std::iter::from_fn(next).take(4).collect()
+    }
+
+    fn nearest_match(&self, path: &str, quoted: &str) -> Option<String> {
+        let [first, last] = self.lines_of(&nearest(&self.text, quoted)?);
+        let lines = self.raw.lines().skip(first - 1).take((last - first + 1).min(12));
+        let shown: Vec<_> = lines.map(|line| format!("> {}", shorten(line, 400))).collect();
+        Some(format!("the nearest match is\n{}\n> --- `{path}:{first}-{last}`", shown.join("\n")))
+    }
+}
+
+/// Proves quotations, reading each file once.
+pub struct Prover<'s> {
+    source: &'s dyn SourceFiles,
+    files: HashMap<String, Result<Folded, Finding>>,
+    failures: usize,
+}
+
+impl<'s> Prover<'s> {
+    pub fn new(source: &'s dyn SourceFiles) -> Self {
+        Self { source, files: HashMap::new(), failures: 0 }
+    }
+
+    /// What is wrong with a quotation; a note where its file is not at hand.
+    pub fn fault(&mut self, quotation: &Quotation<'_>) -> Option<Finding> {
+        let path = quotation.path;
+        let file = self.files.entry(path.to_owned()).or_insert_with(|| match self.source.file(path) {
+            SourceFile::Text(text) => Ok(Folded::new(text)),
+            SourceFile::Absent(why) => Err(Finding::new("missing-file", format!("`{path}` {why}"))
+                .help("give the path from the root of the source, as in > --- `path/to/file:10-12`")),
+            SourceFile::Unavailable(why) => {
+                Err(Finding::new("file-unavailable", format!("`{path}` {why}")).note())
+            }
+        });
+        let fault = match file {
+            Ok(file) => quotation.fault_in(file, self.failures < EXPLAINED)?,
+            Err(finding) => finding.clone().on(quotation.attribution),
+        };
+        self.failures += 1;
+        Some(fault)
+    }
+}
+
+impl Quotation<'_> {
+    /// The text to look for. A fence inside the block is form, unless the file has it too.
+    fn folded_for(&self, file: &Folded) -> String {
+        let lines: Vec<_> = self.body.iter().map(unquoted).collect();
+        let whole = fold(&lines.join(" "));
+        match lines.as_slice() {
+            [first, inner @ .., last]
+                if fence_opener(first).is_some_and(|opener| closes_fence(last, opener))
+                    && !file.text.contains(&whole) =>
+            {
+                fold(&inner.join(" "))
+            }
+            _ => whole,
+        }
+    }
+
+    fn fault_in(&self, file: &Folded, explain: bool) -> Option<Finding> {
+        let (path, quoted) = (self.path, self.folded_for(file));
+        if quoted.is_empty() {
+            let finding = Finding::new("empty-quotation", "nothing is quoted above this attribution");
+            return Some(
+                finding.on(self.attribution).help("keep the quoted lines and the attribution in one block"),
+            );
+        }
+        let places = |found: &[[usize; 2]]| {
+            commas(found.iter().map(|[first, last]| format!("`{path}:{first}-{last}`")))
+        };
+        // A range may end one line late: editors count the empty line after the last newline.
+        let length = file.line_starts.len();
+        let possible =
+            self.range.is_none_or(|[first, last]| 1 <= first && first <= last && last <= length + 1);
+        let inside = if possible { file.occurrences(&quoted, self.range) } else { Vec::new() };
+        match inside.len() {
+            0 => {}
+            1 => return None,
+            _ => {
+                let message = format!("this quotation occurs more than once in `{path}`");
+                let help = format!("quote more, or give the lines that you mean: {}", places(&inside));
+                return Some(Finding::new("ambiguous-quotation", message).on(self.body[0]).help(help));
+            }
+        }
+        let anywhere = file.occurrences(&quoted, None);
+        if !anywhere.is_empty() {
+            let message = match possible {
+                true => format!("the quotation is in `{path}`, but not inside these lines"),
+                false => format!("this is no range of `{path}`, which has {length} lines"),
+            };
+            let help = format!("it stands at {}", places(&anywhere));
+            return Some(Finding::new("wrong-lines", message).on(self.attribution).help(help));
+        }
+        let help = explain.then(|| file.nearest_match(path, &quoted)).flatten().unwrap_or_else(|| {
+            "copy one unbroken passage from the file, with no escapes, ellipses or line numbers".to_owned()
+        });
+        let message = format!("this quotation does not occur in `{path}`");
+        Some(Finding::new("quotation-not-found", message).on(self.first_wrong_line(file)).help(help))
+    }
+
+    /// The line at which the quotation departs from the file.
+    fn first_wrong_line(&self, file: &Folded) -> Line<'_> {
+        let lines: Vec<_> = self.body.iter().map(unquoted).collect();
+        let ends: Vec<_> = (1..lines.len()).collect();
+        self.body[ends.partition_point(|&end| file.text.contains(&fold(&lines[..end].join(" "))))]
+    }
+}
+
+#[cfg(test)]
+impl SourceFiles for &str {
+    fn file(&self, path: &str) -> SourceFile {
+        match path {
+            "a.py" => SourceFile::Text((*self).to_owned()),
+            _ => SourceFile::Absent("does not exist".to_owned()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FILE: &str = "def save():\r\n    if n > 3:\r\n\r\n        trim()\r\n    trim()\r\nxxx\r\n";
+
+    fn fault(report: &str) -> Option<Finding> {
+        let (quotations, unattributed) = scan(&Document::parse(report));
+        assert_eq!((quotations.len(), unattributed.len()), (1, 0), "{report}");
+        Prover::new(&FILE).fault(&quotations[0])
+    }
+
+    #[test]
+    fn whitespace_and_the_form_of_the_attribution_are_free() {
+        for report in [
+            "> if n >   3: trim()\n> --- `a.py`",
+            "  > if n > 3:\n  >\n  >  trim()\n  > — `./a.py:2–4`",
+            "> trim()\n> --- a.py:5",
+            "> ```python\n> def save():\n> ```\n> --- `a.py#L1-L7`",
+            "> def save():\n--- `a.py`",
+        ] {
+            assert_eq!(fault(report), None, "{report}");
+        }
+    }
+
+    #[test]
+    fn each_fault_has_its_code() {
+        for (report, code) in [
+            ("> if n >= 3:\n> --- `a.py`", "quotation-not-found"),
+            ("> trim()\n> --- `a.py`", "ambiguous-quotation"),
+            ("> xx\n> --- `a.py:6-6`", "ambiguous-quotation"),
+            ("> def save():\n> --- `a.py:2-3`", "wrong-lines"),
+            ("> def save():\n> --- `a.py:0-3`", "wrong-lines"),
+            ("> def save():\n> --- `a.py:1-99`", "wrong-lines"),
+            ("> def save():\n> --- `b.py`", "missing-file"),
+            ("> --- `a.py`", "empty-quotation"),
+        ] {
+            assert_eq!(fault(report).map(|finding| finding.code), Some(code), "{report}");
+        }
+    }
+
+    #[test]
+    fn a_refusal_points_at_the_wrong_line_and_shows_the_nearest_match() {
+        let finding = fault("> def save():\n>   if n >= 3:\n> --- `a.py`").unwrap();
+        assert_eq!(finding.line, 2);
+        assert!(finding.help.unwrap().ends_with(">     if n > 3:\n> --- `a.py:1-2`"));
+    }
+
+    #[test]
+    fn one_block_may_hold_several_quotations_and_its_tail_is_not_dropped() {
+        let (quotations, unattributed) =
+            scan(&Document::parse("> a\n> --- `x`\n>\n> b\n> --- `y`\n> c\n\n> [!NOTE]\n> d"));
+        assert_eq!(quotations.iter().map(|q| q.path).collect::<Vec<_>>(), ["x", "y"]);
+        assert_eq!(unattributed.iter().map(|line| line.number).collect::<Vec<_>>(), [6]);
+    }
+}

@@ -1,0 +1,62 @@
+//! Writes a set into a folder, over nothing but an earlier export's unmodified files.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Set;
+use super::manifest::MANIFEST;
+use crate::error::advise;
+use crate::files;
+use crate::git::hash_blob;
+use crate::text::{commas, is_plain_name};
+
+impl Set {
+    /// Returns the names of the files written.
+    pub fn export(&self, folder: &Path) -> Result<Vec<&str>> {
+        if let Some(name) = self.0.keys().find(|name| !is_plain_name(name)) {
+            anyhow::bail!("this is no publication: it holds `{name}`");
+        }
+        let replaceable = replaceable_in(folder)?;
+        let in_the_way = self.0.iter().filter(|(name, bytes)| {
+            let path = folder.join(name);
+            path.symlink_metadata().is_ok()
+                && !replaceable.contains(*name)
+                && fs::read(path).ok().as_ref() != Some(bytes)
+        });
+        let in_the_way = commas(in_the_way.map(|(name, _)| name));
+        if !in_the_way.is_empty() {
+            let cause = format!(
+                "{} holds files that no export wrote, or that were edited since: {in_the_way}",
+                folder.display()
+            );
+            return Err(advise(cause, "move them away, or export to another folder"));
+        }
+        for name in replaceable.iter().filter(|name| !self.0.contains_key(*name)) {
+            files::remove(&folder.join(name))?;
+        }
+        // The manifest goes last: until then the old one says which files may be replaced.
+        let mut names: Vec<_> = self.0.keys().map(String::as_str).collect();
+        names.sort_by_key(|name| *name == MANIFEST);
+        names.iter().try_for_each(|name| files::write(&folder.join(name), &self.0[*name]))?;
+        Ok(names)
+    }
+}
+
+/// The files of an earlier export that still have the bytes that its manifest pins.
+fn replaceable_in(folder: &Path) -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    let earlier = Set::is_folder(folder).then(|| Set::in_folder(folder)).transpose()?;
+    let Some((manifest, earlier)) = earlier.and_then(|set| Some((set.manifest().ok()?, set))) else {
+        return Ok(names);
+    };
+    for (name, blob) in manifest.pinned() {
+        if earlier.0.get(name).map(|bytes| hash_blob(bytes, blob)).transpose()?.as_ref() == Some(blob) {
+            names.insert(name.to_owned());
+        }
+    }
+    names.insert(MANIFEST.to_owned());
+    Ok(names)
+}

@@ -1,0 +1,133 @@
+//! `manifest.yaml`. It holds no time and no commit of the run, so it does not depend on the
+//! order in which parallel jobs finished.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{Event, FORMAT, Pin, Run};
+use crate::id::Id;
+use crate::report::acceptance::Limit;
+use crate::report::reconciliation::Supersession;
+use crate::workflow::Kind;
+
+pub const MANIFEST: &str = "manifest.yaml";
+pub const OVERVIEW: &str = "README.md";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u32,
+    pub name: String,
+    pub run: String,
+    pub workflow: String,
+    pub request: Option<String>,
+    pub source: Pin,
+    pub scope: Vec<String>,
+    pub overview: Option<Id>,
+    pub reports: BTreeMap<String, Report>,
+    pub verdicts: Vec<Verdict>,
+    pub limits: Vec<Limit>,
+    pub supersessions: Vec<Supersession>,
+    /// The worker of each accepted job.
+    pub workers: BTreeMap<String, String>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub blob: Id,
+    pub kind: Kind,
+    /// From 1.
+    pub step: usize,
+    pub prefix: Option<String>,
+    /// Absent for imported text.
+    pub job: Option<String>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub job: String,
+    pub step: usize,
+    pub blob: Id,
+    pub blockers: Vec<String>,
+    pub judged: BTreeMap<String, Id>,
+}
+
+impl Manifest {
+    /// The manifest of a run's newest accepted set, as yet without its overview.
+    pub fn of(run: &Run<'_>, name: &str) -> Self {
+        let (state, method) = (&run.state, run.method.clone());
+        let (mut reports, mut supersessions) = (BTreeMap::new(), Vec::new());
+        for role in run.workflow.writers() {
+            let (Some(blob), Some(version)) =
+                (state.accepted.1.get(&role.name), state.versions.get(&role.name))
+            else {
+                continue;
+            };
+            let job = version.job.as_ref().map(ToString::to_string);
+            reports.insert(
+                role.file(),
+                Report {
+                    blob: blob.clone(),
+                    kind: role.kind,
+                    step: role.step + 1,
+                    prefix: role.prefix.clone(),
+                    job,
+                },
+            );
+            supersessions.extend_from_slice(&version.supersessions);
+        }
+        let (mut verdicts, mut workers) = (Vec::new(), BTreeMap::new());
+        for event in run.entries.iter().map(|entry| &entry.event) {
+            let Event::JobAccepted { turn, work } = event else { continue };
+            workers.insert(turn.job.to_string(), turn.worker.clone());
+            verdicts.extend(run.workflow.role(&turn.job.role).filter(|_| run.is_verdict(event)).map(
+                |role| Verdict {
+                    job: turn.job.to_string(),
+                    step: role.step + 1,
+                    blob: work.wrote.clone(),
+                    blockers: work.blockers.iter().map(|blocker| blocker.id.clone()).collect(),
+                    judged:
+                        work.read.iter().map(|(role, blob)| (format!("{role}.md"), blob.clone())).collect(),
+                },
+            ));
+        }
+        Self {
+            format: FORMAT,
+            name: name.to_owned(),
+            run: method.run,
+            workflow: method.workflow,
+            request: method.request,
+            source: method.source,
+            scope: method.scope,
+            overview: None,
+            reports,
+            verdicts,
+            limits: state.limits_before(state.steps.len()).cloned().collect(),
+            supersessions,
+            workers,
+        }
+    }
+
+    /// Each file that it pins, with its blob.
+    pub fn pinned(&self) -> impl Iterator<Item = (&str, &Id)> {
+        let reports = self.reports.iter().map(|(file, report)| (file.as_str(), &report.blob));
+        reports.chain(self.overview.iter().map(|blob| (OVERVIEW, blob)))
+    }
+
+    /// The keys in which two manifests tell different stories of a run.
+    pub fn differences(&self, other: &Self) -> Vec<&'static str> {
+        let same = [
+            ("run", self.run == other.run),
+            ("workflow", self.workflow == other.workflow),
+            ("request", self.request == other.request),
+            ("source", self.source == other.source),
+            ("scope", self.scope == other.scope),
+            ("reports", self.reports == other.reports),
+            ("verdicts", self.verdicts == other.verdicts),
+            ("limits", self.limits == other.limits),
+            ("supersessions", self.supersessions == other.supersessions),
+            ("workers", self.workers == other.workers),
+        ];
+        same.into_iter().filter(|(_, same)| !same).map(|(key, _)| key).collect()
+    }
+}

@@ -1,0 +1,78 @@
+//! Small text helpers that every layer shares.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+/// The text without a byte-order mark and with LF line ends.
+pub fn clean(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
+/// Every run of whitespace as one space, and none at the ends.
+pub fn fold(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// At most `limit` bytes of the text, with an ellipsis where it was cut.
+pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    let end = (0..=limit).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
+    format!("{}…", &text[..end]).into()
+}
+
+/// `1 report`, `2 reports`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn commas(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// A Markdown list item whose later lines stay inside it.
+pub fn bullet(text: &str) -> String {
+    format!("- {}\n", text.trim_end().replace('\n', "\n  ").replace("\n  \n", "\n\n"))
+}
+
+/// The text in a Markdown fence that nothing inside can close.
+pub fn fenced(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}\n{}\n{fence}\n", text.trim_end())
+}
+
+/// The text as one word of a shell command that a reader may paste.
+pub fn shell_word(text: &str) -> Cow<'_, str> {
+    shlex::try_quote(text).unwrap_or(text.into())
+}
+
+/// Whether the text is safe as one component of a path and of a ref.
+pub fn is_plain_name(text: &str) -> bool {
+    text.len() <= 100
+        && text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+        && !text.contains("..")
+        && !text.ends_with('.')
+        && !text.ends_with(".lock")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shortening_never_splits_a_character() {
+        assert_eq!(shorten("añb", 2), "a…");
+        assert_eq!(shorten("añb", 4), "añb");
+    }
+
+    #[test]
+    fn plain_names_cannot_leave_a_folder_or_break_a_ref() {
+        assert!(is_plain_name("agent-r_1.2"));
+        for bad in ["", "..", "a/b", "-a", ".a", "a..b", "a.lock", "a.", "a b", "é"] {
+            assert!(!is_plain_name(bad), "{bad}");
+        }
+    }
+}

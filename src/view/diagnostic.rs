@@ -1,0 +1,50 @@
+//! Findings in the manner of rustc: place, excerpt, help.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+use super::{BAD, GOOD, paint, printable, say};
+use crate::report::Finding;
+use crate::set::Proof;
+use crate::text::{count, shorten};
+
+/// `folder` is put before each finding's file, so that an editor can open the place.
+pub fn findings(findings: &[Finding], folder: &str) -> String {
+    findings.iter().map(|finding| render(finding, folder) + "\n\n").collect()
+}
+
+fn render(finding: &Finding, folder: &str) -> String {
+    let level = if finding.blocks() { Level::ERROR } else { Level::NOTE };
+    let path = printable(format_args!("{folder}{}", finding.file));
+    let mut group = Group::with_title(level.primary_title(printable(&finding.message)).id(finding.code));
+    let (before, after) = &finding.around;
+    if finding.text.is_empty() && before.is_empty() {
+        group = group.element(Origin::path(path).line(finding.line));
+    } else {
+        // The renderer counts the column, so a line whose start was cut off is padded again.
+        let padding = " ".repeat((finding.column - 1).saturating_sub(before.chars().count()));
+        let (before, text) = (padding + &printable(before), printable(shorten(&finding.text, 400)));
+        let span = before.len()..before.len() + text.len();
+        let line = Snippet::source(before + &text + &printable(after)).line_start(finding.line).path(path);
+        group = group.element(line.annotation(AnnotationKind::Primary.span(span)));
+    }
+    Renderer::styled()
+        .render(&[group.elements(finding.help.iter().map(|help| Level::HELP.message(printable(help))))])
+}
+
+pub fn proof(name: &str, proof: &Proof) {
+    let blockers = proof.findings.iter().filter(|finding| finding.blocks()).count();
+    let verdict = if blockers == 0 {
+        paint(GOOD, "passes")
+    } else {
+        paint(BAD, format!("has {}", count(blockers, "blocker")))
+    };
+    say(format_args!(
+        "{}{} {verdict}: {}, {}, {} of {} verified",
+        findings(&proof.findings, ""),
+        printable(name),
+        count(proof.reports, "report"),
+        count(proof.records, "record"),
+        proof.quotations_verified,
+        count(proof.quotations, "quotation"),
+    ));
+}

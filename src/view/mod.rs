@@ -1,0 +1,84 @@
+//! Everything that is printed. Results go to standard output; progress and errors to standard error.
+
+mod diagnostic;
+mod progress;
+mod run;
+
+use std::fmt::Display;
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+use serde::Serialize;
+
+pub use diagnostic::{findings, proof};
+pub use progress::Watcher;
+pub use run::{list, standing, status};
+
+use crate::error::Advice;
+
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const HINT: Style = AnsiColor::Cyan.on_default().bold();
+
+/// Text from a model, a worker or a fetched run, with nothing left that a terminal would obey.
+pub fn printable(text: impl Display) -> String {
+    let obeyed = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.to_string().replace("\r\n", "\n").replace(obeyed, "\u{fffd}")
+}
+
+fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// Prints a result. A reader that has gone away, as `head` does, changes no exit code.
+pub fn say(text: impl Display) {
+    writeln!(anstream::stdout(), "{text}").ok();
+}
+
+fn tell(text: impl Display) {
+    writeln!(anstream::stderr(), "{text}").ok();
+}
+
+pub fn json(document: &impl Serialize) -> Result<()> {
+    writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(document)?).ok();
+    Ok(())
+}
+
+pub fn warn(text: impl Display) {
+    tell(format_args!("{}: {}", paint(DOUBTFUL, "warning"), printable(text)));
+}
+
+pub fn note(text: impl Display) {
+    tell(format_args!("{}: {}", paint(HINT, "note"), printable(text)));
+}
+
+/// What to do next. `git --no-advice` turns it off.
+pub fn hint(text: impl Display) {
+    if std::env::var_os("GIT_ADVICE").is_none_or(|advice| advice != "0") {
+        tell(format_args!("{}: {}", paint(HINT, "help"), printable(text)));
+    }
+}
+
+pub fn error(error: &anyhow::Error, as_json: bool) {
+    let (message, help) = (format!("{error:#}"), error.downcast_ref::<Advice>().map(|advice| &advice.help));
+    tell(format_args!("{}: {}", paint(BAD, "error"), printable(&message)));
+    help.inspect(|help| hint(help));
+    if as_json {
+        json(&serde_json::json!({ "error": { "message": message, "help": help } })).ok();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_carriage_returns_do_not_reach_the_terminal() {
+        assert_eq!(printable("a\x1b[2J\rb\u{9b}\r\n\tc"), "a\u{fffd}[2J\u{fffd}b\u{fffd}\n\tc");
+    }
+}

@@ -1,0 +1,104 @@
+//! Live progress: a spinner for each job on a terminal, and plain lines everywhere.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anstyle::Style;
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use super::run::{outcome_word, seconds};
+use super::{BAD, DOUBTFUL, GOOD, HINT, findings, paint, printable, tell};
+use crate::engine::{Blocker, Event, JobId, Outcome, Progress, Run};
+use crate::report::Finding;
+use crate::text::{count, fold, shorten};
+
+const MARGIN: usize = 9;
+
+#[derive(Default)]
+pub struct Watcher {
+    bars: MultiProgress,
+    spinners: RefCell<BTreeMap<JobId, ProgressBar>>,
+}
+
+impl Watcher {
+    pub fn show(&self, progress: Progress<'_>) {
+        match progress {
+            Progress::Launched { job, worker } => self.launched(&job.id, job.attempt, worker),
+            Progress::Retrying { job, pause } => {
+                self.line(DOUBTFUL, "retrying", &format!("{job} in {pause:?}"))
+            }
+            Progress::Recorded { run, event, findings } => self.recorded(run, event, findings),
+        }
+    }
+
+    fn line(&self, style: Style, word: &str, text: &str) {
+        let text = printable(text).replace('\n', &format!("\n{:MARGIN$} ", ""));
+        self.bars.suspend(|| tell(format_args!("{} {text}", paint(style, format_args!("{word:>MARGIN$}")))));
+    }
+
+    fn launched(&self, job: &JobId, attempt: u32, worker: &str) {
+        let again = if attempt > 1 { format!(", attempt {attempt}") } else { String::new() };
+        let text = format!("{job} ({worker}{again})");
+        if self.bars.is_hidden() {
+            return self.line(HINT, "started", &text);
+        }
+        let style = ProgressStyle::with_template("{spinner:>9.cyan} {wide_msg} {elapsed}")
+            .expect("the template is a constant");
+        let spinner =
+            self.bars.add(ProgressBar::new_spinner().with_style(style).with_message(printable(text)));
+        spinner.enable_steady_tick(Duration::from_millis(120));
+        self.spinners.borrow_mut().insert(job.clone(), spinner);
+    }
+
+    fn recorded(&self, run: &Run<'_>, event: &Event, found: &[Finding]) {
+        if let Some((turn, (outcome, summary))) = event.turn().zip(run.outcome(event)) {
+            if let Some(spinner) = self.spinners.borrow_mut().remove(&turn.job) {
+                spinner.finish_and_clear();
+            }
+            let (style, word) = outcome_word(outcome);
+            let summary = if outcome == Outcome::Refused {
+                format!("attempt {}, {}", turn.attempt, count(found.len(), "defect"))
+            } else {
+                summary
+            };
+            let took = seconds(turn.milliseconds).map(|took| format!(" ({took})")).unwrap_or_default();
+            self.line(style, word, &format!("{}{took}: {summary}", turn.job));
+        }
+        match event {
+            Event::JobAccepted { work, .. } => {
+                self.blockers(&work.blockers);
+                for limit in &work.limits {
+                    self.line(DOUBTFUL, &limit.id, &shorten(&fold(&limit.text), 160));
+                }
+            }
+            Event::CandidateRefused { .. } if !found.is_empty() => {
+                self.bars.suspend(|| tell(findings(found, "out/").trim_end()))
+            }
+            Event::Inspected { blockers } => {
+                self.line(
+                    HINT,
+                    "inspected",
+                    &format!("the imported text: {}", count(blockers.len(), "defect")),
+                );
+                self.blockers(blockers);
+            }
+            Event::StepAccepted { step, .. } => {
+                self.line(GOOD, "verified", &format!("step {} of {}", step + 1, run.state.steps.len()))
+            }
+            _ => {}
+        }
+    }
+
+    fn blockers(&self, blockers: &[Blocker]) {
+        for Blocker { id, to, text } in blockers {
+            self.line(BAD, id, &format!("{to}: {}", shorten(&fold(text), 160)));
+        }
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        self.spinners.get_mut().values().for_each(ProgressBar::finish_and_clear);
+    }
+}

@@ -1,0 +1,157 @@
+//! Runs for people: `status`, `list`, and the last words of a command that drove one.
+
+use anstyle::Style;
+
+use super::{BAD, DOUBTFUL, GOOD, HINT, hint, paint, printable, say};
+use crate::engine::{Outcome, Phase, Status, Stop};
+use crate::text::{bullet, commas, count, fold, shorten};
+
+pub(super) fn outcome_word(outcome: Outcome) -> (Style, &'static str) {
+    match outcome {
+        Outcome::Accepted => (GOOD, "accepted"),
+        Outcome::Refused => (DOUBTFUL, "refused"),
+        Outcome::Failed => (BAD, "failed"),
+    }
+}
+
+fn phase_word(phase: Phase) -> (Style, &'static str) {
+    match phase {
+        Phase::Running => (HINT, "running"),
+        Phase::Waiting => (HINT, "waiting"),
+        Phase::Interrupted => (DOUBTFUL, "interrupted"),
+        Phase::Stopped => (BAD, "stopped"),
+        Phase::Accepted => (GOOD, "accepted"),
+        Phase::Published => (GOOD, "published"),
+    }
+}
+
+/// A job's time, if it took long enough to be worth reading.
+pub(super) fn seconds(milliseconds: Option<u64>) -> Option<String> {
+    let whole = milliseconds.filter(|&milliseconds| milliseconds >= 1000)? / 1000;
+    Some(humantime::format_duration(std::time::Duration::from_secs(whole)).to_string())
+}
+
+/// Prints rows in aligned columns. Each row's second cell is painted.
+fn table(rows: &[(Style, Vec<String>)]) {
+    let width =
+        |column: usize| rows.iter().map(|(_, cells)| cells[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..rows.first().map_or(0, |(_, cells)| cells.len())).map(width).collect();
+    for (style, cells) in rows {
+        let shown = cells.iter().zip(&widths).enumerate().filter(|(_, (_, width))| **width > 0);
+        let padded = shown.map(|(column, (cell, &width))| match printable(format_args!("{cell:width$}")) {
+            cell if column == 1 => paint(*style, cell),
+            cell => cell,
+        });
+        say(padded.collect::<Vec<_>>().join("  ").trim_end());
+    }
+}
+
+pub fn list(runs: &[Status]) {
+    let row = |status: &Status| {
+        let (style, word) = phase_word(status.state);
+        let detail = status.tag.clone().unwrap_or_else(|| commas(&status.waiting));
+        (
+            style,
+            vec![
+                status.run.clone(),
+                word.to_owned(),
+                status.workflow.clone(),
+                status.source.short().to_owned(),
+                detail,
+            ],
+        )
+    };
+    table(&runs.iter().map(row).collect::<Vec<_>>());
+}
+
+pub fn status(status: &Status) {
+    let of = status.repository.as_ref().map(|repository| format!(" of {repository}")).unwrap_or_default();
+    let cut =
+        if status.scope.is_empty() { String::new() } else { format!(", cut to {}", commas(&status.scope)) };
+    say(printable(format_args!(
+        "workflow  {}\nsource    {}{of}{cut}",
+        status.workflow,
+        status.source.short()
+    )));
+    if let Some(request) = &status.request {
+        say(printable(format_args!("request   {}", shorten(&fold(request), 200))));
+    }
+    say(printable(format_args!("worktree  {}\n", status.worktree)));
+    let rows = status.jobs.iter().map(|job| {
+        let (style, word) = outcome_word(job.outcome);
+        let summary = shorten(job.summary.lines().next().unwrap_or_default(), 100).into_owned();
+        let took = seconds(job.milliseconds).unwrap_or_default();
+        (
+            style,
+            vec![
+                job.commit.short().to_owned(),
+                word.to_owned(),
+                job.job.clone(),
+                job.worker.clone(),
+                took,
+                summary,
+            ],
+        )
+    });
+    table(&rows.collect::<Vec<_>>());
+    if !status.jobs.is_empty() {
+        say("");
+    }
+    if status.state != Phase::Stopped {
+        blockers(status);
+    }
+    section("Limits", status.limits.iter().map(|limit| format!("{}: {}", limit.id, limit.text)));
+    standing(status);
+}
+
+fn section(title: &str, items: impl Iterator<Item = String>) {
+    let listed: String = items.map(|item| bullet(&item)).collect();
+    if !listed.is_empty() {
+        say(printable(format_args!("{title}:\n{listed}")));
+    }
+}
+
+fn blockers(status: &Status) {
+    section("Open blockers", status.blockers.iter().map(|it| format!("{} {}: {}", it.id, it.to, it.text)));
+}
+
+/// Where the run stands, and what to do next.
+pub fn standing(status: &Status) {
+    let run = &status.run;
+    let (detail, next) = match (status.state, &status.stopped) {
+        (Phase::Running, _) => (String::new(), None),
+        (Phase::Waiting, _) => (
+            format!(" for {}", commas(&status.waiting)),
+            Some(format!("`git correx next {run}` shows what to do")),
+        ),
+        (Phase::Interrupted, _) if !status.edited.is_empty() => (
+            format!(": {} changed by hand", commas(&status.edited)),
+            Some(format!("`git correx resume {run}` has it verified")),
+        ),
+        (Phase::Interrupted, _) => (String::new(), Some(format!("`git correx resume {run}` goes on"))),
+        (Phase::Stopped, Some(Stop::Attempts { job })) => (
+            format!(": {job} was refused too often"),
+            Some(format!("`git correx resume {run}` grants it three more attempts")),
+        ),
+        (Phase::Stopped, _) => {
+            let detail =
+                format!(": its last verification raised {}", count(status.blockers.len(), "blocker"));
+            (detail, Some(format!("`git correx resume {run} --more-rounds 1` lets the authors answer")))
+        }
+        (Phase::Accepted, _) => {
+            let limits = if status.limits.is_empty() {
+                String::new()
+            } else {
+                format!(" with {}", count(status.limits.len(), "limit"))
+            };
+            (limits, Some(format!("read it in {}; `git correx publish {run}` tags it", status.worktree)))
+        }
+        (Phase::Published, _) => (format!(" as {}", commas(&status.tag)), None),
+    };
+    if status.state == Phase::Stopped {
+        blockers(status);
+    }
+    let (style, word) = phase_word(status.state);
+    say(format_args!("{run} is {}{}", paint(style, word), printable(detail)));
+    next.inspect(|next| hint(next));
+}

@@ -1,0 +1,43 @@
+//! What `--worker` and `correx.defaultWorker` can name.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::error::advise;
+use crate::text::shell_word;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Spec {
+    Manual,
+    Command(String),
+    Replay(String),
+}
+
+impl Spec {
+    pub fn parse(text: &str) -> Result<Self> {
+        match text.split_once(':').map_or((text, ""), |(kind, rest)| (kind, rest.trim())) {
+            ("manual", "") => Ok(Self::Manual),
+            ("command", line) if !line.is_empty() => Ok(Self::Command(anchor_program(line))),
+            ("replay", run) if !run.is_empty() => Ok(Self::Replay(run.to_owned())),
+            (kind, _) => Err(advise(
+                format!("`{kind}` names no worker"),
+                "use `manual`, `command:PROGRAM` or `replay:RUN`",
+            )),
+        }
+    }
+}
+
+/// The command will run in a job's folder, but `./worker.sh` means the one where the user stands.
+fn anchor_program(line: &str) -> String {
+    let program = line.split_whitespace().next().unwrap_or(line);
+    let path = Path::new(program);
+    match std::path::absolute(path) {
+        Ok(absolute) if program.contains('/') && path.is_relative() && path.is_file() => {
+            format!("{}{}", shell_word(&absolute.to_string_lossy()), &line[program.len()..])
+        }
+        _ => line.to_owned(),
+    }
+}
