@@ -123,9 +123,13 @@ pub fn normalise(raw: &str) -> String {
         let opener = fence_opener(first)?;
         let language = first[opener.len()..].trim().to_lowercase();
         let (body, last) = rest.rsplit_once('\n')?;
-        let is_wrapper = ["", "markdown", "md", "text"].contains(&language.as_str())
-            && closes_fence(last, opener)
-            && Document::parse(body).open_fence.is_none();
+        // A bare fence that closes early is the first of several code blocks, not a wrapper.
+        let spans_all = match language.as_str() {
+            "markdown" | "md" => true,
+            "" | "text" => !body.lines().any(|line| closes_fence(line, opener)),
+            _ => false,
+        };
+        let is_wrapper = spans_all && closes_fence(last, opener);
         is_wrapper.then(|| format!("{body}\n"))
     });
     wrapped.unwrap_or(text)

@@ -1,0 +1,26 @@
+//! `demo`.
+
+use crate::support::*;
+
+#[test]
+fn the_demo_needs_no_repository_and_no_identity_and_shows_the_whole_loop() {
+    let mut stage = Stage::new();
+    write(stage.path(".gitconfig"), "");
+    stage.repo = stage.path("");
+    let mut ran = stage.correx(&["demo", "--dir", "sample"]).exits(0);
+    for wanted in [
+        "the answers are replayed",
+        "error[quotation-not-found]",
+        "verify: raise B1, B2, B3, limit L1",
+        "runtime: correct B1",
+        "memory: correct B2",
+        "epistemic: decline B3",
+        "+++ b/runtime.md",
+        "correx/demo/v1 passes",
+    ] {
+        ran = ran.says(wanted);
+    }
+    stage.correx(&["demo", "--dir", "sample"]).exits(2).says("is not empty");
+    assert_eq!(stage.git(&["-C", "sample", "status", "--porcelain"]), "");
+    assert_eq!(stage.correx(&["demo", "--json"]).exits(0).json()["tag"], "correx/demo/v1");
+}

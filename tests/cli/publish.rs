@@ -1,0 +1,79 @@
+//! `publish`, `export` and `rm`.
+
+use crate::support::*;
+
+fn accepted() -> Stage {
+    let stage = Stage::new();
+    stage.run(&stage.small_workflow(), &[]).exits(0);
+    stage
+}
+
+#[test]
+fn a_publication_is_an_annotated_tag_on_top_of_its_run() {
+    let stage = accepted();
+    assert_eq!(stage.git(&["tag"]), "", "accepted work is not a tag that `push --tags` would send");
+    stage.correx(&["publish"]).exits(0).says("shares the run's drafts");
+    assert_eq!(stage.git(&["cat-file", "-t", "correx/r/v1"]), "tag\n");
+    let audit = stage.git(&["log", "--format=%s", "correx/r/v1"]);
+    assert_eq!(audit, "correx/r/v1\naccept step 1\nverify: pass\nruntime: write\nopen the run\n");
+    assert_eq!(stage.status()["state"], "published");
+    assert_eq!(stage.publish(), "correx/r/v1", "the same set gets no second tag");
+
+    stage.correx(&["publish", "--name", "bare", "--no-history"]).exits(0);
+    assert_eq!(stage.git(&["rev-list", "--count", "correx/bare/v1"]), "1\n");
+    stage.correx(&["check", "bare/v1"]).exits(0).says("no history");
+    stage.correx(&["publish", "--name", "a/b"]).exits(2).says("cannot name a publication");
+}
+
+#[test]
+fn a_set_that_changed_after_its_verdict_is_not_published_until_it_is_verified_again() {
+    let stage = accepted();
+    let first = stage.publish();
+    write(stage.worktree().join("runtime.md"), corrected(RUNTIME));
+    stage.correx(&["publish"]).exits(1).says("uncommitted edits to runtime.md");
+    stage.correx(&["resume"]).exits(2).says("uncommitted edits to runtime.md");
+    stage.commit_by_hand("runtime.md", &read(stage.worktree().join("runtime.md")));
+    stage.correx(&["publish"]).exits(1).says("runtime.md changed after the verdict");
+
+    stage.correx(&["resume"]).exits(0);
+    assert_eq!(stage.publish(), "correx/r/v2");
+    assert_eq!(stage.show("correx/r/v2:runtime.md"), corrected(RUNTIME));
+    assert_eq!(stage.show(&format!("{first}:runtime.md")), RUNTIME);
+}
+
+#[test]
+fn export_replaces_only_its_own_unmodified_files() {
+    let stage = accepted();
+    stage.correx(&["export", "r", "."]).exits(2).says("README.md");
+    assert_eq!(read(stage.repo.join("README.md")), "A toy agent.\n");
+
+    stage.correx(&["export", &stage.publish(), "set"]).exits(0);
+    stage.commit_by_hand("runtime.md", &corrected(RUNTIME));
+    stage.correx(&["export", "r", "set"]).exits(1);
+    stage.correx(&["resume"]).exits(0);
+    stage.correx(&["export", "r", "set"]).exits(0);
+    stage.correx(&["check", "set"]).exits(0);
+
+    edit(stage.repo.join("set/runtime.md"), "sometimes", "my own words");
+    stage.correx(&["export", "r/v1", "set"]).exits(2).says("runtime.md");
+    contains(&read(stage.repo.join("set/runtime.md")), "my own words");
+}
+
+#[test]
+fn rm_guards_unpublished_work_and_leaves_publications_provable() {
+    let stage = accepted();
+    stage.correx(&["rm", "r"]).exits(2).says("not published");
+    let tag = stage.publish();
+    stage.correx(&["rm", "r"]).exits(0);
+    assert_eq!(stage.git(&["for-each-ref", "refs/heads/correx", "refs/correx"]), "");
+    assert_eq!(stage.git(&["worktree", "list"]).lines().count(), 1);
+
+    stage.git(&["commit", "--quiet", "--amend", "-m", "Rewrite the source"]);
+    stage.git(&["reflog", "expire", "--expire=now", "--all"]);
+    stage.git(&["gc", "--quiet", "--prune=now"]);
+    stage.correx(&["check", &tag]).exits(0).says("1 of 1 quotation verified");
+
+    stage.run(&stage.small_workflow(), &[]).exits(0);
+    stage.correx(&["rm", "--force", "r"]).exits(0);
+    stage.correx(&["status", "r"]).exits(2).says("there is no run `r`");
+}
