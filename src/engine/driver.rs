@@ -106,7 +106,7 @@ impl<'a> Driver<'a> {
                 }
                 // Jobs that are under way have been paid for, so they land before the run stops.
                 Plan::Record(event) if launches.is_empty() => {
-                    self.record(writer, event)?;
+                    self.record(writer, *event)?;
                     continue;
                 }
                 Plan::Inspect => {

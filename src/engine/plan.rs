@@ -13,7 +13,7 @@ pub enum Plan {
     /// Hold the current step's reports to the acceptance check.
     Inspect,
     /// This follows from the state alone: a step is accepted, or the run stops.
-    Record(Event),
+    Record(Box<Event>),
     Stopped(Stop),
     Accepted,
 }
@@ -26,19 +26,8 @@ pub fn plan(workflow: &Workflow, state: &State) -> Plan {
     if step.uninspected {
         return Plan::Inspect;
     }
-    if step.passed {
-        let reports = state.versions_through(workflow, state.current);
-        return Plan::Record(Event::StepAccepted {
-            step: state.current,
-            number: state.accepted.0.saturating_add(1),
-            reports,
-        });
-    }
-    if step.verifications_left == 0 {
-        return Plan::Record(Event::Stopped { spent: Stop::Verifications });
-    }
-    if let Some((job, _)) = state.attempts.iter().find(|(_, attempts)| attempts.refused >= attempts.allowed) {
-        return Plan::Record(Event::Stopped { spent: Stop::Attempts { job: job.clone() } });
+    if let Some(event) = conclusion(workflow, state) {
+        return Plan::Record(Box::new(event));
     }
 
     // A role waits for whatever it reads, directly or not. The reconciler reads every report
@@ -53,6 +42,21 @@ pub fn plan(workflow: &Workflow, state: &State) -> Plan {
         }
     }
     Plan::Jobs(ready)
+}
+
+/// How the current step ends, if it does.
+fn conclusion(workflow: &Workflow, state: &State) -> Option<Event> {
+    let step = &state.steps[state.current];
+    if step.passed {
+        let (number, reports) =
+            (state.accepted.0.saturating_add(1), state.versions_through(workflow, state.current));
+        return Some(Event::StepAccepted { step: state.current, number, reports });
+    }
+    if step.verifications_left == 0 {
+        return Some(Event::Stopped { spent: Stop::Verifications });
+    }
+    let (job, _) = state.attempts.iter().find(|(_, attempts)| attempts.refused >= attempts.allowed)?;
+    Some(Event::Stopped { spent: Stop::Attempts { job: job.clone() } })
 }
 
 fn is_due(role: &Role, state: &State) -> bool {

@@ -72,7 +72,7 @@ impl Simulation {
             match plan(&this.workflow, &this.state) {
                 Plan::Accepted | Plan::Stopped(_) => return this,
                 Plan::Inspect => this.record(Event::Inspected { blockers: Vec::new() }),
-                Plan::Record(event) => this.record(event),
+                Plan::Record(event) => this.record(*event),
                 Plan::Jobs(jobs) => this.finish_one(jobs, luck),
             }
         }

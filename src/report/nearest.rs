@@ -1,7 +1,10 @@
 //! The passage of a file that most resembles a quotation, for the help of a refusal.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
+
+use crate::text::shorten;
 
 const GRAM: usize = 4;
 /// Votes are pooled over this many offsets, so that a small insertion does not split them.
@@ -25,6 +28,14 @@ pub fn nearest(file: &str, quoted: &str) -> Option<Range<usize>> {
     }
     let (votes, span) = pools.into_iter().rev().max_by_key(|(votes, _)| *votes)?;
     span.filter(|_| votes * 3 >= grams.len())
+}
+
+/// The first word in which a passage and a quotation that begin alike differ.
+pub fn departure<'t>(passage: &'t str, quoted: &'t str) -> Option<(Cow<'t, str>, Cow<'t, str>)> {
+    let start = passage.find(quoted.split(' ').next()?).filter(|&start| start < quoted.len().max(200))?;
+    let (has, given) =
+        passage[start..].split(' ').zip(quoted.split(' ')).find(|(has, given)| has != given)?;
+    Some((shorten(has, 60), shorten(given, 60)))
 }
 
 #[cfg(test)]

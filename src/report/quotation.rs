@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::Finding;
 use super::markdown::{Block, Document, Line, closes_fence, fence_opener, pattern};
-use super::nearest::nearest;
+use super::nearest::{departure, nearest};
 use crate::text::{commas, fold, shorten};
 
 /// Searching for a near match reads the whole file, so only the first few failures get one.
@@ -131,14 +131,21 @@ impl Folded {
         let [first, last] = self.lines_of(&nearest(&self.text, quoted)?);
         let lines = self.raw.lines().skip(first - 1).take((last - first + 1).min(12));
         let shown: Vec<_> = lines.map(|line| format!("> {}", shorten(line, 400))).collect();
-        Some(format!("the nearest match is\n{}\n> --- `{path}:{first}-{last}`", shown.join("\n")))
+        let passage = &self.text[self.line_starts[first - 1]..];
+        let contrast = departure(passage, quoted)
+            .map(|(has, given)| format!("the file has `{has}` where you wrote `{given}`; "));
+        Some(format!(
+            "{}the nearest match is\n{}\n> --- `{path}:{first}-{last}`",
+            contrast.unwrap_or_default(),
+            shown.join("\n")
+        ))
     }
 }
 
 /// Proves quotations, reading each file once.
 pub struct Prover<'s> {
     source: &'s dyn SourceFiles,
-    files: HashMap<String, Result<Folded, Finding>>,
+    files: HashMap<String, Result<Folded, Box<Finding>>>,
     failures: usize,
 }
 
@@ -153,14 +160,15 @@ impl<'s> Prover<'s> {
         let file = self.files.entry(path.to_owned()).or_insert_with(|| match self.source.file(path) {
             SourceFile::Text(text) => Ok(Folded::new(text)),
             SourceFile::Absent(why) => Err(Finding::new("missing-file", format!("`{path}` {why}"))
-                .help("give the path from the root of the source, as in > --- `path/to/file:10-12`")),
+                .help("give the path from the root of the source, as in > --- `path/to/file:10-12`")
+                .into()),
             SourceFile::Unavailable(why) => {
-                Err(Finding::new("file-unavailable", format!("`{path}` {why}")).note())
+                Err(Finding::new("file-unavailable", format!("`{path}` {why}")).note().into())
             }
         });
         let fault = match file {
             Ok(file) => quotation.fault_in(file, self.failures < EXPLAINED)?,
-            Err(finding) => finding.clone().on(quotation.attribution),
+            Err(finding) => Finding::clone(finding).on(quotation.attribution),
         };
         self.failures += 1;
         Some(fault)
@@ -287,7 +295,9 @@ mod tests {
     fn a_refusal_points_at_the_wrong_line_and_shows_the_nearest_match() {
         let finding = fault("> def save():\n>   if n >= 3:\n> --- `a.py`").unwrap();
         assert_eq!(finding.line, 2);
-        assert!(finding.help.unwrap().ends_with(">     if n > 3:\n> --- `a.py:1-2`"));
+        let help = finding.help.unwrap();
+        assert!(help.starts_with("the file has `>` where you wrote `>=`;"), "{help}");
+        assert!(help.ends_with(">     if n > 3:\n> --- `a.py:1-2`"), "{help}");
     }
 
     #[test]

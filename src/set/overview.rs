@@ -35,6 +35,11 @@ pub fn render(manifest: &Manifest, workflow: &Workflow) -> String {
         let records: BTreeSet<_> = manifest.supersessions.iter().map(|it| &it.record).collect();
         let index = if records.is_empty() { "none".to_owned() } else { commas(records) };
         text += &format!("\nAmended or superseded records: {index}; {links}.\n");
+        let successors = manifest
+            .supersessions
+            .iter()
+            .map(|it| bullet(&format!("{} is superseded by {}", it.record, it.by)));
+        text.extend(manifest.supersessions.first().map(|_| "\n".to_owned()).into_iter().chain(successors));
     }
 
     text += "\n## Verification\n\n";
