@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 /// The text without a byte-order mark and with LF line ends.
 pub fn clean(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Every run of whitespace as one space, and none at the ends.
@@ -61,6 +61,11 @@ pub fn is_plain_name(text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_line_end_of_markdown_becomes_lf() {
+        assert_eq!(clean("\u{feff}a\r\nb\rc\n"), "a\nb\nc\n");
+    }
 
     #[test]
     fn shortening_never_splits_a_character() {

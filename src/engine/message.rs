@@ -28,7 +28,7 @@ impl Work {
             Response::Corrected => format!("correct {}", answer.blocker),
             Response::Declined => format!("decline {}", answer.blocker),
         });
-        if self.answers.is_empty() { "write the report".to_owned() } else { commas(answers) }
+        if self.answers.is_empty() { "new version".to_owned() } else { commas(answers) }
     }
 }
 

@@ -15,7 +15,7 @@ fn a_publication_is_an_annotated_tag_on_top_of_its_run() {
     stage.correx(&["publish"]).exits(0).says("shares the run's drafts");
     assert_eq!(stage.git(&["cat-file", "-t", "correx/r/v1"]), "tag\n");
     let audit = stage.git(&["log", "--format=%s", "correx/r/v1"]);
-    assert_eq!(audit, "correx/r/v1\naccept step 1\nverify: pass\nruntime: write the report\nopen the run\n");
+    assert_eq!(audit, "correx/r/v1\naccept step 1\nverify: pass\nruntime: new version\nopen the run\n");
     assert_eq!(stage.status()["state"], "published");
     assert_eq!(stage.publish(), "correx/r/v1", "the same set gets no second tag");
 
