@@ -73,14 +73,6 @@ fn or_configured<T>(
     }
 }
 
-/// Takes in the reports that a person committed, and says so.
-pub fn import_edits(writer: &mut Writer<'_>) -> Result<()> {
-    if let Some(event) = writer.import_edits()? {
-        view::note(format_args!("{}: the edit needs a new verification", event.subject(false)));
-    }
-    Ok(())
-}
-
 /// Drives a run as far as it goes, and returns where it stands with the exit code that says so.
 pub fn drive(
     writer: &mut Writer<'_>,

@@ -32,7 +32,6 @@ impl Args {
         settings.source = self.source.map(|source| Origin::parse(&source).name()).or(settings.source);
         let crew = Crew::new(&repo, &writer.workflow, &settings)?;
         settings.save(&repo, &writer.id)?;
-        driving::import_edits(&mut writer)?;
         writer.extend_budget(self.more_rounds.into())?;
         driving::conclude(driving::drive(&mut writer, &source, &crew, &settings)?, json)
     }

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
 use super::{Exit, repository};
-use crate::engine::{Event, Writer, choose};
+use crate::engine::{Writer, choose, run_ids};
 use crate::error::advise;
 use crate::{set, view};
 
@@ -20,16 +20,16 @@ impl Args {
         let repo = repository()?;
         let writer = Writer::lock(choose(&repo, Some(&self.run), |_| true)?)?;
         let (id, tip) = (writer.id.clone(), writer.tip.clone());
-        if !self.force {
-            writer.refuse_unsaved_edits()?;
-            let has_work =
-                writer.entries.iter().any(|entry| matches!(entry.event, Event::JobAccepted { .. }));
-            if (has_work && !set::is_published(&writer)) || !writer.edited()?.is_empty() {
-                let help = format!("publish it first, or remove it anyway with `git correx rm --force {id}`");
-                return Err(advise(format!("{id} holds work that is not published"), help));
-            }
+        if let Some(loss) = set::loss_by_removal(&writer)?.filter(|_| !self.force) {
+            return Err(advise(
+                format!("{id} holds {loss}"),
+                format!("`git correx rm --force {id}` removes it anyway"),
+            ));
         }
         writer.remove()?;
+        if run_ids(&repo)?.contains(&id) {
+            view::note(format_args!("a remote still has correx/{id}, so `list` goes on showing it"));
+        }
         if json {
             view::json(&serde_json::json!({ "removed": id, "commit": tip }))?;
         } else {

@@ -50,7 +50,12 @@ impl Args {
             text: self.request()?,
         };
         let opening = Opening::new(&repo, name, workflow, request)?;
-        warn_of(&opening.unseen_edits()?);
+        match opening.unseen_edits() {
+            Ok(edits) => warn_of(&edits),
+            Err(error) => {
+                view::warn(format_args!("cannot tell whether there are uncommitted changes: {error:#}"))
+            }
+        }
         let mut writer = opening.open(&settings)?;
         view::note(format_args!("opened the run {} at {}", writer.id, writer.method.source.commit.short()));
         for limit in &writer.state.source_limits {

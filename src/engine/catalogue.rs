@@ -36,17 +36,19 @@ pub fn run_ids(repo: &Repo) -> Result<BTreeSet<String>> {
     Ok(ids.filter(|id| is_plain_name(id)).map(str::to_owned).collect())
 }
 
-/// The newest commit of a run: on its branch, or else on a remote's.
+/// The newest commit of a run: on its branch, or on a remote's that has gone further.
 pub fn tip(repo: &Repo, run: &str) -> Result<Id> {
     let unknown = || advise(format!("there is no run `{run}`"), "`git correx list` shows the runs");
     if !is_plain_name(run) {
         return Err(unknown());
     }
-    if let Some(tip) = repo.target(&branch(run)) {
-        return Ok(tip);
-    }
     let remotes = repo.refs(&format!("refs/remotes/*/correx/{run}"))?;
     let mut tips: BTreeSet<_> = remotes.iter().filter_map(|name| repo.target(name)).collect();
+    if let Some(local) = repo.target(&branch(run)) {
+        return Ok(tips
+            .into_iter()
+            .fold(local, |tip, remote| if repo.descends(&remote, &tip) { remote } else { tip }));
+    }
     if tips.len() > 1 {
         let help = format!("choose one with `git branch correx/{run} <remote>/correx/{run}`");
         return Err(advise(format!("the remotes disagree about the run `{run}`: {}", commas(remotes)), help));

@@ -90,8 +90,14 @@ impl<'a> Driver<'a> {
         let mut interrupt = signal(SignalKind::interrupt())?;
         let (mut flights, mut launches) = (Flights::default(), FuturesUnordered::new());
         loop {
+            // An edit by hand changes what jobs read, so those under way land first, and no more start.
+            if launches.is_empty()
+                && let Some(event) = writer.import_edits()?
+            {
+                (self.watch)(Progress::Recorded { run: writer, event: &event, findings: &[] });
+            }
             match writer.plan() {
-                Plan::Jobs(jobs) if flights.given_up.is_none() => {
+                Plan::Jobs(jobs) if flights.given_up.is_none() && writer.edited()?.is_empty() => {
                     for id in jobs {
                         let Some(worker) = self.crew.worker(&id.role) else { continue };
                         if flights.flying.len() < self.settings.parallel_jobs()

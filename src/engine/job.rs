@@ -121,6 +121,7 @@ impl Job {
                 Form::Verdict(Roll {
                     addressees: self.addressees(),
                     others: others.map(|role| role.name.as_str()).collect(),
+                    answered: self.answered.iter().map(|raised| raised.blocker.id.as_str()).collect(),
                     own_limits: self.own_limits.iter().map(|limit| limit.id.as_str()).collect(),
                 })
             }

@@ -207,6 +207,7 @@ fn source_limits(source: &Source) -> Result<Vec<Limit>> {
     let kinds = [
         (unreadable.submodules, "Submodules were not read, because their files are in other repositories"),
         (unreadable.lfs_files, "Files in Git LFS were not read, because their content was not downloaded"),
+        (unreadable.missing, "Files were not read, because the repository lacks their content"),
     ];
     let limit = |((paths, why), number): ((Vec<String>, &str), usize)| {
         let named = commas(paths.iter().take(NAMED).map(|path| format!("`{path}`")));

@@ -12,14 +12,11 @@ use super::writer::Writer;
 use crate::files::read_limited;
 use crate::git::Change;
 use crate::id::Id;
-use crate::report::acceptance::{ANSWERS, Candidate, Limit, Passed, REPORT};
+use crate::report::acceptance::{ANSWERS, Candidate, Limit, Passed, REPORT, Rules};
 use crate::report::answers::Answer;
 use crate::report::{Finding, MAX_BYTES, SourceFiles};
 use crate::text::{bullet, fold};
 use crate::workflow::Kind;
-
-/// More defects than this would not help a worker, and would swell the history.
-const MAX_DEFECTS: usize = 50;
 
 /// A job's output and what the acceptance check made of it.
 pub struct Judged {
@@ -51,11 +48,9 @@ impl Job {
             report: read(REPORT),
             answers: if self.blockers.is_empty() { None } else { read(ANSWERS) },
         };
-        let mut result =
+        let result =
             if unreadable.is_empty() { self.rules(source).accept(&candidate) } else { Err(unreadable) };
-        if let Err(findings) = &mut result {
-            findings.truncate(MAX_DEFECTS);
-        }
+
         Judged { candidate, result }
     }
 
@@ -118,13 +113,15 @@ impl Run<'_> {
             let job =
                 Job::new(self, &JobId { role: role.name.clone(), round: self.state.steps[role.step].round })?;
             let Some(report) = job.previous.clone() else { continue };
-            let mut rules = job.rules(source);
-            rules.blockers.clear();
+            let replaced = self.state.versions[&role.name]
+                .replaced
+                .as_ref()
+                .map(|blob| self.repo.text(blob))
+                .transpose()?;
+            let rules = Rules { previous: replaced.as_deref(), blockers: Vec::new(), ..job.rules(source) };
             let findings =
                 rules.accept(&Candidate { report: Some(report), answers: None }).err().unwrap_or_default();
-            raised.extend(
-                findings.iter().take(MAX_DEFECTS).map(|finding| (role.name.clone(), finding.to_string())),
-            );
+            raised.extend(findings.iter().map(|finding| (role.name.clone(), finding.to_string())));
         }
         Ok(Event::Inspected { blockers: self.number_blockers(raised) })
     }

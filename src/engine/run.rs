@@ -11,7 +11,7 @@ use super::method::{METHOD_PATH, Method, WORKFLOW_FOLDER, read_stored};
 use super::plan::{Plan, plan};
 use super::state::State;
 use crate::error::advise;
-use crate::git::{Origin, Repo, Source, Worktree};
+use crate::git::{Origin, Repo, Source, Worktree, hash_blob};
 use crate::id::Id;
 use crate::workflow::Workflow;
 
@@ -68,12 +68,14 @@ impl<'r> Run<'r> {
     }
 
     /// The reports that someone committed to the branch, and that no event accounts for yet.
+    /// A deleted report counts as an empty one.
     pub fn edited(&self) -> Result<Versions> {
         let mut edited = Versions::new();
         for role in self.workflow.writers() {
             let known = self.state.versions.get(&role.name).map(|version| &version.blob);
-            if let Some(blob) = self.repo.entry(&self.tip, &role.file())?.filter(|blob| Some(blob) != known) {
-                edited.insert(role.name.clone(), blob);
+            let committed = self.repo.entry(&self.tip, &role.file())?;
+            if committed.as_ref() != known {
+                edited.insert(role.name.clone(), committed.map_or_else(|| hash_blob(b"", &self.tip), Ok)?);
             }
         }
         Ok(edited)

@@ -21,6 +21,8 @@ pub struct Version {
     /// `None` for imported text.
     pub job: Option<JobId>,
     pub supersessions: Vec<Supersession>,
+    /// For imported text, the version that it replaced.
+    pub replaced: Option<Id>,
 }
 
 /// A blocker that no verification has looked at again.
@@ -182,8 +184,10 @@ impl State {
             return Err(format!("the job {job} read versions that were not current"));
         }
         let Work { read, wrote, supersessions, .. } = work.clone();
-        self.versions
-            .insert(role.name.clone(), Version { blob: wrote, read, job: Some(job.clone()), supersessions });
+        self.versions.insert(
+            role.name.clone(),
+            Version { blob: wrote, read, job: Some(job.clone()), supersessions, replaced: None },
+        );
         self.attempts.remove(job);
         self.limits_raised += work.limits.len();
         let step = self.open_step()?;
@@ -219,10 +223,11 @@ impl State {
                 .writers()
                 .find(|role| role.name == *name)
                 .ok_or(format!("`{name}` writes no report"))?;
-            let read = self.versions_of(&role.reads);
+            let (read, replaced) =
+                (self.versions_of(&role.reads), self.versions.get(name).map(|old| old.blob.clone()));
             self.versions.insert(
                 name.clone(),
-                Version { blob: blob.clone(), read, job: None, supersessions: Vec::new() },
+                Version { blob: blob.clone(), read, job: None, supersessions: Vec::new(), replaced },
             );
             let open = self.steps[role.step]
                 .blockers

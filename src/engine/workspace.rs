@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 use super::job::Job;
 use super::run::Run;
@@ -52,9 +53,18 @@ impl Workspace {
         self.root.join("source")
     }
 
-    /// Makes sure that the source is checked out.
+    /// Makes sure that the source is checked out, and as it was written. All jobs share the
+    /// checkout, and a verifier must not read what an author has altered.
     pub fn check_out(&self, source: &Source) -> Result<()> {
-        self.create_whole(&self.source(), |folder| source.check_out(folder))
+        let (folder, seal) = (self.source(), self.root.join("source.seal"));
+        if fs::read_to_string(&seal).is_ok_and(|sealed| sealed != fingerprint(&folder)) {
+            files::remove(&seal)?;
+            files::remove(&folder)?;
+        }
+        self.create_whole(&folder, |partial| {
+            source.check_out(partial)?;
+            files::write(&seal, fingerprint(partial))
+        })
     }
 
     /// Fills a folder under another name first, so that no one ever sees half of it.
@@ -126,6 +136,12 @@ impl Workspace {
         files::write(&folder.join("prompt.md"), packet.prompt)
     }
 
+    /// Whether someone has begun to write a manual job's report.
+    pub fn has_draft(&self, job: &Job) -> bool {
+        let draft = fs::read_to_string(self.manual_path(&job.id.to_string()).join("out").join(REPORT)).ok();
+        draft.is_some() && draft != job.starting_point().report
+    }
+
     /// Removes all but the manual jobs' folders, which may hold someone's work.
     pub fn tidy(&self) -> Result<()> {
         ["launches", "partial", "source"].iter().try_for_each(|name| files::remove(&self.root.join(name)))
@@ -134,6 +150,16 @@ impl Workspace {
     pub fn clear(&self) -> Result<()> {
         files::remove(&self.root)
     }
+}
+
+/// Changes whenever a file under the folder is added, removed or written.
+fn fingerprint(folder: &Path) -> String {
+    let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter().flatten();
+    let describe = |entry: walkdir::DirEntry| {
+        let metadata = entry.metadata().ok().filter(|metadata| !metadata.is_dir())?;
+        Some(format!("{:?} {} {:?}", entry.path().strip_prefix(folder), metadata.len(), metadata.modified()))
+    };
+    cache::sha256(entries.filter_map(describe).collect::<String>().as_bytes())
 }
 
 fn write_outputs(job: &Job, folder: &Path) -> Result<()> {

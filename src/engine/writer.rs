@@ -15,8 +15,11 @@ use super::workspace::Workspace;
 use crate::error::advise;
 use crate::files;
 use crate::git::{Change, Repo};
+use crate::id::Id;
+use crate::report::MAX_BYTES;
+use crate::report::markdown::normalise;
 use crate::text::{commas, shell_word};
-use crate::workflow::Kind;
+use crate::workflow::{Kind, Role};
 
 pub struct Writer<'r> {
     run: Run<'r>,
@@ -65,22 +68,23 @@ impl<'r> Writer<'r> {
 
     pub fn refuse_unsaved_edits(&self) -> Result<()> {
         let worktree = self.worktree();
-        let unsaved = worktree.unsaved(&self.tip)?;
+        let unsaved = worktree.unsaved(&self.tip, self.workflow.writers().map(Role::file))?;
         if unsaved.is_empty() {
             return Ok(());
         }
         let path = worktree.path.to_string_lossy();
         let git = format!("git -C {}", shell_word(&path));
         let help = format!(
-            "keep them with `{git} commit -a`, and they will be verified; or drop them with `{git} restore .`"
+            "commit them in {path}, and they will be verified; or set them aside with `{git} stash -u`"
         );
         Err(advise(format!("the run's worktree has uncommitted edits to {}", commas(unsaved)), help))
     }
 
     pub fn repair(&self) -> Result<()> {
         let (repo, id) = (self.repo, &self.id);
-        if repo.target(&branch(id)).is_none() {
-            repo.swap(&branch(id), None, &self.tip)?;
+        let local = repo.target(&branch(id));
+        if local.as_ref().is_none_or(|local| repo.descends(&self.tip, local)) {
+            repo.swap(&branch(id), local.as_ref(), &self.tip)?;
         }
         let source = &self.method.source;
         if source.repository.is_none()
@@ -116,6 +120,15 @@ impl<'r> Writer<'r> {
         let repo = run.repo;
         run.state.apply(&run.workflow, &event).map_err(|fault| anyhow!("refusing to record that {fault}"))?;
         changes.push(event_file(repo, run.entries.len(), &event)?);
+        // A person may have committed meanwhile. That must not cost a paid job, unless both changed one file.
+        let previous = run.tip.clone();
+        let same =
+            |theirs: &Id, path: &str| repo.entry(theirs, path).ok() == repo.entry(&previous, path).ok();
+        let theirs = repo
+            .target(&branch(&run.id))
+            .filter(|theirs| *theirs != previous && repo.descends(theirs, &previous));
+        run.tip =
+            theirs.filter(|theirs| changes.iter().all(|(path, _)| same(theirs, path))).unwrap_or(previous);
         let tree = repo.write_tree(Some(&run.tip), &changes)?;
         let commit = repo.write_commit(&tree, Some(&run.tip), &event.message(run.is_verdict(&event)))?;
         if !repo.swap(&branch(&run.id), Some(&run.tip), &commit)? {
@@ -131,12 +144,26 @@ impl<'r> Writer<'r> {
 
     /// Records the reports that a person committed, if any.
     pub fn import_edits(&mut self) -> Result<Option<Event>> {
-        let reports = self.edited()?;
+        let (mut reports, mut changes) = (self.edited()?, Vec::new());
         if reports.is_empty() {
             return Ok(None);
         }
+        for (role, blob) in &mut reports {
+            let file = format!("{role}.md");
+            let bytes = self.repo.entry(&self.tip, &file)?.map(|blob| self.repo.bytes(&blob)).transpose()?;
+            let text = String::from_utf8(bytes.unwrap_or_default())
+                .ok()
+                .filter(|text| text.len() as u64 <= MAX_BYTES);
+            let unfit =
+                format!("{file}, as committed by hand, is not UTF-8 text of at most {} MiB", MAX_BYTES >> 20);
+            // It is stored as a worker's text would be, so that what is inspected is what is published.
+            *blob = self
+                .repo
+                .store(normalise(&text.ok_or_else(|| advise(unfit, "mend it in another commit"))?))?;
+            changes.push((file, Some(blob.clone())));
+        }
         let event = Event::Imported { reports };
-        self.record(event.clone(), Vec::new())?;
+        self.record(event.clone(), changes)?;
         Ok(Some(event))
     }
 

@@ -54,6 +54,10 @@ impl Repo {
         Ok(self.inner.find_commit(oid(commit))?.parent_ids().next().map(id))
     }
 
+    pub fn descends(&self, commit: &Id, ancestor: &Id) -> bool {
+        self.inner.graph_descendant_of(oid(commit), oid(ancestor)).unwrap_or(false)
+    }
+
     pub fn tree(&self, commit: &Id) -> Result<Id> {
         Ok(id(self.inner.find_commit(oid(commit))?.tree_id()))
     }

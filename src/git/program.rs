@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Repo;
 use crate::cache;
+use crate::error::advise;
 
 /// What `git rev-parse --local-env-vars` lists, less the `git -c` overrides, plus the namespace.
 /// A child that inherited these would work on the user's repository wherever it was started.
@@ -117,7 +118,7 @@ impl Origin {
     /// The repository, cloned or brought up to date if it is remote.
     pub fn obtain(&self) -> Result<Repo> {
         let location = self.location();
-        let Self::Url(url) = self else { return Repo::open(&location) };
+        let Self::Url(url) = self else { return open_root(&location) };
         // Fetching into an empty repository, unlike cloning, stores no URL and so no credentials.
         let fetch = [
             "fetch",
@@ -157,6 +158,17 @@ impl Origin {
         std::fs::rename(partial.path(), location)
             .or_else(|error| if location.exists() { Ok(()) } else { Err(error.into()) })
     }
+}
+
+/// Opening a folder inside a repository would silently widen the source to all of it.
+fn open_root(folder: &Path) -> Result<Repo> {
+    let (repo, folder) = (Repo::open(folder)?, folder.canonicalize()?);
+    let root = repo.work_dir().unwrap_or(repo.inner.path()).canonicalize()?;
+    if folder != root && folder != repo.inner.path().canonicalize()? && !folder.ends_with(".git") {
+        let help = format!("give `--source {}`, and name the folder as a path to analyse", root.display());
+        return Err(advise(format!("{} is not the root of a repository", folder.display()), help));
+    }
+    Ok(repo)
 }
 
 fn without_credentials(url: &str) -> String {

@@ -80,6 +80,8 @@ pub struct Source {
 pub struct Unreadable {
     pub submodules: Vec<String>,
     pub lfs_files: Vec<String>,
+    /// Blobs that the repository lacks, and has no remote to ask for.
+    pub missing: Vec<String>,
 }
 
 impl Source {
@@ -90,6 +92,8 @@ impl Source {
             let path = entry.path.to_string_lossy().into_owned();
             if entry.is_submodule() {
                 found.submodules.push(path);
+            } else if self.is_lost(&entry.id)? {
+                found.missing.push(path);
             } else if self.repo.size(&entry.id).is_ok_and(|size| size < LFS_POINTER_BYTES)
                 && self.content(&entry.id)?.is_none()
             {
@@ -97,6 +101,10 @@ impl Source {
             }
         }
         Ok(found)
+    }
+
+    fn is_lost(&self, blob: &Id) -> Result<bool> {
+        Ok(!self.repo.contains(blob) && !self.repo.config()?.has_promisor())
     }
 
     /// A file's content; `None` for an LFS file that was never downloaded.
@@ -126,8 +134,9 @@ impl Source {
                     return Ok(fs::create_dir_all(&path)?);
                 }
                 fs::create_dir_all(path.parent().unwrap_or(folder))?;
-                // What cannot be read is left out; a quotation of it is told why.
-                let Ok(Some(content)) = self.content(&entry.id) else { return Ok(()) };
+                // What is left out here became a limit when the run opened.
+                let content = if self.is_lost(&entry.id)? { None } else { self.content(&entry.id)? };
+                let Some(content) = content else { return Ok(()) };
                 let mut file =
                     fs::OpenOptions::new().write(true).create(true).truncate(true).mode(0o444).open(&path)?;
                 Ok(file.write_all(&content)?)

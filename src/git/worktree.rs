@@ -4,7 +4,7 @@
 //! whose `worktree add` is neither atomic nor repeatable and records absolute paths that break
 //! the user's git once the repository is moved.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -51,17 +51,24 @@ impl<'r> Worktree<'r> {
         others.any(|folder| fs::read_to_string(folder.join("HEAD")).is_ok_and(|head| head == self.head()))
     }
 
-    /// The tracked files whose content git has never seen. Any other difference from the branch
-    /// is what a crash left behind, and nothing is lost by overwriting it.
-    pub fn unsaved(&self, tip: &Id) -> Result<Vec<String>> {
-        let mut unsaved = Vec::new();
-        for path in self.repo.files(tip)?.into_keys() {
-            let Ok(bytes) = fs::read(self.path.join(&path)) else { continue };
-            if !bytes.is_empty() && !self.repo.contains(&hash_blob(&bytes, tip)?) {
-                unsaved.push(path);
-            }
-        }
-        Ok(unsaved)
+    /// The tracked files, and those of `untracked`, that hold someone's uncommitted work.
+    pub fn unsaved(&self, tip: &Id, untracked: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
+        let paths: BTreeSet<_> = self.repo.files(tip)?.into_keys().chain(untracked).collect();
+        Ok(paths.into_iter().filter(|path| self.is_unsaved(tip, path)).collect())
+    }
+
+    /// Whatever lies at the top of the worktree.
+    pub fn entries(&self) -> impl Iterator<Item = String> {
+        let names = fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        names.map(|name| name.to_string_lossy().into_owned()).filter(|name| !name.starts_with('.'))
+    }
+
+    /// An empty file, or a version from the branch's history, is only what a crash left behind.
+    fn is_unsaved(&self, tip: &Id, path: &str) -> bool {
+        let bytes = fs::read(self.path.join(path)).ok().filter(|bytes| !bytes.is_empty());
+        let Some(blob) = bytes.and_then(|bytes| hash_blob(&bytes, tip).ok()) else { return false };
+        let mut history = std::iter::successors(Some(tip.clone()), |commit| self.repo.parent(commit).ok()?);
+        !history.any(|commit| self.repo.entry(&commit, path).is_ok_and(|entry| entry.as_ref() == Some(&blob)))
     }
 
     /// Makes the worktree, or mends it after a crash, a deletion, a move or a copy.
@@ -91,11 +98,10 @@ impl<'r> Worktree<'r> {
     /// Follows the branch from one commit to another. A file that someone is editing is left alone.
     pub fn advance(&self, from: &Id, to: &Id) -> Result<()> {
         let (old, mut new) = (self.repo.files(from)?, self.repo.files(to)?);
-        let unsaved = self.unsaved(from)?;
-        for gone in old.keys().filter(|path| !new.contains_key(*path) && !unsaved.contains(path)) {
+        for gone in old.keys().filter(|path| !new.contains_key(*path) && !self.is_unsaved(from, path)) {
             files::remove(&self.path.join(gone))?;
         }
-        new.retain(|path, blob| old.get(path) != Some(blob) && !unsaved.contains(path));
+        new.retain(|path, blob| old.get(path) != Some(blob) && !self.is_unsaved(from, path));
         self.write(new, to)
     }
 

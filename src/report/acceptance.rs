@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::answers::{self, Answer, Response};
-use super::markdown::{Document, normalise};
+use super::markdown::{Document, is_number, normalise};
 use super::quotation::{self, Prover};
 use super::reconciliation::{self, Supersession};
 use super::record::{Register, declarations, prefix_of};
 use super::verdict::{self, Roll, Verdict};
-use super::{Finding, SourceFiles};
+use super::{Finding, MAX_DEFECTS, SourceFiles};
 use crate::text::{commas, shorten};
 
 pub const REPORT: &str = "report.md";
@@ -81,6 +81,7 @@ impl Rules<'_> {
         if let Some(previous) = unchanged {
             passed.report = previous.to_owned();
         }
+        findings.truncate(MAX_DEFECTS);
         if findings.is_empty() { Ok(passed) } else { Err(findings) }
     }
 
@@ -145,7 +146,7 @@ impl Rules<'_> {
         let (quotations, unattributed) = quotation::scan(document);
         let mut prover = Prover::new(self.source);
         let mut findings: Vec<_> =
-            quotations.iter().filter_map(|quotation| prover.fault(quotation)).collect();
+            quotations.iter().filter_map(|quotation| prover.fault(quotation)).take(MAX_DEFECTS).collect();
         // Verdicts and reconciliations also quote reports, which need no attribution.
         if let Form::Report { must_quote, .. } = self.form {
             if must_quote && quotations.is_empty() && unattributed.is_empty() {
@@ -199,7 +200,7 @@ impl Rules<'_> {
 /// A finding for each limit whose records the document cites without naming the limit.
 pub fn unnamed_limits(document: &Document<'_>, register: &Register, limits: &[&Limit]) -> Vec<Finding> {
     let words = document.prose().flat_map(|line| line.text.split(|c: char| !c.is_alphanumeric() && c != '#'));
-    let named: BTreeSet<_> = words.filter(|word| verdict::is_number(word, 'l')).collect();
+    let named: BTreeSet<_> = words.filter(|word| is_number(word, 'L')).collect();
     let citations = register.citations(document);
     let first: BTreeMap<_, _> = citations.iter().rev().map(|mention| (mention.id, mention)).collect();
     let unnamed = |limit: &&Limit| {

@@ -1,10 +1,12 @@
 //! An author's answers: one for each of its blockers, in order.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Finding;
-use super::markdown::{Document, Entry, entries, labelled};
-use super::verdict::{is_number, numbered};
+use super::markdown::{Document, Entry, entries, numbered, pattern};
 use crate::text::{commas, count};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,24 +36,41 @@ const FORM: &str = "write `- corrected: what you changed` or `- declined: why th
 
 /// The blocker that an entry names, if any; its response; and its reason.
 fn read<'e>(entry: &'e Entry<'_>) -> Option<(Option<String>, Response, &'e str)> {
-    let (leading, text) = numbered(&entry.text, 'b');
-    let (label, reason) = labelled(text)?;
-    let (word, trailing) = label.split_once(' ').unwrap_or((&label, ""));
-    let response = [Response::Corrected, Response::Declined].into_iter().find(|it| it.word() == word)?;
-    let trailing = trailing.trim_start_matches('(');
-    Some((leading.or(is_number(trailing, 'b').then(|| trailing.to_uppercase())), response, reason))
+    static RESPONSE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?im)^[ \t*_+-]*(?:(corrected)|declined)[*_]*(?: \(?(B[0-9]+)\)?)?[*_]*(?:[:.]|\s[—–-]\s)(?:[*_]+(?:\s|$))?",
+        )
+    });
+    let (leading, text) = numbered(&entry.text, 'B');
+    // After `B1`, the blocker itself may be repeated, with the answer on a line below it.
+    let found =
+        RESPONSE.captures(text).filter(|found| leading.is_some() || found.get_match().start() == 0)?;
+    let response = if found.get(1).is_some() { Response::Corrected } else { Response::Declined };
+    let named = leading.or(found.get(2).map(|number| number.as_str().to_uppercase()));
+    Some((named, response, text[found.get_match().end()..].trim()))
 }
 
 pub fn parse(text: &str, blockers: &[&str]) -> Result<Vec<Answer>, Vec<Finding>> {
     let entries = entries(&Document::parse(text).lines);
-    // A title or an opening sentence is form; a list item has to be an answer.
-    let given: Vec<_> = entries.iter().filter(|entry| entry.is_item || read(entry).is_some()).collect();
+    // A title or an opening sentence is form, though it may say which blocker is answered next.
+    let (mut given, mut announced) = (Vec::new(), None);
+    for entry in &entries {
+        match read(entry) {
+            None if !entry.is_item => {
+                announced = entry.line.heading().and_then(|(_, title)| numbered(title, 'B').0)
+            }
+            read => given.push((
+                entry,
+                read.map(|(named, response, text)| (named.or(announced.take()), response, text)),
+            )),
+        }
+    }
     let (mut answers, mut findings) = (Vec::new(), Vec::new());
-    for (index, entry) in given.iter().enumerate() {
+    for (index, (entry, read)) in given.iter().enumerate() {
         let mut refuse = |message: String| {
             findings.push(Finding::new("malformed-answer", message).on(entry.line).help(FORM))
         };
-        match (read(entry), blockers.get(index)) {
+        match (read.clone(), blockers.get(index)) {
             (None, _) => refuse("this answer starts with neither `corrected:` nor `declined:`".to_owned()),
             (Some((_, _, "")), _) => refuse("this answer gives no reason".to_owned()),
             (Some((Some(named), ..)), Some(due)) if named != *due => {
@@ -83,6 +102,8 @@ mod tests {
             "# Answers\n\n* **Corrected**: a\n\n* **DECLINED:** b",
             "1. B3: corrected: a\n2. declined (B5): b",
             "corrected: a\n\ndeclined: b",
+            "### B3\n- **Corrected.** a\n### B5\n- declined - b",
+            "- B3 to runtime: wrong\n  - corrected: a\n- B5 to runtime: wrong\n  - declined: b",
         ] {
             let answers = parse(text, &["B3", "B5"]).unwrap();
             let read: Vec<_> =
@@ -96,6 +117,7 @@ mod tests {
         for (text, code) in [
             ("", "answer-count"),
             ("- corrected: a\n- corrected: b", "answer-count"),
+            ("### B2\n- declined: a", "malformed-answer"),
             ("- fixed: a", "malformed-answer"),
             ("- declined:", "malformed-answer"),
             ("- B2 declined: a", "malformed-answer"),

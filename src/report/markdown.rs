@@ -176,6 +176,23 @@ pub fn labelled(text: &str) -> Option<(String, &str)> {
     Some((unadorned(&found[2]), text[found[0].len()..].trim()))
 }
 
+/// Whether a word is one of the numbers that code gives, such as `B3` for the letter `B`.
+pub fn is_number(word: &str, letter: char) -> bool {
+    word.strip_prefix(letter)
+        .is_some_and(|digits| !digits.is_empty() && digits.chars().all(|c| c.is_ascii_digit()))
+}
+
+/// Splits a leading `B3`, however it is adorned, from the rest.
+pub fn numbered(text: &str, letter: char) -> (Option<String>, &str) {
+    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    let word = unadorned(word).to_uppercase();
+    if is_number(&word, letter) {
+        (Some(word), rest.trim_start_matches(['—', '–', '-', ' ']))
+    } else {
+        (None, text)
+    }
+}
+
 /// A word or short phrase in lower case, without emphasis or closing punctuation.
 pub fn unadorned(text: &str) -> String {
     let plain = text.replace(['*', '`'], "");

@@ -18,3 +18,6 @@ pub use quotation::{SourceFile, SourceFiles};
 
 /// The largest report, verdict or list of answers that is read.
 pub const MAX_BYTES: u64 = 16 << 20;
+
+/// More defects than this would not help a worker, and would swell the history.
+const MAX_DEFECTS: usize = 50;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use regex::Regex;
 
 use super::Finding;
@@ -12,7 +13,7 @@ use super::nearest::{departure, nearest};
 use crate::text::{commas, fold, shorten};
 
 /// Searching for a near match reads the whole file, so only the first few failures get one.
-const EXPLAINED: usize = 20;
+const EXPLAINED: usize = 10;
 
 pub enum SourceFile {
     Text(String),
@@ -58,13 +59,13 @@ pub fn scan<'a>(document: &Document<'a>) -> (Vec<Quotation<'a>>, Vec<Line<'a>>) 
     let mut pending: Vec<Line<'a>> = Vec::new();
     for (index, line) in document.lines.iter().enumerate() {
         let quoted = line.block == Block::Quote;
-        let ends_block = document.lines.get(index + 1).is_none_or(|next| next.block != Block::Quote);
-        let place = if quoted || !pending.is_empty() {
-            attribution(unquoted(line), quoted && ends_block)
-        } else {
-            None
-        };
-        if let Some((path, range)) = place {
+        let ends_block =
+            quoted && document.lines.get(index + 1).is_none_or(|next| next.block != Block::Quote);
+        // An attribution under anything but a block quote still claims a source, and so it fails
+        // as an empty quotation rather than passing unseen.
+        if let Some((path, range)) =
+            attribution(unquoted(line), ends_block).filter(|_| line.block != Block::Fence)
+        {
             quotations.push(Quotation {
                 path,
                 range,
@@ -72,15 +73,20 @@ pub fn scan<'a>(document: &Document<'a>) -> (Vec<Quotation<'a>>, Vec<Line<'a>>) 
                 attribution: *line,
             });
         } else if !quoted {
-            unattributed.extend(pending.drain(..).next());
+            unattributed.extend(claim(&std::mem::take(&mut pending)));
         } else if !(pending.is_empty() && unquoted(line).is_empty()) {
             pending.push(*line);
         }
     }
-    unattributed.extend(pending.first());
-    // `> [!NOTE]` opens a call-out, which claims no source.
-    unattributed.retain(|line| !unquoted(line).starts_with("[!"));
+    unattributed.extend(claim(&pending));
     (quotations, unattributed)
+}
+
+/// The first line of a quoted block, unless it is a call-out (`> [!NOTE]`) that claims no source.
+fn claim<'a>(block: &[Line<'a>]) -> Option<Line<'a>> {
+    let names_source =
+        block.iter().any(|line| unquoted(line).starts_with(['—', '–']) || unquoted(line).starts_with("--"));
+    block.first().copied().filter(|first| names_source || !unquoted(first).starts_with("[!"))
 }
 
 pub fn unattributed(line: Line<'_>) -> Finding {
@@ -118,10 +124,10 @@ impl Folded {
         let offset = |line: usize| self.line_starts.get(line).copied().unwrap_or(self.text.len());
         let (mut from, to) =
             range.map_or((0, self.text.len()), |[first, last]| (offset(first - 1), offset(last)));
-        let step = quoted.chars().next().map_or(1, char::len_utf8);
+        let finder = Finder::new(quoted);
         let next = || {
-            let start = from + self.text.get(from..to)?.find(quoted)?;
-            from = start + step;
+            let start = from + finder.find(self.text.as_bytes().get(from..to)?)?;
+            from = start + 1;
             Some(self.lines_of(&(start..start + quoted.len())))
         };
         std::iter::from_fn(next).take(4).collect()
@@ -196,7 +202,9 @@ impl Quotation<'_> {
         if quoted.is_empty() {
             let finding = Finding::new("empty-quotation", "nothing is quoted above this attribution");
             return Some(
-                finding.on(self.attribution).help("keep the quoted lines and the attribution in one block"),
+                finding
+                    .on(self.attribution)
+                    .help("set the quoted lines as a block quote, with the attribution as its last line"),
             );
         }
         let places = |found: &[[usize; 2]]| {
@@ -229,7 +237,11 @@ impl Quotation<'_> {
             "copy one unbroken passage from the file, with no escapes, ellipses or line numbers".to_owned()
         });
         let message = format!("this quotation does not occur in `{path}`");
-        Some(Finding::new("quotation-not-found", message).on(self.first_wrong_line(file)).help(help))
+        Some(
+            Finding::new("quotation-not-found", message)
+                .on(if explain { self.first_wrong_line(file) } else { self.body[0] })
+                .help(help),
+        )
     }
 
     /// The line at which the quotation departs from the file.
@@ -286,6 +298,7 @@ mod tests {
             ("> def save():\n> --- `a.py:1-99`", "wrong-lines"),
             ("> def save():\n> --- `b.py`", "missing-file"),
             ("> --- `a.py`", "empty-quotation"),
+            ("```\ninvented\n```\n--- `a.py:2`", "empty-quotation"),
         ] {
             assert_eq!(fault(report).map(|finding| finding.code), Some(code), "{report}");
         }
@@ -302,9 +315,10 @@ mod tests {
 
     #[test]
     fn one_block_may_hold_several_quotations_and_its_tail_is_not_dropped() {
-        let (quotations, unattributed) =
-            scan(&Document::parse("> a\n> --- `x`\n>\n> b\n> --- `y`\n> c\n\n> [!NOTE]\n> d"));
+        let (quotations, unattributed) = scan(&Document::parse(
+            "> a\n> --- `x`\n>\n> b\n> --- `y`\n> c\n\n> [!NOTE]\n> d\n\n> [!NOTE]\n> --- `x` (so)",
+        ));
         assert_eq!(quotations.iter().map(|q| q.path).collect::<Vec<_>>(), ["x", "y"]);
-        assert_eq!(unattributed.iter().map(|line| line.number).collect::<Vec<_>>(), [6]);
+        assert_eq!(unattributed.iter().map(|line| line.number).collect::<Vec<_>>(), [6, 11]);
     }
 }

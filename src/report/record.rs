@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Finding;
 use super::markdown::{Document, Line, pattern};
+use super::{Finding, MAX_DEFECTS};
 use crate::text::commas;
 
 const ID: &str = r"[A-Z][A-Z0-9]*(?:-[A-Za-z0-9]+(?:_[A-Za-z0-9]+)*)+";
@@ -145,7 +145,7 @@ impl Register {
             let message = format!("{id} is not declared in this report or in one that it may cite");
             mention.finding("unknown-record", message).help(help)
         };
-        unknown.enumerate().map(report).collect()
+        unknown.take(MAX_DEFECTS).enumerate().map(report).collect()
     }
 
     fn resembling(&self, id: &str) -> Vec<&str> {

@@ -1,7 +1,11 @@
 //! A verifier's verdict: blockers for their addressees, and limits.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::Finding;
-use super::markdown::{Document, Entry, Line, entries, labelled, unadorned};
+use super::markdown::{Document, Entry, Line, entries, labelled, numbered, pattern, unadorned};
 use crate::text::commas;
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -18,87 +22,74 @@ pub struct Roll<'a> {
     pub addressees: Vec<&'a str>,
     /// Roles of the workflow that this loop cannot reach.
     pub others: Vec<&'a str>,
+    /// The blockers that were just answered, which its remarks may go through.
+    pub answered: Vec<&'a str>,
     /// The limits that this loop has raised so far.
     pub own_limits: Vec<&'a str>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Topic {
+    Blockers,
+    Limits,
+    Remarks,
+}
+
 struct Section<'a> {
-    heading: Option<Line<'a>>,
-    title: String,
+    heading: Line<'a>,
+    topic: Topic,
     entries: Vec<Entry<'a>>,
 }
 
-fn sections<'a>(document: &Document<'a>) -> Vec<Section<'a>> {
-    let title = |line: &Line<'_>| {
-        let bold = line.text.starts_with("**").then(|| unadorned(line.text));
-        let named = |title: &String| title == "blockers" || title == "limits";
-        line.heading().map(|(_, title)| unadorned(title)).or(bold.filter(named))
-    };
-    let section = |lines: &[Line<'a>]| match title(&lines[0]) {
-        Some(title) => Section { heading: Some(lines[0]), title, entries: entries(&lines[1..]) },
-        None => Section { heading: None, title: String::new(), entries: entries(lines) },
-    };
-    document.lines.chunk_by(|_, next| title(next).is_none()).map(section).collect()
-}
-
-fn says_none(entry: &Entry<'_>) -> bool {
-    ["none", "none found", "n/a", "no blockers", "no limits", "no new limits"]
-        .contains(&unadorned(&entry.text).as_str())
-}
-
-/// `B3` for the letter `b`: the kind of number that code gives and writers like to repeat.
-pub fn is_number(word: &str, letter: char) -> bool {
-    let digits = word.strip_prefix([letter, letter.to_ascii_uppercase()]).unwrap_or("");
-    !digits.is_empty() && digits.chars().all(|c| c.is_ascii_digit())
-}
-
-/// Splits a leading `B3`, however it is adorned, from the rest.
-pub fn numbered(text: &str, letter: char) -> (Option<String>, &str) {
-    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-    let word = unadorned(word);
-    match is_number(&word, letter) {
-        true => (Some(word.to_uppercase()), rest.trim_start_matches(['—', '–', '-', ' '])),
-        false => (None, text),
+/// The topic that a line opens, if it is a heading or a bold line that serves as one.
+fn topic(line: &Line<'_>) -> Option<Topic> {
+    static TITLE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"^(?:(?:new|known|additional|remaining|further) )?(?:(blockers?)|limits?|limitations?)(?: \([0-9]+)?$",
+        )
+    });
+    let heading = line.heading().map(|(_, title)| title);
+    let title = unadorned(heading.or(line.text.starts_with("**").then_some(line.text))?);
+    match TITLE.captures(&title) {
+        Some(found) => Some(if found.get(1).is_some() { Topic::Blockers } else { Topic::Limits }),
+        None => heading.map(|_| Topic::Remarks),
     }
+}
+
+fn sections<'a>(document: &Document<'a>) -> Vec<Section<'a>> {
+    let section = |lines: &[Line<'a>]| {
+        let topic = topic(&lines[0]);
+        let entries = entries(&lines[usize::from(topic.is_some())..]);
+        Section { heading: lines[0], topic: topic.unwrap_or(Topic::Remarks), entries }
+    };
+    document.lines.chunk_by(|_, next| topic(next).is_none()).map(section).collect()
 }
 
 pub fn parse(document: &Document<'_>, roll: &Roll<'_>) -> Result<Verdict, Vec<Finding>> {
     let (mut verdict, mut findings) = (Verdict::default(), Vec::new());
     let (mut seen_blockers, mut said_none) = (false, None);
-    for section in sections(document) {
-        let listed = section.entries.iter().filter(|entry| !says_none(entry));
-        match section.title.as_str() {
-            "blockers" | "blocker" => {
+    for Section { heading, topic, entries } in sections(document) {
+        let (nones, listed): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| roll.says_none(entry));
+        let listed = listed.into_iter();
+        match topic {
+            Topic::Blockers => {
                 seen_blockers = true;
-                said_none = said_none.or(section
-                    .entries
-                    .iter()
-                    .find(|entry| says_none(entry))
-                    .map(|entry| entry.line));
-                if let (Some(heading), []) = (section.heading, section.entries.as_slice()) {
-                    findings.push(malformed("this section is empty", heading));
-                }
-                for entry in listed {
-                    match roll.blocker(entry) {
-                        Ok(blocker) => verdict.blockers.push(blocker),
-                        Err(finding) => findings.push(*finding),
-                    }
-                }
+                said_none = said_none.or(nones.first().map(|entry| entry.line));
+                findings.extend(entries.is_empty().then(|| malformed("this section is empty", heading)));
+                findings.extend(
+                    listed
+                        .filter_map(|entry| form_fault(entry).or_else(|| roll.blocker(entry, &mut verdict))),
+                );
             }
-            "limits" | "limit" | "limitations" => {
-                findings.extend(listed.filter_map(|entry| roll.limit(entry, &mut verdict)))
+            Topic::Limits => {
+                findings.extend(
+                    listed.filter_map(|entry| form_fault(entry).or_else(|| roll.limit(entry, &mut verdict))),
+                );
             }
-            title => {
-                let suspect = seen_blockers || title.contains("blocker");
-                let strays = listed.filter(|entry| roll.looks_like_blocker(entry, suspect));
-                findings.extend(strays.map(|entry| {
-                    Finding::new(
-                        "stray-blocker",
-                        "this looks like a blocker, but it is not under `## Blockers`",
-                    )
-                    .on(entry.line)
-                    .help("move it there, or put remarks before that section")
-                }));
+            Topic::Remarks => {
+                let suspect = seen_blockers
+                    || heading.heading().is_some_and(|(_, title)| unadorned(title).contains("blocker"));
+                findings.extend(listed.filter(|entry| roll.looks_like_blocker(entry, suspect)).map(stray));
             }
         }
     }
@@ -119,47 +110,98 @@ fn malformed(message: &str, line: Line<'_>) -> Finding {
     Finding::new("malformed-verdict", message).on(line).help(help)
 }
 
+fn stray(entry: &Entry<'_>) -> Finding {
+    Finding::new("stray-blocker", "this looks like a blocker or a limit, but it is not in that section")
+        .on(entry.line)
+        .help("put it directly under `## Blockers` or `## Limits`; remarks go before them, under no such heading")
+}
+
+fn form_fault(entry: &Entry<'_>) -> Option<Finding> {
+    static HEDGED_NONE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^none\b"));
+    let text = unadorned(&entry.text);
+    let hedges = HEDGED_NONE.is_match(&text) && !text.starts_with("none of ");
+    (hedges || !entry.is_item)
+        .then(|| malformed("this is neither a plain `none` nor an item of the list", entry.line))
+}
+
 impl Roll<'_> {
-    /// The role that an entry starts with, and the rest.
-    fn addressed<'t>(&self, text: &'t str) -> Option<(&str, &'t str)> {
-        let (label, rest) = labelled(numbered(text, 'b').1)?;
-        let name = label.trim_end_matches(".md").trim_end_matches(" report");
-        Some((self.addressees.iter().chain(&self.others).find(|role| **role == name)?, rest))
+    /// The role that a text starts with, and the rest.
+    fn addressed(&self, text: &str) -> Option<(&str, String)> {
+        let text = numbered(text, 'B').1;
+        let (label, rest) = labelled(text)?;
+        let (name, aside) =
+            label.split_once(" (").map_or((&*label, None), |(name, _)| (name, text.find('(')));
+        let name = name.trim_end_matches(".md").trim_end_matches(" report");
+        let role = self.addressees.iter().chain(&self.others).find(|role| **role == name)?;
+        Some((role, aside.map_or(rest, |start| &text[start..]).to_owned()))
     }
 
+    /// `None.` may be followed by a remark, but not by an exception.
+    fn says_none(&self, entry: &Entry<'_>) -> bool {
+        static NONE: LazyLock<Regex> = LazyLock::new(|| {
+            let none = r"none|n/a|no (?:new |further |remaining )?(?:blockers|limits)";
+            pattern(&format!(r"^(?:{none})(?: (?:found|identified|remaining|remain|raised|new))?(?:$|\.\s)"))
+        });
+        static EXCEPTION: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"\b(?:but|except|however|although|apart)\b"));
+        let text = unadorned(&entry.text);
+        let mut clauses = entry.text.split(['\n', '.']).map(|clause| clause.trim_start_matches([' ', '-']));
+        NONE.is_match(&text)
+            && !EXCEPTION.is_match(&text)
+            && clauses.all(|clause| self.addressed(clause).is_none())
+    }
+
+    /// In a `suspect` place any list item does, unless it is about a blocker that was just answered.
     fn looks_like_blocker(&self, entry: &Entry<'_>, suspect: bool) -> bool {
-        let called_one = labelled(&entry.text).is_some_and(|(label, _)| label == "blocker");
-        called_one || (suspect && self.addressed(&entry.text).is_some())
+        let (word, rest) = entry.text.split_once(char::is_whitespace).unwrap_or((&entry.text, ""));
+        let called_one = unadorned(word) == "blocker";
+        match numbered(if called_one { rest } else { &entry.text }, 'B').0 {
+            Some(number) if self.answered.contains(&number.as_str()) => false,
+            Some(_) if self.addressed(&entry.text).is_some() => true,
+            _ => called_one || (suspect && (entry.is_item || self.addressed(&entry.text).is_some())),
+        }
     }
 
-    fn blocker(&self, entry: &Entry<'_>) -> Result<(String, String), Box<Finding>> {
-        if !entry.is_item {
-            return Err(malformed("this is neither `none` nor a list item", entry.line).into());
-        }
+    fn blocker(&self, entry: &Entry<'_>, verdict: &mut Verdict) -> Option<Finding> {
         let unaddressed = |message: String| {
-            let help = format!("start it with one addressee and a colon: {}", commas(&self.addressees));
-            Box::new(Finding::new("unknown-addressee", message).on(entry.line).help(help))
+            let help = format!(
+                "give each blocker its own item, with one addressee and a colon: {}",
+                commas(&self.addressees)
+            );
+            Some(Finding::new("unknown-addressee", message).on(entry.line).help(help))
         };
         let (to, text) = match (self.addressed(&entry.text), self.addressees.as_slice()) {
             (Some((role, _)), all) if !all.contains(&role) => {
-                return Err(unaddressed(format!("`{role}` cannot be corrected in this loop")));
+                return unaddressed(format!("`{role}` cannot be corrected in this loop"));
             }
             (Some(addressed), _) => addressed,
-            (None, [only]) => (*only, numbered(&entry.text, 'b').1.trim()),
-            (None, _) => return Err(unaddressed("this blocker has no known addressee".to_owned())),
+            (None, [only]) => (*only, entry.text.trim().to_owned()),
+            (None, _) => return unaddressed("this blocker has no known addressee".to_owned()),
         };
-        if text.is_empty() {
-            return Err(malformed("this blocker does not say what is wrong", entry.line).into());
+        let mut inner = Document::parse(&entry.text)
+            .lines
+            .into_iter()
+            .skip(1)
+            .filter_map(|line| self.addressed(line.content()));
+        if let Some((other, _)) = inner.find(|(role, _)| *role != to && self.addressees.contains(role)) {
+            return unaddressed(format!("this blocker for `{to}` holds one for `{other}`"));
         }
-        Ok((to.to_owned(), text.to_owned()))
+        if text.is_empty() {
+            return Some(malformed("this blocker does not say what is wrong", entry.line));
+        }
+        verdict.blockers.push((to.to_owned(), text));
+        None
     }
 
     fn limit(&self, entry: &Entry<'_>, verdict: &mut Verdict) -> Option<Finding> {
-        if !entry.is_item {
-            return Some(malformed("this is neither `none` nor a list item", entry.line));
+        if self.looks_like_blocker(entry, false) {
+            return Some(stray(entry));
         }
-        let (number, text) = numbered(&entry.text, 'l');
-        let withdraws = labelled(text).map_or_else(|| unadorned(text), |(label, _)| label) == "withdrawn";
+        let (number, rest) = numbered(&entry.text, 'L');
+        let withdraws = labelled(rest).map_or_else(|| unadorned(rest), |(label, _)| label) == "withdrawn";
+        // `L1: …` repeats a number, but `L1 cache …` is a sentence.
+        let is_label = entry.text[..entry.text.len() - rest.len()].contains([':', '.', '—', '–', '-', '*']);
+        let text = if is_label { rest } else { &entry.text }.trim();
         match number {
             Some(number) if withdraws && self.own_limits.contains(&number.as_str()) => {
                 verdict.withdrawn.push(number)
@@ -172,8 +214,8 @@ impl Roll<'_> {
                         .help("write `- L1 withdrawn: why` with the number of one of your own"),
                 );
             }
-            _ if text.trim().is_empty() => return Some(malformed("this limit says nothing", entry.line)),
-            _ => verdict.limits.push(text.trim().to_owned()),
+            _ if text.is_empty() => return Some(malformed("this limit says nothing", entry.line)),
+            _ => verdict.limits.push(text.to_owned()),
         }
         None
     }
@@ -184,8 +226,12 @@ mod tests {
     use super::*;
 
     fn read(text: &str, addressees: &[&'static str]) -> Result<Verdict, Vec<&'static str>> {
-        let roll =
-            Roll { addressees: addressees.to_vec(), others: vec!["synthesis"], own_limits: vec!["L1"] };
+        let roll = Roll {
+            addressees: addressees.to_vec(),
+            others: vec!["synthesis"],
+            answered: vec!["B1"],
+            own_limits: vec!["L1"],
+        };
         parse(&Document::parse(text), &roll).map_err(|findings| findings.iter().map(|f| f.code).collect())
     }
 
@@ -197,6 +243,8 @@ mod tests {
             "## Blockers\nNone.",
             "# BLOCKERS:\n- none\n## Limits\n_None_",
             "Fine.\n**Blockers**\n\nnone\n---",
+            "## Blockers (0)\n- None identified.",
+            "## Earlier blockers\n- B1 runtime: mended\n## Blockers\nNone. Both corrections hold.",
         ] {
             assert_eq!(read(text, TWO), Ok(Verdict::default()), "{text}");
         }
@@ -221,6 +269,15 @@ mod tests {
             ("## Blockers\n- runtime, memory: wrong", "unknown-addressee"),
             ("## Blockers\n- synthesis: wrong", "unknown-addressee"),
             ("## Blockers\nnone\n## Also\n- memory: wrong", "stray-blocker"),
+            ("## Blockers\nNone.\n### runtime\n- wrong", "stray-blocker"),
+            ("## Blockers\nNone. runtime: wrong", "malformed-verdict"),
+            ("## Blockers\nnone\n## Remaining blockers\n- runtime: wrong", "malformed-verdict"),
+            ("- **Blocker 1** (runtime): wrong\n## Blockers\nnone", "stray-blocker"),
+            ("- B2 runtime: wrong\n## Blockers\nnone", "stray-blocker"),
+            ("## Blockers\n- runtime: wrong\n  - memory: wrong too", "unknown-addressee"),
+            ("## Blockers\nnone\n## Limits\n- **Blocker** runtime: wrong", "stray-blocker"),
+            ("## Blockers\nnone\n## Limits\nnone\n### Scope\n- unread", "stray-blocker"),
+            ("## Blockers\nnone\n## Limits\n- None beyond L1.", "malformed-verdict"),
             ("Blocker: wrong\n## Blockers\nnone", "stray-blocker"),
             ("## Blockers\nnone\n## Limits\n- L7 withdrawn: gone", "unknown-limit"),
         ] {
@@ -232,6 +289,13 @@ mod tests {
     fn a_loop_of_one_report_needs_no_addressee() {
         let verdict = read("## Blockers\n- Line 3: wrong", &["answer"]).unwrap();
         assert_eq!(verdict.blockers, [("answer".to_owned(), "Line 3: wrong".to_owned())]);
+    }
+
+    #[test]
+    fn no_word_of_a_blocker_or_a_limit_is_lost() {
+        let text = "## Blockers\n- **runtime** (RT-a): x\n## Known limitations\n- L1 cache use is unknown";
+        let verdict = read(text, TWO).unwrap();
+        assert_eq!((&*verdict.blockers[0].1, &*verdict.limits[0]), ("(RT-a): x", "L1 cache use is unknown"));
     }
 
     #[test]

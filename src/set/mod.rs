@@ -14,7 +14,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 pub use proof::{Proof, Prover};
-pub use publish::{find_publication, is_published, objection, publish};
+pub use publish::{find_publication, is_published, loss_by_removal, objection, publish};
 
 use crate::engine::Run;
 use crate::files::read_limited;

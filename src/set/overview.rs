@@ -3,8 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::manifest::{MANIFEST, Manifest};
+use crate::report::markdown::Document;
 use crate::text::{bullet, commas, count, fenced};
 use crate::workflow::{Kind, Workflow};
+
+/// The numbers of the limits that an overview lists.
+pub fn limit_ids(overview: &str) -> Vec<&str> {
+    let document = Document::parse(overview);
+    document.prose().filter_map(|line| Some(line.text.strip_prefix("- **")?.split_once("**: ")?.0)).collect()
+}
 
 pub fn render(manifest: &Manifest, workflow: &Workflow) -> String {
     let Manifest { name, source, scope, .. } = manifest;

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use serde::Serialize;
 
-use super::manifest::{MANIFEST, Manifest};
-use super::{Set, commonplace};
+use super::manifest::{MANIFEST, Manifest, OVERVIEW};
+use super::{Set, commonplace, overview};
 use crate::engine::{Pin, Run};
 use crate::git::{Repo, hash_blob};
 use crate::id::Id;
@@ -82,6 +82,7 @@ impl Prover<'_> {
         proof.findings.extend(unlisted(set, MANIFEST, |file| pins.contains_key(file)));
         proof.findings.extend(pins.into_values().flatten());
         proof.findings.extend(verdict_faults(set, manifest));
+        proof.findings.extend(dropped_limits(set, manifest));
 
         let texts = set.texts(manifest.reports.keys());
         let documents = parse_all(&texts);
@@ -124,7 +125,11 @@ impl Prover<'_> {
                 "source unavailable: commit {} is not at hand, so {unchecked} went unchecked",
                 pin.commit.short()
             );
-            let help = "name a repository that has this commit with --source";
+            let help = self
+                .source
+                .map_or("name a repository that has this commit with --source".to_owned(), |given| {
+                    format!("{given} does not have it")
+                });
             proof.findings.push(place(Finding::new("source-unavailable", message).note().help(help)));
             return;
         };
@@ -241,6 +246,17 @@ fn verdict_faults(set: &Set, manifest: &Manifest) -> Vec<Finding> {
         .into_iter()
         .map(|(message, needle)| placed(Finding::new("unverified", message), set, MANIFEST, needle))
         .collect()
+}
+
+/// The overview is pinned, so it vouches for the manifest's list of limits.
+fn dropped_limits(set: &Set, manifest: &Manifest) -> Vec<Finding> {
+    let text = set.text(OVERVIEW).unwrap_or_default();
+    let dropped = overview::limit_ids(&text)
+        .into_iter()
+        .filter(|id| manifest.limits.iter().all(|limit| limit.id != *id));
+    let finding =
+        |id| Finding::new("dropped-limit", format!("{OVERVIEW} lists {id}, and the manifest does not"));
+    dropped.map(|id| placed(finding(id), set, MANIFEST, "limits:")).collect()
 }
 
 /// The manifest must say what the run's own commits say.

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Set;
-use crate::engine::{Event, Run, Writer};
+use crate::engine::{Event, Job, Run, Workspace, Writer};
 use crate::error::advise;
 use crate::git::Repo;
 use crate::id::Id;
@@ -27,6 +27,30 @@ pub fn find_publication(repo: &Repo, name: &str) -> Option<Publication> {
 /// Whether a tag that still exists holds the run's current set.
 pub fn is_published(run: &Run<'_>) -> bool {
     run.state.published.as_ref().is_some_and(|tag| find_publication(run.repo, tag).is_some())
+}
+
+/// What would be gone for good if the run were removed.
+pub fn loss_by_removal(run: &Run<'_>) -> Result<Option<String>> {
+    let (worktree, workspace) = (run.worktree(), Workspace::new(run));
+    let unsaved = worktree.unsaved(&run.tip, worktree.entries())?;
+    if !unsaved.is_empty() {
+        return Ok(Some(format!("uncommitted edits to {}", commas(unsaved))));
+    }
+    for job in run.ready_jobs() {
+        if workspace.has_draft(&Job::new(run, &job)?) {
+            return Ok(Some(format!("a draft for {job} that was not handed in")));
+        }
+    }
+    let last_work = run
+        .entries
+        .iter()
+        .rfind(|entry| matches!(entry.event, Event::JobAccepted { .. } | Event::Imported { .. }));
+    let tags = run.repo.refs("refs/tags/correx/*")?;
+    let is_kept = |work: &Id| {
+        tags.iter().filter_map(|tag| run.repo.target(tag)).any(|tag| run.repo.descends(&tag, work))
+    };
+    let at_risk = last_work.is_some_and(|work| !is_kept(&work.commit)) || !run.edited()?.is_empty();
+    Ok(at_risk.then(|| "work that is not published with its history".to_owned()))
 }
 
 /// Why a run has no set to give out, if it has none.

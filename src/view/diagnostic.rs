@@ -2,7 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::{BAD, GOOD, paint, printable, say};
+use super::{BAD, DOUBTFUL, GOOD, paint, printable, say};
 use crate::report::Finding;
 use crate::set::Proof;
 use crate::text::{count, shorten};
@@ -33,7 +33,9 @@ fn render(finding: &Finding, folder: &str) -> String {
 
 pub fn proof(name: &str, proof: &Proof) {
     let blockers = proof.findings.iter().filter(|finding| finding.blocks()).count();
-    let verdict = if blockers == 0 {
+    let verdict = if blockers == 0 && proof.quotations_verified < proof.quotations {
+        paint(DOUBTFUL, "passes as far as it could be checked")
+    } else if blockers == 0 {
         paint(GOOD, "passes")
     } else {
         paint(BAD, format!("has {}", count(blockers, "blocker")))

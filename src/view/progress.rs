@@ -11,7 +11,7 @@ use super::run::{outcome_word, seconds};
 use super::{BAD, DOUBTFUL, GOOD, HINT, findings, paint, printable, tell};
 use crate::engine::{Blocker, Event, JobId, Outcome, Progress, Run};
 use crate::report::Finding;
-use crate::text::{count, fold, shorten};
+use crate::text::{commas, count, fold, shorten};
 
 const MARGIN: usize = 9;
 
@@ -74,6 +74,9 @@ impl Watcher {
             }
             Event::CandidateRefused { .. } if !found.is_empty() => {
                 self.bars.suspend(|| tell(findings(found, "out/").trim_end()))
+            }
+            Event::Imported { reports } => {
+                self.line(HINT, "imported", &format!("{}, as edited by hand", commas(reports.keys())))
             }
             Event::Inspected { blockers } => {
                 self.line(

@@ -30,7 +30,7 @@ fn a_blocker_runs_its_addressee_and_later_jobs_read_the_correction() {
     }
     let versions = stage.git(&["log", "--format=%s", "correx/r", "--", "epistemic.md"]);
     assert_eq!(versions, "epistemic: correct B1\nepistemic: new version\n");
-    assert_eq!(stage.show("correx/r^{/epistemic: write}:epistemic.md"), EPISTEMIC);
+    assert_eq!(stage.show("correx/r^{/epistemic: new version}:epistemic.md"), EPISTEMIC);
 }
 
 #[test]

@@ -18,6 +18,9 @@ fn a_limit_reaches_the_profile_the_synthesis_and_the_publication() {
     for file in ["README.md", "manifest.yaml"] {
         contains(&stage.show(&format!("{tag}:{file}")), "the disk was not seen");
     }
+    stage.correx(&["export", &tag, "set"]).exits(0);
+    edit(stage.repo.join("set/manifest.yaml"), "id: L1", "id: L9");
+    stage.correx(&["check", "set"]).exits(1).says("dropped-limit").says("unnamed-limit");
 }
 
 #[test]

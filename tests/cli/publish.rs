@@ -77,3 +77,18 @@ fn rm_guards_unpublished_work_and_leaves_publications_provable() {
     stage.correx(&["rm", "--force", "r"]).exits(0);
     stage.correx(&["status", "r"]).exits(2).says("there is no run `r`");
 }
+
+#[test]
+fn a_staged_edit_a_draft_and_an_unshared_history_all_count_as_work() {
+    let stage = accepted();
+    stage.correx(&["publish", "--no-history"]).exits(0);
+    stage.correx(&["rm", "r"]).exits(2).says("with its history");
+    write(stage.worktree().join("runtime.md"), corrected(RUNTIME));
+    stage.git(&["-C", stage.worktree().to_str().unwrap(), "add", "runtime.md"]);
+    stage.correx(&["publish", "r"]).exits(1).says("uncommitted edits to runtime.md");
+
+    stage.correx(&["run", "analysis", "--id", "manual"]).exits(3);
+    let next = stage.correx(&["next", "manual", "--json"]).json();
+    write(format!("{}/out/report.md", text(&next["jobs"][0]["dir"])), "Begun.");
+    stage.correx(&["rm", "manual"]).exits(2).says("a draft for boundary-0");
+}

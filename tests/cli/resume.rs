@@ -168,3 +168,41 @@ fn the_users_checkout_is_never_touched() {
     stage.git(&["checkout", "--quiet", "--ignore-other-worktrees", "correx/r"]);
     stage.correx(&["resume", "--worker", WORKER]).exits(2).says("is checked out outside");
 }
+
+#[test]
+fn an_import_is_held_to_its_predecessor_and_published_as_it_was_inspected() {
+    let stage = Stage::new();
+    stage.run(&stage.small_workflow(), &[]).exits(0);
+    stage.commit_by_hand("runtime.md", &format!("```markdown\n{}```\n", corrected(RUNTIME)));
+    stage.correx(&["resume"]).exits(0);
+    assert_eq!(stage.show(&format!("{}:runtime.md", stage.publish())), corrected(RUNTIME));
+
+    stage.commit_by_hand("runtime.md", "#### RT-OBJ-store — The store\n");
+    stage.correx(&["resume", "--worker", "manual"]).exits(3).says("declared RT-RTE-turn");
+}
+
+#[test]
+fn a_commit_by_hand_during_a_job_does_not_cost_that_job() {
+    let stage = Stage::new();
+    let worktree = stage.worktree().display().to_string();
+    stage.hook(
+        "verify-0",
+        &format!("echo More. >>'{worktree}/runtime.md'; git -C '{worktree}' commit -qam Edit"),
+    );
+    stage.run(&stage.small_workflow(), &[]).exits(0).says("imported runtime");
+    assert_eq!(stage.jobs("accepted"), ["runtime-0", "verify-0", "verify-1"]);
+    contains(&stage.seen("verify-1.1/in/runtime.diff"), "+More.");
+}
+
+#[test]
+fn a_clone_follows_progress_that_it_has_fetched() {
+    let mut stage = Stage::new();
+    stage.correx(&["run", &stage.small_workflow(), "--id", "r"]).exits(3);
+    stage.move_to_clone();
+    stage.correx(&["resume"]).exits(3);
+    stage.correx(&["-C", "../repo", "resume", "--worker", WORKER]).exits(0);
+    stage.git(&["fetch", "--quiet"]);
+    stage.correx(&["resume", "--worker", WORKER]).exits(0);
+    assert_eq!(stage.launches(), ["runtime-0", "verify-0"]);
+    assert_eq!(read(stage.worktree().join("runtime.md")), RUNTIME);
+}

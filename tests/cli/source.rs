@@ -87,3 +87,24 @@ fn a_sha256_repository_without_an_identity_works() {
     stage.git(&["fsck", "--strict"]);
     assert_eq!(stage.git(&["-C", stage.worktree().to_str().unwrap(), "status", "--porcelain"]), "");
 }
+
+#[test]
+fn the_verifier_reads_the_source_even_if_an_author_altered_the_checkout() {
+    let stage = Stage::new();
+    stage.hook("runtime-0", "file=$(field source)/README.md; rm -f \"$file\"; echo Altered. >\"$file\"");
+    stage.hook("verify-0", "cp \"$(field source)/README.md\" \"$STAGE/checkout\"");
+    stage.run(&stage.small_workflow(), &[]).exits(0);
+    assert_eq!(read(stage.path("checkout")), "A toy agent.\n");
+}
+
+#[test]
+fn a_lost_blob_is_a_limit_and_a_subfolder_is_no_repository() {
+    let stage = Stage::new();
+    stage
+        .run(&stage.small_workflow(), &["--source", "agent"])
+        .exits(2)
+        .says("is not the root of a repository");
+    let blob = stage.git(&["rev-parse", "HEAD:README.md"]);
+    std::fs::remove_file(stage.repo.join(".git/objects").join(&blob[..2]).join(blob[2..].trim())).unwrap();
+    stage.run(&stage.small_workflow(), &[]).exits(0).says("the repository lacks their content: `README.md`");
+}
