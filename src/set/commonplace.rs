@@ -7,8 +7,9 @@ use anyhow::{Context, Result};
 use regex::Regex;
 use serde::Deserialize;
 
-use super::Set;
-use super::proof::{Documents, Proof, Prover, check_records, parse_all, pin_fault, placed, unlisted};
+use super::pins::{pin_fault, unlisted};
+use super::proof::{Documents, Proof, Prover, check_records, parse_all};
+use super::{Set, placed};
 use crate::cache::sha256;
 use crate::engine::Pin;
 use crate::id::Id;

@@ -4,7 +4,9 @@ mod commonplace;
 mod export;
 mod manifest;
 mod overview;
+mod pins;
 mod proof;
+mod provenance;
 mod publish;
 
 use std::collections::BTreeMap;
@@ -20,7 +22,8 @@ use crate::engine::Run;
 use crate::files::read_limited;
 use crate::git::Repo;
 use crate::id::Id;
-use crate::report::MAX_BYTES;
+use crate::report::markdown::Document;
+use crate::report::{Finding, MAX_BYTES};
 use manifest::{MANIFEST, Manifest, OVERVIEW};
 
 /// The files of a set, by name.
@@ -83,4 +86,12 @@ impl Set {
             &self.text(MANIFEST).with_context(|| format!("there is no {MANIFEST}"))?,
         )
     }
+}
+
+/// A finding on the first line of a file that holds some text.
+fn placed(finding: Finding, set: &Set, file: &str, needle: &str) -> Finding {
+    let text = set.text(file).unwrap_or_default();
+    let place =
+        Document::parse(&text).lines.into_iter().find_map(|line| Some((line, line.text.find(needle)?)));
+    place.map_or(finding.clone(), |(line, at)| finding.at(line, at..at + needle.len())).in_file(file)
 }

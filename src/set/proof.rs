@@ -1,21 +1,23 @@
 //! Proves a set offline: its files against its manifest, its text against the source, and its
 //! versions against the verdicts.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::manifest::{MANIFEST, Manifest, OVERVIEW};
-use super::{Set, commonplace, overview};
-use crate::engine::{Pin, Run};
+use super::manifest::{MANIFEST, Manifest};
+use super::pins::{pin_fault, unlisted};
+use super::provenance::{dropped_limits, history_faults, verdict_faults};
+use super::{Set, commonplace, placed};
+use crate::engine::Pin;
 use crate::git::{Repo, hash_blob};
 use crate::id::Id;
 use crate::report::acceptance::unnamed_limits;
 use crate::report::markdown::Document;
 use crate::report::record::Register;
 use crate::report::{Finding, quotation};
-use crate::text::{clean, count};
+use crate::text::count;
 use crate::workflow::Kind;
 
 #[derive(Default, Serialize)]
@@ -46,14 +48,6 @@ pub struct Prover<'a> {
 }
 
 pub(super) type Documents<'a> = BTreeMap<&'a str, Document<'a>>;
-
-/// A finding on the first line of a file that holds some text.
-pub(super) fn placed(finding: Finding, set: &Set, file: &str, needle: &str) -> Finding {
-    let text = set.text(file).unwrap_or_default();
-    let place =
-        Document::parse(&text).lines.into_iter().find_map(|line| Some((line, line.text.find(needle)?)));
-    place.map_or(finding.clone(), |(line, at)| finding.at(line, at..at + needle.len())).in_file(file)
-}
 
 impl Prover<'_> {
     /// `commit` is that of the publication, if the set is one.
@@ -165,120 +159,4 @@ pub(super) fn check_records(documents: &Documents<'_>, register: &mut Register, 
         proof.findings.extend(findings.map(|finding| finding.in_file(file)));
     }
     (proof.reports, proof.records) = (documents.len(), register.ids().count() - known);
-}
-
-/// What is wrong with a file that `manifest` pins. With the `original`, it names the very place.
-pub(super) fn pin_fault(
-    set: &Set,
-    manifest: &str,
-    file: &str,
-    matches: impl Fn(&[u8]) -> bool,
-    original: Option<&str>,
-) -> Option<Finding> {
-    let Some(bytes) = set.0.get(file) else {
-        return Some(placed(
-            Finding::new("missing-report", format!("{file} is listed, but missing")),
-            set,
-            manifest,
-            file,
-        ));
-    };
-    if matches(bytes) {
-        return None;
-    }
-    let text = String::from_utf8_lossy(bytes);
-    let finding =
-        Finding::new("changed-report", format!("this file differs from the version that {manifest} pins"))
-            .in_file(file);
-    if matches(clean(&text).as_bytes()) {
-        return Some(finding.help("it differs only by CRLF line ends or a byte-order mark; `-text` in .gitattributes keeps git from converting it"));
-    }
-    let lines = Document::parse(&text).lines;
-    let first_change = original.and_then(|original| {
-        let mut before = original.lines();
-        let (line, was) = lines
-            .iter()
-            .map(|line| (line, before.next()))
-            .find(|(line, was)| Some(line.text) != *was)
-            .or(lines.last().map(|line| (line, None)))?;
-        let same = line.text.chars().zip(was.unwrap_or("").chars()).take_while(|(now, was)| now == was);
-        Some((*line, same.map(|(c, _)| c.len_utf8()).sum::<usize>()))
-    });
-    let finding = finding.help("a set is not edited in place: export it again, or correct it in a run");
-    Some(first_change.map_or(finding.clone(), |(line, at)| finding.at(line, at..line.text.len())))
-}
-
-pub(super) fn unlisted(set: &Set, manifest: &str, is_listed: impl Fn(&str) -> bool) -> Vec<Finding> {
-    let extra = set.0.keys().filter(|file| *file != manifest && !is_listed(file));
-    let message = format!("{manifest} does not list this file, so nothing vouches for it");
-    extra.map(|file| Finding::new("unlisted-file", &message).in_file(file)).collect()
-}
-
-/// Each step's last verdict must have passed the very blobs of that step and of those before it.
-fn verdict_faults(set: &Set, manifest: &Manifest) -> Vec<Finding> {
-    let steps = manifest
-        .reports
-        .values()
-        .map(|report| report.step)
-        .chain(manifest.verdicts.iter().map(|verdict| verdict.step));
-    let fault = |step: usize| {
-        let Some(last) = manifest.verdicts.iter().rfind(|verdict| verdict.step == step) else {
-            return Some((format!("step {step} has no verdict"), "verdicts:"));
-        };
-        let published = manifest.reports.iter().filter(|(_, report)| report.step <= step);
-        let published: BTreeMap<_, _> = published.map(|(file, report)| (file, &report.blob)).collect();
-        let differing = published
-            .keys()
-            .copied()
-            .chain(last.judged.keys())
-            .find(|file| last.judged.get(*file) != published.get(*file).copied());
-        match differing {
-            _ if !last.blockers.is_empty() => {
-                Some((format!("{}, the last verdict of its step, raised blockers", last.job), &last.job))
-            }
-            Some(file) => Some((format!("{file} is not the version that {} passed", last.job), &last.job)),
-            None => None,
-        }
-    };
-    let mut faults: Vec<_> = steps.collect::<BTreeSet<_>>().into_iter().filter_map(fault).collect();
-    faults.extend(manifest.reports.is_empty().then(|| ("no report is listed".to_owned(), "reports:")));
-    faults
-        .into_iter()
-        .map(|(message, needle)| placed(Finding::new("unverified", message), set, MANIFEST, needle))
-        .collect()
-}
-
-/// The overview is pinned, so it vouches for the manifest's list of limits.
-fn dropped_limits(set: &Set, manifest: &Manifest) -> Vec<Finding> {
-    let text = set.text(OVERVIEW).unwrap_or_default();
-    let dropped = overview::limit_ids(&text)
-        .into_iter()
-        .filter(|id| manifest.limits.iter().all(|limit| limit.id != *id));
-    let finding =
-        |id| Finding::new("dropped-limit", format!("{OVERVIEW} lists {id}, and the manifest does not"));
-    dropped.map(|id| placed(finding(id), set, MANIFEST, "limits:")).collect()
-}
-
-/// The manifest must say what the run's own commits say.
-fn history_faults(repo: &Repo, commit: &Id, set: &Set, manifest: &Manifest) -> Result<Vec<Finding>> {
-    let about = |finding: Finding, key: &str| placed(finding, set, MANIFEST, &format!("{key}:"));
-    let Some(parent) = repo.parent(commit)? else {
-        let message =
-            "this publication has no history here, so its verdicts are taken from the manifest alone";
-        return Ok(vec![about(Finding::new("no-history", message).note(), "verdicts")]);
-    };
-    let contradiction = |message: String, key| about(Finding::new("contradicts-history", message), key);
-    Ok(match Run::at(repo, &manifest.run, parent) {
-        Err(error) => {
-            vec![contradiction(format!("the run behind this publication cannot be read: {error:#}"), "run")]
-        }
-        Ok(run) if !run.state.is_accepted() => {
-            vec![contradiction("the run behind this publication was not accepted".to_owned(), "run")]
-        }
-        Ok(run) => {
-            let keys = manifest.differences(&Manifest::of(&run, &manifest.name)).into_iter();
-            keys.map(|key| contradiction(format!("`{key}` is not what the run's history records"), key))
-                .collect()
-        }
-    })
 }
