@@ -133,6 +133,9 @@ impl Job {
         {
             text += "\nIf you cite a record that one of these cites, name that limit by its number, and say what it leaves open.\n\n";
         }
+        if self.role.kind != Kind::Verification && !self.own_limits.is_empty() {
+            text += "These are published beside the reports, and ask for no edit:\n\n";
+        }
         text + &list(&self.own_limits)
     }
 
