@@ -131,7 +131,7 @@ impl Job {
         let mut text = list(&self.earlier_limits);
         if self.role.kind == Kind::Report && self.earlier_limits.iter().any(|limit| !limit.records.is_empty())
         {
-            text += "\nIf you cite a record that one of these cites, name that limit by its number, and say what it leaves open.\n\n";
+            text += "\nIf you cite a record that one of these cites, name that limit by its number at least once, and say what it leaves open.\n\n";
         }
         if self.role.kind != Kind::Verification && !self.own_limits.is_empty() {
             text += "These are published beside the reports, and ask for no edit:\n\n";
