@@ -9,6 +9,7 @@ mod error;
 mod files;
 mod git;
 mod id;
+mod interrupt;
 mod report;
 mod set;
 mod text;

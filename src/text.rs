@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::time::Duration;
 
 /// The text without a byte-order mark and with LF line ends.
 pub fn clean(text: &str) -> String {
@@ -46,6 +47,13 @@ pub fn fenced(text: &str) -> String {
 /// The text as one word of a shell command that a reader may paste.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
     shlex::try_quote(text).unwrap_or(text.into())
+}
+
+/// A time such as `90s` or `1h`; a bare number is seconds.
+pub fn duration(text: &str) -> anyhow::Result<Duration> {
+    let parsed = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))?;
+    anyhow::ensure!(!parsed.is_zero(), "it must be longer than zero");
+    Ok(parsed)
 }
 
 /// Whether the text is safe as one component of a path and of a ref.

@@ -42,9 +42,9 @@ impl Args {
         );
         let mut writer = Opening::new(&repo, name, workflow, request)?.open(&settings)?;
         let source = writer.source(None)?;
-        let (status, exit) = driving::drive(&mut writer, &source, &crew, &settings)?;
-        if exit != Exit::Done {
-            return driving::conclude((status, exit), json);
+        let driven = driving::drive(&mut writer, &source, &crew, &settings)?;
+        if driven.exit() != Exit::Done {
+            return driven.conclude(json);
         }
         let publication = set::publish(&mut writer, "demo", true)?;
         let prover = Prover { home: Some(&repo), source: None, revision: None };

@@ -1,7 +1,7 @@
 //! What the commands that drive a run have in common: their flags, and how they end.
 
 use std::num::NonZeroUsize;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
@@ -9,14 +9,16 @@ use super::Exit;
 use crate::engine::{Crew, Driver, Ending, Phase, Settings, Status, Writer};
 use crate::error::advise;
 use crate::git::{Config, Source};
-use crate::text::is_plain_name;
+use crate::text::{duration, is_plain_name};
 use crate::view::{self, Watcher};
-use crate::worker::Spec;
+use crate::worker::{Outlook, Spec};
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// Who does the jobs: manual, command:PROGRAM or replay:RUN. ROLE=SPEC sets one role
-    #[arg(short, long = "worker", value_name = "SPEC")]
+    /// Who does the jobs; ROLE=SPEC sets one role. One of anthropic:MODEL, openai:MODEL,
+    /// openrouter:MODEL, ollama:MODEL, llama[:URL], claude[:MODEL], codex[:MODEL], manual,
+    /// command:PROGRAM, replay:RUN, or a NAME from correx.worker.NAME.*
+    #[arg(short, long = "worker", value_name = "SPEC", verbatim_doc_comment)]
     workers: Vec<String>,
     /// How many jobs may run at once [default: 4]
     #[arg(short, long, value_name = "N")]
@@ -24,12 +26,20 @@ pub struct Flags {
     /// How long one launch may take, such as 90s or 1h [default: 30m]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
+    /// Send no more requests once the run has used this many tokens, in and out; 0 lifts the cap
+    #[arg(long, value_name = "N")]
+    max_tokens: Option<u64>,
+    /// Keep each job's conversation, redacted, beside the run's worktree
+    #[arg(long)]
+    debug: bool,
 }
 
-fn duration(text: &str) -> Result<Duration> {
-    let parsed = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text))?;
-    anyhow::ensure!(!parsed.is_zero(), "it must be longer than zero");
-    Ok(parsed)
+/// The role of `ROLE=SPEC`, if there is one, and the spec.
+pub fn split_role(worker: &str) -> (Option<&str>, &str) {
+    worker
+        .split_once('=')
+        .filter(|(role, _)| is_plain_name(role))
+        .map_or((None, worker), |(role, spec)| (Some(role), spec))
 }
 
 impl Flags {
@@ -37,9 +47,9 @@ impl Flags {
     pub fn settle(&self, mut settings: Settings, config: &Config) -> Result<Settings> {
         let mut for_roles = Vec::new();
         for worker in &self.workers {
-            match worker.split_once('=').filter(|(role, _)| is_plain_name(role)) {
-                Some((role, spec)) => for_roles.push((role.to_lowercase(), Spec::parse(spec)?)),
-                None => {
+            match split_role(worker) {
+                (Some(role), spec) => for_roles.push((role.to_lowercase(), Spec::parse(spec)?)),
+                (None, _) => {
                     // A worker for all roles replaces all that was remembered.
                     settings.worker = Some(Spec::parse(worker)?);
                     settings.role_workers.clear();
@@ -53,6 +63,9 @@ impl Flags {
             or_configured(jobs, config, "correx.jobs", |text| Ok(text.parse::<NonZeroUsize>()?.get()))?;
         settings.timeout =
             or_configured(self.timeout.or(settings.timeout), config, "correx.timeout", duration)?;
+        let cap = self.max_tokens.or(settings.max_tokens);
+        settings.max_tokens = or_configured(cap, config, "correx.maxTokens", |text| Ok(text.parse()?))?;
+        settings.debug = self.debug;
         Ok(settings)
     }
 }
@@ -73,38 +86,84 @@ fn or_configured<T>(
     }
 }
 
-/// Drives a run as far as it goes, and returns where it stands with the exit code that says so.
-pub fn drive(
-    writer: &mut Writer<'_>,
-    source: &Source,
-    crew: &Crew,
-    settings: &Settings,
-) -> Result<(Status, Exit)> {
+/// A run that was driven as far as it goes.
+pub struct Driven {
+    pub status: Status,
+    ending: Ending,
+}
+
+pub fn drive(writer: &mut Writer<'_>, source: &Source, crew: &Crew, settings: &Settings) -> Result<Driven> {
+    if settings.debug {
+        view::note(format_args!(
+            "conversations go to {}",
+            Settings::debug_folder(writer.repo, &writer.id).display()
+        ));
+    }
     let watcher = Watcher::default();
     let ending =
         Driver { source, crew, settings, watch: &|progress| watcher.show(progress) }.drive(writer)?;
-    let status = writer.status(false)?;
-    let exit = match (ending, status.state) {
-        (Ending::Failed { job, cause }, _) => {
-            let help = format!(
-                "nothing is lost: `git correx resume {}` tries again, and takes another --worker",
-                writer.id
-            );
-            return Err(advise(format!("{job} failed: {cause}"), help));
-        }
-        (Ending::Interrupted, _) => Exit::Interrupted,
-        (_, Phase::Accepted | Phase::Published) => Exit::Done,
-        (_, Phase::Stopped) => Exit::Refused,
-        _ => Exit::Waiting,
-    };
-    Ok((status, exit))
+    Ok(Driven { status: writer.status(false)?, ending })
 }
 
-pub fn conclude((status, exit): (Status, Exit), json: bool) -> Result<Exit> {
-    if json {
-        view::json(&status)?
-    } else {
-        view::standing(&status)
+impl Driven {
+    fn outlook(&self) -> Option<Outlook> {
+        match &self.ending {
+            Ending::Failed { failure, .. } => Some(failure.outlook),
+            _ => None,
+        }
     }
-    Ok(exit)
+
+    pub fn is_rate_limited(&self) -> bool {
+        matches!(self.outlook(), Some(Outlook::RateLimited { .. }))
+    }
+
+    pub fn resets(&self) -> Option<SystemTime> {
+        match self.outlook()? {
+            Outlook::RateLimited { resets } => resets,
+            _ => None,
+        }
+    }
+
+    pub fn exit(&self) -> Exit {
+        match (&self.ending, self.outlook(), self.status.state) {
+            (Ending::Interrupted, ..) => Exit::Interrupted,
+            (_, Some(Outlook::Passing | Outlook::Lasting), _) => Exit::Error,
+            (_, Some(_), _) => Exit::Limited,
+            (.., Phase::Accepted | Phase::Published) => Exit::Done,
+            (.., Phase::Stopped) => Exit::Refused,
+            _ => Exit::Waiting,
+        }
+    }
+
+    /// The failure that ended it, with the way on.
+    pub fn error(&self) -> Option<anyhow::Error> {
+        let Ending::Failed { job, failure } = &self.ending else { return None };
+        let resume = format!("git correx resume {}", self.status.run);
+        let help = match failure.outlook {
+            Outlook::Passing | Outlook::Lasting => {
+                format!("`{resume}` tries again, and takes another --worker")
+            }
+            Outlook::RateLimited { .. } => format!("`{resume} --wait` goes on when the limit has passed"),
+            Outlook::OutOfCredit => format!("add credit or choose another --worker, then `{resume}`"),
+            Outlook::Capped => format!("`{resume} --max-tokens N` raises the cap"),
+        };
+        Some(advise(format!("{job} failed: {}", failure.cause), format!("no accepted job is lost; {help}")))
+    }
+
+    pub fn conclude(self, json: bool) -> Result<Exit> {
+        let error = self.error();
+        error.iter().for_each(|error| view::error(error, false));
+        if json {
+            let mut document = serde_json::to_value(&self.status)?;
+            if let Some(error) = &error {
+                document["error"] = view::error_fields(error);
+                document["error"]["resets"] =
+                    self.resets().map(|time| humantime::format_rfc3339_seconds(time).to_string()).into();
+            }
+            view::json(&document)?;
+        } else if error.is_none() {
+            view::standing(&self.status);
+        }
+        Ok(self.exit())
+    }
 }

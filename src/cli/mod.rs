@@ -2,14 +2,18 @@
 
 mod check;
 mod demo;
+mod doctor;
 mod driving;
 mod export;
 mod list;
 mod next;
+mod prompt;
 mod publish;
+mod request;
 mod resume;
 mod rm;
 mod run;
+mod setup;
 mod status;
 mod submit;
 
@@ -28,6 +32,8 @@ pub enum Exit {
     Refused = 1,
     Error = 2,
     Waiting = 3,
+    /// A rate or usage limit.
+    Limited = 4,
     Interrupted = 130,
 }
 
@@ -59,6 +65,9 @@ enum Command {
     Publish(publish::Args),
     Export(export::Args),
     Rm(rm::Args),
+    Doctor(doctor::Args),
+    Prompt(prompt::Args),
+    Setup(setup::Args),
     Demo(demo::Args),
 }
 
@@ -80,6 +89,9 @@ impl Cli {
             Command::Publish(args) => args.run(json),
             Command::Export(args) => args.run(json),
             Command::Rm(args) => args.run(json),
+            Command::Doctor(args) => args.run(json),
+            Command::Prompt(args) => args.run(json),
+            Command::Setup(args) => args.run(json),
             Command::Demo(args) => args.run(json),
         }
     }

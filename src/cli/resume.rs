@@ -1,15 +1,28 @@
+use std::time::{Duration, SystemTime};
+
 use anyhow::Result;
 
-use super::driving::{self, Flags};
+use super::driving::{self, Driven, Flags};
 use super::{Exit, repository};
-use crate::engine::{Crew, Settings, Writer, choose};
-use crate::git::Origin;
+use crate::engine::{Crew, Run, Settings, Writer, choose, is_local, run_ids};
+use crate::git::{Origin, Repo};
+use crate::{interrupt, view};
+
+/// How long to wait for a limit whose end the provider did not name.
+const BLIND_WAIT: Duration = Duration::from_secs(5 * 60);
+const SHORTEST_WAIT: Duration = Duration::from_secs(1);
 
 /// Go on with a run, from its history
 #[derive(clap::Args)]
 pub struct Args {
     /// The run [default: the only one that is unfinished]
     run: Option<String>,
+    /// Go on with every run of this clone that is neither accepted nor stopped
+    #[arg(long, conflicts_with_all = ["run", "more_rounds", "source"])]
+    all: bool,
+    /// Wait for rate limits to pass, instead of exiting with 4
+    #[arg(long)]
+    wait: bool,
     /// Allow the current step this many more verifications
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     more_rounds: u16,
@@ -20,19 +33,105 @@ pub struct Args {
     flags: Flags,
 }
 
+fn is_unfinished(run: &Run<'_>) -> bool {
+    !run.state.is_accepted() || run.edited().is_ok_and(|edited| !edited.is_empty())
+}
+
 impl Args {
-    pub fn run(self, json: bool) -> Result<Exit> {
+    pub fn run(mut self, json: bool) -> Result<Exit> {
         let repo = repository()?;
-        let run = choose(&repo, self.run.as_deref(), |run| {
-            !run.state.is_accepted() || run.edited().is_ok_and(|it| !it.is_empty())
-        })?;
-        let mut writer = Writer::open(run)?;
-        let mut settings = self.flags.settle(Settings::load(&repo, &writer.id)?, repo.config()?)?;
-        let source = writer.source(self.source.as_deref().or(settings.source.as_deref()))?;
-        settings.source = self.source.map(|source| Origin::parse(&source).name()).or(settings.source);
-        let crew = Crew::new(&repo, &writer.workflow, &settings)?;
-        settings.save(&repo, &writer.id)?;
-        writer.extend_budget(self.more_rounds.into())?;
-        driving::conclude(driving::drive(&mut writer, &source, &crew, &settings)?, json)
+        let ids = if self.all {
+            batch(&repo)?
+        } else {
+            vec![choose(&repo, self.run.as_deref(), is_unfinished)?.id]
+        };
+        let mut results: Vec<_> = ids.iter().map(|_| None::<Result<Driven>>).collect();
+        let mut interrupted = false;
+        while !interrupted {
+            for (id, result) in ids.iter().zip(&mut results) {
+                if !interrupted
+                    && result.as_ref().is_none_or(|last| last.as_ref().is_ok_and(Driven::is_rate_limited))
+                {
+                    let driven = result.insert(self.resume(&repo, id));
+                    interrupted = driven.as_ref().is_ok_and(|driven| driven.exit() == Exit::Interrupted);
+                }
+            }
+            let limited = results.iter().flatten().flatten().filter(|driven| driven.is_rate_limited());
+            let resets =
+                limited.map(|driven| driven.resets().unwrap_or(SystemTime::now() + BLIND_WAIT)).min();
+            let Some(resets) = resets.filter(|_| self.wait && !interrupted) else { break };
+            interrupted = !wait_until(resets.max(SystemTime::now() + SHORTEST_WAIT))?;
+        }
+        let mut results = ids.iter().zip(results).filter_map(|(id, result)| Some((id, result?)));
+        let exit = match (!self.all).then(|| results.next()).flatten() {
+            Some((_, only)) => only?.conclude(json)?,
+            None => conclude_batch(results, json)?,
+        };
+        Ok(if interrupted { Exit::Interrupted } else { exit })
     }
+
+    fn resume(&mut self, repo: &Repo, id: &str) -> Result<Driven> {
+        if self.all {
+            view::note(format_args!("resuming {id}"));
+        }
+        let mut writer = Writer::open(Run::load(repo, id)?)?;
+        let mut settings = self.flags.settle(Settings::load(repo, id)?, repo.config()?)?;
+        let source = writer.source(self.source.as_deref().or(settings.source.as_deref()))?;
+        settings.source = self.source.as_ref().map(|source| Origin::parse(source).name()).or(settings.source);
+        let crew = Crew::new(repo, &writer.workflow, &settings)?;
+        settings.save(repo, id)?;
+        // Coming back after a wait must not grant the rounds again.
+        writer.extend_budget(std::mem::take(&mut self.more_rounds).into())?;
+        driving::drive(&mut writer, &source, &crew, &settings)
+    }
+}
+
+/// A run that was only fetched is someone else's to pay for, and a stopped one needs a decision.
+fn batch(repo: &Repo) -> Result<Vec<String>> {
+    let is_due = |id: &String| {
+        Run::load(repo, id).map_or(true, |run| is_unfinished(&run) && run.state.stopped.is_none())
+    };
+    Ok(run_ids(repo)?.into_iter().filter(|id| is_local(repo, id)).filter(is_due).collect())
+}
+
+/// False if Ctrl-C came first. It goes by the wall clock, which runs on while a laptop sleeps.
+fn wait_until(time: SystemTime) -> Result<bool> {
+    view::note(format_args!("waiting for a rate limit until {}", humantime::format_rfc3339_seconds(time)));
+    let waiting = async {
+        while let Ok(left) = time.duration_since(SystemTime::now()) {
+            tokio::time::sleep(left.min(SHORTEST_WAIT)).await;
+        }
+    };
+    Ok(interrupt::block_on(interrupt::unless_interrupted(waiting))?.is_some())
+}
+
+/// The exit code is that of the run which most needs attention.
+fn conclude_batch<'a>(
+    results: impl Iterator<Item = (&'a String, Result<Driven>)>,
+    json: bool,
+) -> Result<Exit> {
+    let (mut runs, mut errors, mut exits) = (Vec::new(), Vec::new(), Vec::new());
+    for (id, result) in results {
+        exits.push(result.as_ref().map_or(Exit::Error, Driven::exit));
+        let error = result.map_or_else(Some, |driven| {
+            let error = driven.error();
+            runs.push(driven.status);
+            error
+        });
+        if let Some(error) = error {
+            errors.push(serde_json::json!({ "run": id, "message": format!("{error:#}") }));
+            view::error(&error.context(id.clone()), false);
+        }
+    }
+    if json {
+        view::json(&serde_json::json!({ "runs": runs, "errors": errors }))?;
+    } else if exits.is_empty() {
+        view::say("no run is unfinished");
+    } else {
+        view::list(&runs);
+    }
+    Ok([Exit::Error, Exit::Limited, Exit::Refused, Exit::Waiting]
+        .into_iter()
+        .find(|exit| exits.contains(exit))
+        .unwrap_or(Exit::Done))
 }

@@ -1,13 +1,12 @@
-use std::io::Read;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::driving::{self, Flags};
+use super::request::RequestArgs;
 use super::{Exit, repository};
 use crate::engine::{Crew, Opening, Request, Settings};
-use crate::report::MAX_BYTES;
-use crate::text::{clean, commas, count};
+use crate::text::{commas, count};
 use crate::{view, workflow};
 
 /// Start a run of a workflow at one commit
@@ -26,12 +25,8 @@ pub struct Args {
     /// The name of the run [default: the workflow's, with a number]
     #[arg(long, value_name = "RUN")]
     id: Option<String>,
-    /// The request. Several are joined as paragraphs
-    #[arg(short, long, value_name = "REQUEST", allow_hyphen_values = true)]
-    message: Vec<String>,
-    /// Read the request from a file, or with - from standard input
-    #[arg(short = 'F', long, value_name = "FILE", conflicts_with = "message")]
-    file: Option<PathBuf>,
+    #[command(flatten)]
+    request: RequestArgs,
     #[command(flatten)]
     flags: Flags,
 }
@@ -47,7 +42,7 @@ impl Args {
             source: self.source.as_deref(),
             revision: self.rev.as_deref(),
             paths: &self.paths,
-            text: self.request()?,
+            text: self.request.read()?,
         };
         let opening = Opening::new(&repo, name, workflow, request)?;
         match opening.unseen_edits() {
@@ -62,25 +57,7 @@ impl Args {
             view::warn(format_args!("limit {}: {}", limit.id, limit.text));
         }
         let source = writer.source(None)?;
-        driving::conclude(driving::drive(&mut writer, &source, &crew, &settings)?, json)
-    }
-
-    fn request(&self) -> Result<Option<String>> {
-        let mut text = self.message.join("\n\n");
-        if let Some(path) = &self.file {
-            let reader: std::io::Result<Box<dyn Read>> = match path.as_os_str() == "-" {
-                true => Ok(Box::new(std::io::stdin())),
-                false => std::fs::File::open(path).map(|file| Box::new(file) as _),
-            };
-            let read = reader.and_then(|reader| reader.take(MAX_BYTES + 1).read_to_string(&mut text));
-            read.with_context(|| format!("cannot read the request from {}", path.display()))?;
-            anyhow::ensure!(
-                text.len() as u64 <= MAX_BYTES,
-                "the request is larger than {} MiB",
-                MAX_BYTES >> 20
-            );
-        }
-        Ok(Some(clean(&text).trim().to_owned()).filter(|text| !text.is_empty()))
+        driving::drive(&mut writer, &source, &crew, &settings)?.conclude(json)
     }
 }
 

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{Exit, driving, repository};
@@ -43,22 +43,25 @@ impl Args {
 
         let mut writer = Writer::open(run)?;
         let (job, folder) = target.locate(&writer)?;
-        let crew = Crew::new(&repo, &writer.workflow, &settings)?;
         let judged = job.judge(&folder, &source);
-        let event = writer.hand_in(&job, job.turn("manual", None), &judged)?;
+        let event = writer.hand_in(&job, job.turn("manual"), &judged)?;
         let findings = judged.findings();
         Watcher::default().show(Progress::Recorded { run: &writer, event: &event, findings });
-        let (status, exit) = driving::drive(&mut writer, &source, &crew, &settings)?;
+        let crew = Crew::new(&repo, &writer.workflow, &settings)
+            .context("the job is handed in, but the run cannot go on")?;
+        let driven = driving::drive(&mut writer, &source, &crew, &settings)?;
+        let (status, exit) = (&driven.status, driven.exit());
         if status.waiting.contains(&target.job) {
             Workspace::new(&writer).manual_folder(&Job::new(&writer, &job.id)?)?;
         }
         if json {
-            let (accepted, state, waiting) = (findings.is_empty(), status.state, status.waiting);
+            let (accepted, state, waiting) = (findings.is_empty(), status.state, &status.waiting);
+            driven.error().iter().for_each(|error| view::error(error, false));
             view::json(
                 &json!({ "job": target.job, "accepted": accepted, "findings": findings, "state": state, "waiting": waiting }),
             )?;
         } else {
-            view::standing(&status);
+            driven.conclude(false)?;
         }
         // That the next job is manual too says nothing against this one.
         Ok(match exit {

@@ -36,6 +36,11 @@ pub fn run_ids(repo: &Repo) -> Result<BTreeSet<String>> {
     Ok(ids.filter(|id| is_plain_name(id)).map(str::to_owned).collect())
 }
 
+/// Whether this clone has worked on a run, and not merely fetched it.
+pub fn is_local(repo: &Repo, run: &str) -> bool {
+    repo.target(&branch(run)).is_some()
+}
+
 /// The newest commit of a run: on its branch, or on a remote's that has gone further.
 pub fn tip(repo: &Repo, run: &str) -> Result<Id> {
     let unknown = || advise(format!("there is no run `{run}`"), "`git correx list` shows the runs");

@@ -8,10 +8,8 @@ use anyhow::Result;
 use super::recording::recording;
 use super::run::Run;
 use super::settings::Settings;
-use crate::error::advise;
 use crate::git::Repo;
-use crate::text::commas;
-use crate::worker::{Command, Replay, Spec, Worker};
+use crate::worker::{Spec, Worker, hire};
 use crate::workflow::Workflow;
 
 /// The roles that are missing here are manual: nothing is launched for them.
@@ -20,16 +18,15 @@ pub struct Crew(BTreeMap<String, Rc<dyn Worker>>);
 impl Crew {
     /// Fails before anything is spent if a worker cannot be had.
     pub fn new(repo: &Repo, workflow: &Workflow, settings: &Settings) -> Result<Self> {
-        if let Some(unknown) = settings.role_workers.keys().find(|role| workflow.role(role).is_none()) {
-            let help = format!("the roles are {}", commas(workflow.roles.iter().map(|role| &role.name)));
-            return Err(advise(format!("a worker is given for `{unknown}`, which is no role"), help));
+        for role in settings.role_workers.keys() {
+            workflow.require_role(role)?;
         }
         let mut by_spec: BTreeMap<&Spec, Option<Rc<dyn Worker>>> = BTreeMap::new();
         let mut by_role = BTreeMap::new();
         for role in &workflow.roles {
             let spec = settings.worker_for(&role.name);
             if !by_spec.contains_key(spec) {
-                by_spec.insert(spec, hire(repo, spec)?);
+                by_spec.insert(spec, hire(spec, repo.config()?, |run| recording(&Run::load(repo, run)?))?);
             }
             by_role.extend(by_spec[spec].clone().map(|worker| (role.name.clone(), worker)));
         }
@@ -44,12 +41,4 @@ impl Crew {
     pub(super) fn worker(&self, role: &str) -> Option<&dyn Worker> {
         self.0.get(role).map(Rc::as_ref)
     }
-}
-
-fn hire(repo: &Repo, spec: &Spec) -> Result<Option<Rc<dyn Worker>>> {
-    Ok(match spec {
-        Spec::Manual => None,
-        Spec::Command(line) => Some(Rc::new(Command::new(line))),
-        Spec::Replay(run) => Some(Rc::new(Replay::new(run, recording(&Run::load(repo, run)?)?))),
-    })
 }

@@ -1,16 +1,16 @@
 //! Carries out the plan: launches jobs, and commits each result as it comes.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::rc::Rc;
+use std::time::Duration;
 
 use anyhow::Result;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use tempfile::TempDir;
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::crew::Crew;
 use super::event::{Event, JobId};
+use super::flight::Flight;
 use super::job::Job;
 use super::plan::Plan;
 use super::run::Run;
@@ -18,8 +18,9 @@ use super::settings::Settings;
 use super::workspace::Workspace;
 use super::writer::Writer;
 use crate::git::Source;
+use crate::interrupt;
 use crate::report::Finding;
-use crate::worker::{Failure, Launch, Worker};
+use crate::worker::{Activity, Budget, Failure, Meter, Outlook, Worker};
 
 /// How often one command launches a job that keeps failing.
 const LAUNCHES: u32 = 3;
@@ -28,6 +29,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(250);
 /// What the driver tells whoever is watching.
 pub enum Progress<'a> {
     Launched { job: &'a Job, worker: &'a str },
+    Active { job: &'a JobId, activity: Activity },
     Recorded { run: &'a Run<'a>, event: &'a Event, findings: &'a [Finding] },
     Retrying { job: &'a JobId, pause: Duration },
 }
@@ -40,7 +42,7 @@ pub enum Ending {
     Interrupted,
     Failed {
         job: JobId,
-        cause: String,
+        failure: Failure,
     },
 }
 
@@ -51,43 +53,38 @@ pub struct Driver<'a> {
     pub watch: &'a dyn Fn(Progress<'_>),
 }
 
-/// A launch that has ended.
-struct Landed<'a> {
-    job: Job,
-    worker: &'a dyn Worker,
-    folder: TempDir,
-    took: Duration,
-    result: Result<(), Failure>,
-}
-
 /// The launches of one command.
 #[derive(Default)]
-struct Flights {
-    flying: Vec<JobId>,
+struct Flights<'a> {
+    flying: BTreeMap<JobId, Rc<Flight<'a>>>,
     failures: BTreeMap<JobId, u32>,
     given_up: Option<Ending>,
 }
 
-fn pause_after(failures: u32) -> Duration {
-    failures.checked_sub(1).map_or(Duration::ZERO, |earlier| FIRST_PAUSE * 4u32.pow(earlier))
+impl Flights<'_> {
+    fn has_room(&self, job: &JobId, worker: &dyn Worker, parallel: usize) -> bool {
+        let busy = self.flying.values().filter(|flight| std::ptr::addr_eq(flight.worker, worker)).count();
+        !self.flying.contains_key(job) && self.flying.len() < parallel && busy < worker.capacity()
+    }
+
+    fn pause_before(&self, job: &JobId) -> Duration {
+        self.failures.get(job).map_or(Duration::ZERO, |failures| FIRST_PAUSE * 4u32.pow(failures - 1))
+    }
 }
 
-impl<'a> Driver<'a> {
-    /// Jobs wait on other programs, and commits come one at a time, so one thread is enough.
+impl Driver<'_> {
     pub fn drive(&self, writer: &mut Writer<'_>) -> Result<Ending> {
-        let workspace = Workspace::new(writer);
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let ending = runtime.block_on(self.work(writer, &workspace))?;
+        let ending = interrupt::block_on(self.work(writer))??;
         match writer.plan() {
-            Plan::Accepted => workspace.clear()?,
-            Plan::Stopped(_) => workspace.tidy()?,
+            Plan::Accepted => Workspace::new(writer).clear()?,
+            Plan::Stopped(_) => Workspace::new(writer).tidy()?,
             _ => {}
         }
         Ok(ending)
     }
 
-    async fn work(&self, writer: &mut Writer<'_>, workspace: &Workspace) -> Result<Ending> {
-        let mut interrupt = signal(SignalKind::interrupt())?;
+    async fn work(&self, writer: &mut Writer<'_>) -> Result<Ending> {
+        let budget = Rc::new(Budget::new(writer.tokens(), self.settings.max_tokens.filter(|&cap| cap > 0)));
         let (mut flights, mut launches) = (Flights::default(), FuturesUnordered::new());
         loop {
             // An edit by hand changes what jobs read, so those under way land first, and no more start.
@@ -99,15 +96,19 @@ impl<'a> Driver<'a> {
             match writer.plan() {
                 Plan::Jobs(jobs) if flights.given_up.is_none() && writer.edited()?.is_empty() => {
                     for id in jobs {
-                        let Some(worker) = self.crew.worker(&id.role) else { continue };
-                        if flights.flying.len() < self.settings.parallel_jobs()
-                            && !flights.flying.contains(&id)
-                        {
-                            let pause = pause_after(flights.failures.get(&id).copied().unwrap_or(0));
-                            let (job, folder) = self.prepare(writer, workspace, &id, worker)?;
-                            launches.push(self.launch(job, folder, worker, pause));
-                            flights.flying.push(id);
-                        }
+                        let has_room = |worker: &&dyn Worker| {
+                            flights.has_room(&id, *worker, self.settings.parallel_jobs())
+                        };
+                        let Some(worker) = self.crew.worker(&id.role).filter(has_room) else { continue };
+                        let flight = Rc::new(Flight::prepare(
+                            self,
+                            writer,
+                            &id,
+                            worker,
+                            Meter::new(Rc::clone(&budget)),
+                        )?);
+                        launches.push(Rc::clone(&flight).fly(flights.pause_before(&id)));
+                        flights.flying.insert(id, flight);
                     }
                 }
                 // Jobs that are under way have been paid for, so they land before the run stops.
@@ -122,65 +123,41 @@ impl<'a> Driver<'a> {
                 }
                 _ => {}
             }
-            tokio::select! {
-                biased;
-                _ = interrupt.recv() => return Ok(Ending::Interrupted),
-                landed = launches.next() => match landed {
-                    Some(landed) => self.land(writer, landed, &mut flights)?,
-                    None => return Ok(flights.given_up.unwrap_or(Ending::Settled)),
-                },
+            match interrupt::unless_interrupted(launches.next()).await {
+                Some(Some((flight, result))) => self.land(writer, &flight, result, &mut flights)?,
+                Some(None) => return Ok(flights.given_up.unwrap_or(Ending::Settled)),
+                None => break,
             }
         }
+        drop(launches);
+        // What the abandoned jobs have spent still counts against the cap.
+        for turn in flights.flying.values().map(|flight| flight.turn()).filter(|turn| turn.tokens.is_some()) {
+            self.record(writer, Event::LaunchFailed { turn, cause: "interrupted".to_owned() })?;
+        }
+        Ok(Ending::Interrupted)
     }
 
-    fn prepare(
+    fn land(
         &self,
-        run: &Run<'_>,
-        workspace: &Workspace,
-        id: &JobId,
-        worker: &dyn Worker,
-    ) -> Result<(Job, TempDir)> {
-        if worker.needs_checkout() {
-            workspace.check_out(self.source)?;
-        }
-        let job = Job::new(run, id)?;
-        let folder = workspace.fresh_folder(&job)?;
-        Ok((job, folder))
-    }
-
-    async fn launch(&self, job: Job, folder: TempDir, worker: &'a dyn Worker, pause: Duration) -> Landed<'a> {
-        if !pause.is_zero() {
-            (self.watch)(Progress::Retrying { job: &job.id, pause });
-            tokio::time::sleep(pause).await;
-        }
-        (self.watch)(Progress::Launched { job: &job, worker: worker.name() });
-        let (name, start) = (job.id.to_string(), Instant::now());
-        let launch = Launch {
-            job: &name,
-            attempt: job.attempt,
-            folder: folder.path(),
-            timeout: self.settings.timeout(),
-        };
-        let result = worker.work(launch).await;
-        Landed { job, worker, folder, took: start.elapsed(), result }
-    }
-
-    fn land(&self, writer: &mut Writer<'_>, landed: Landed<'_>, flights: &mut Flights) -> Result<()> {
-        let Landed { job, worker, folder, took, result } = landed;
-        flights.flying.retain(|id| *id != job.id);
-        let turn = job.turn(worker.name(), u64::try_from(took.as_millis()).ok());
-        let Err(Failure { cause, may_pass }) = result else {
+        writer: &mut Writer<'_>,
+        flight: &Flight<'_>,
+        result: Result<(), Failure>,
+        flights: &mut Flights<'_>,
+    ) -> Result<()> {
+        let (job, turn) = (&flight.job, flight.turn());
+        flights.flying.remove(&job.id);
+        let Err(failure) = result else {
             flights.failures.remove(&job.id);
-            let judged = job.judge(folder.path(), self.source);
-            let event = writer.hand_in(&job, turn, &judged)?;
+            let judged = flight.judge();
+            let event = writer.hand_in(job, turn, &judged)?;
             (self.watch)(Progress::Recorded { run: writer, event: &event, findings: judged.findings() });
             return Ok(());
         };
-        self.record(writer, Event::LaunchFailed { turn, cause: cause.clone() })?;
+        self.record(writer, Event::LaunchFailed { turn, cause: failure.cause.clone() })?;
         let failures = flights.failures.entry(job.id.clone()).or_default();
         *failures += 1;
-        if !may_pass || *failures >= LAUNCHES {
-            flights.given_up.get_or_insert(Ending::Failed { job: job.id, cause });
+        if failure.outlook != Outlook::Passing || *failures >= LAUNCHES {
+            flights.given_up.get_or_insert(Ending::Failed { job: job.id.clone(), failure });
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use crate::id::Id;
 use crate::report::acceptance::Limit;
 use crate::report::answers::Answer;
 use crate::report::reconciliation::Supersession;
+use crate::worker::Tokens;
 
 /// One version of each of some reports, by role.
 pub type Versions = BTreeMap<String, Id>;
@@ -40,6 +41,10 @@ pub struct Turn {
     pub worker: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub milliseconds: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<Tokens>,
 }
 
 /// What an accepted job read, wrote and said.
@@ -117,6 +122,13 @@ pub enum Event {
         tag: String,
         commit: Id,
     },
+}
+
+impl Turn {
+    /// A turn of which no cost is known.
+    pub fn new(job: JobId, attempt: u32, worker: &str) -> Self {
+        Self { job, attempt, worker: worker.to_owned(), milliseconds: None, model: None, tokens: None }
+    }
 }
 
 impl Event {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 
 use super::event::{Blocker, JobId, Versions};
-use super::method::Method;
+use super::method::{FORMAT, Method, Pin};
 use super::run::Run;
 use super::state::Raised;
 use crate::id::Id;
@@ -92,6 +92,38 @@ impl Job {
             own_limits: step.limits.clone(),
             verifications_left: step.verifications_left,
             refused,
+        })
+    }
+
+    /// A role's first job as it would be in a run, with empty reports to read.
+    pub fn preview(workflow: Workflow, role: &str, request: Option<String>) -> Result<Self> {
+        let role = workflow.require_role(role)?.clone();
+        let source =
+            Pin { commit: Id::try_from("0".repeat(40)).map_err(anyhow::Error::msg)?, repository: None };
+        Ok(Self {
+            id: JobId { role: role.name.clone(), round: 0 },
+            attempt: 1,
+            method: Method {
+                format: FORMAT,
+                run: String::new(),
+                workflow: String::new(),
+                source,
+                scope: Vec::new(),
+                request,
+            },
+            read: Versions::new(),
+            reports: role.reads.iter().map(|name| (name.clone(), String::new())).collect(),
+            unread: BTreeMap::new(),
+            diffs: BTreeMap::new(),
+            previous: None,
+            blockers: Vec::new(),
+            answered: Vec::new(),
+            earlier_limits: Vec::new(),
+            own_limits: Vec::new(),
+            verifications_left: workflow.verifications[role.step],
+            refused: None,
+            role,
+            workflow: Rc::new(workflow),
         })
     }
 

@@ -84,6 +84,9 @@ impl Event {
         let mut message = format!("{}\n\nCorrex-Event: {}\n", self.subject(is_verdict), self.name());
         if let Some(turn) = self.turn() {
             message += &format!("Correx-Job: {}\nCorrex-Worker: {}\n", turn.job, fold(&turn.worker));
+            message.extend(turn.tokens.map(|it| {
+                format!("Correx-Tokens: input={} cached={} output={}\n", it.input, it.cached, it.output)
+            }));
         }
         message
     }

@@ -1,6 +1,6 @@
 //! Opening a run: pinning its source and writing its first commit.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -12,6 +12,7 @@ use super::run::Run;
 use super::settings::Settings;
 use super::writer::{Writer, event_file};
 use crate::error::advise;
+use crate::files::within_root;
 use crate::git::{Origin, Repo, Source};
 use crate::report::acceptance::Limit;
 use crate::text::{commas, is_plain_name};
@@ -168,7 +169,7 @@ fn pin_source(home: &Repo, origin: Option<&Origin>, request: &Request<'_>) -> Re
     let mut scope = Vec::new();
     for path in request.paths {
         let given = root.as_ref().and_then(|root| path.strip_prefix(root).ok().map(Path::to_owned));
-        let inside = from_root(&given.unwrap_or_else(|| start.unwrap_or(Path::new("")).join(path)));
+        let inside = within_root(&given.unwrap_or_else(|| start.unwrap_or(Path::new("")).join(path)));
         match inside {
             Some(inside) if inside.is_empty() || repo.entry(&commit, &inside)?.is_some() => {
                 scope.push(inside)
@@ -185,20 +186,6 @@ fn pin_source(home: &Repo, origin: Option<&Origin>, request: &Request<'_>) -> Re
     scope.sort();
     scope.dedup();
     Ok(Source { repo, commit, scope })
-}
-
-/// A relative path without `.` and `..`; `None` if it leaves the root.
-fn from_root(path: &Path) -> Option<String> {
-    let mut parts = Vec::new();
-    for component in path.components() {
-        match component {
-            Component::Normal(part) => parts.push(part.to_str()?),
-            Component::CurDir => {}
-            Component::ParentDir => drop(parts.pop()?),
-            Component::RootDir | Component::Prefix(_) => return None,
-        }
-    }
-    Some(parts.join("/"))
 }
 
 fn source_limits(source: &Source) -> Result<Vec<Limit>> {

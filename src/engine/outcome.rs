@@ -54,8 +54,8 @@ impl Job {
         Judged { candidate, result }
     }
 
-    pub fn turn(&self, worker: &str, milliseconds: Option<u64>) -> Turn {
-        Turn { job: self.id.clone(), attempt: self.attempt, worker: worker.to_owned(), milliseconds }
+    pub fn turn(&self, worker: &str) -> Turn {
+        Turn::new(self.id.clone(), self.attempt, worker)
     }
 
     fn output_path(&self) -> String {

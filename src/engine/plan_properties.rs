@@ -105,7 +105,7 @@ impl Simulation {
         let job = jobs[luck % jobs.len()].clone();
         let read = self.flying.remove(&job).unwrap();
         let attempt = self.state.attempts.get(&job).map_or(1, |attempts| attempts.refused + 1);
-        let turn = Turn { job: job.clone(), attempt, worker: "simulated".to_owned(), milliseconds: None };
+        let turn = Turn::new(job.clone(), attempt, "simulated");
         self.record(if draw(self.timing, &format!("failure {luck}")).is_multiple_of(6) {
             Event::LaunchFailed { turn, cause: "down".to_owned() }
         } else if draw(self.content, &format!("refusal {job} {attempt}")).is_multiple_of(4) {

@@ -16,6 +16,8 @@ const OPENING_BYTES: usize = 1000;
 
 pub struct Packet {
     pub prompt: String,
+    /// The length of the part that comes before the facts of this job.
+    pub stable_bytes: usize,
     /// The files of `in/`, by name.
     pub inputs: BTreeMap<String, String>,
 }
@@ -28,7 +30,8 @@ fn titled(name: &'static str, title: &str, body: String) -> Section {
 }
 
 impl Job {
-    pub(super) fn packet(&self, source: &Path) -> Packet {
+    /// `checkout` is where the source is, for a worker that reads it as files.
+    pub fn packet(&self, checkout: Option<&Path>) -> Packet {
         let mut inputs = self.inputs();
         let is_correction = self.previous.is_some();
         let form = match self.role.kind {
@@ -44,7 +47,7 @@ impl Job {
             ("instruction", self.workflow.instruction(&self.role).to_owned()),
             ("form", common(form).to_owned()),
             ("correction", if is_correction { common("correction") } else { "" }.to_owned()),
-            titled("facts", "This job", self.facts(source, &inputs)),
+            titled("facts", "This job", self.facts(checkout, &inputs)),
             titled("limits", "Limits already raised", self.limits()),
             titled("answers", "Blockers of the last verification, and their answers", self.answers(None)),
             titled(
@@ -56,7 +59,9 @@ impl Job {
             titled("refusals", "Why your last attempt was refused", self.refusals()),
         ];
         sections.retain(|(_, text)| !text.is_empty());
-        Packet { prompt: fit(sections, &mut inputs), inputs }
+        let prompt = fit(&mut sections, &mut inputs);
+        let stable = sections.iter().take_while(|(name, _)| *name != "facts");
+        Packet { stable_bytes: stable.map(|(_, text)| text.trim_end().len() + 2).sum(), prompt, inputs }
     }
 
     fn inputs(&self) -> BTreeMap<String, String> {
@@ -79,15 +84,18 @@ impl Job {
         answers_text(theirs.filter_map(|raised| Some((&raised.blocker, raised.answer.as_ref()?))))
     }
 
-    fn facts(&self, source: &Path, inputs: &BTreeMap<String, String>) -> String {
+    fn facts(&self, checkout: Option<&Path>, inputs: &BTreeMap<String, String>) -> String {
         let quoted = |names: &[&str]| commas(names.iter().map(|name| format!("`{name}`")));
+        let commit = self.method.source.commit.short();
         let mut facts = vec![
             format!("You are `{}`. This is the job `{}`, attempt {}.", self.role.name, self.id, self.attempt),
-            format!(
-                "The source, at commit {}, is in `{}`.",
-                self.method.source.commit.short(),
-                source.display()
-            ),
+            match checkout {
+                Some(path) => format!(
+                    "The source, at commit {commit}, is in `{}`. If you can run commands, `git correx submit --dry-run` in your folder makes the acceptance check and costs nothing.",
+                    path.display()
+                ),
+                None => format!("Your tools read the source at commit {commit}."),
+            },
         ];
         if !self.method.scope.is_empty() {
             facts.push(format!(
@@ -164,9 +172,9 @@ impl Job {
 }
 
 /// Joins the sections, moving the largest to `in/` until the rest fit.
-fn fit(mut sections: Vec<Section>, inputs: &mut BTreeMap<String, String>) -> String {
+fn fit(sections: &mut [Section], inputs: &mut BTreeMap<String, String>) -> String {
     let size = |sections: &[Section]| sections.iter().map(|(_, text)| text.len() + 2).sum::<usize>();
-    while size(&sections) > MAX_PROMPT_BYTES {
+    while size(sections) > MAX_PROMPT_BYTES {
         let Some((name, text)) = sections.iter_mut().max_by_key(|(_, text)| text.len()) else { break };
         let file = format!("prompt.{name}.md");
         let (title, body) = text.split_once('\n').unwrap_or(("", text));
@@ -188,7 +196,8 @@ mod tests {
     #[test]
     fn what_does_not_fit_moves_whole_and_is_named_with_its_size() {
         let (mut inputs, long) = (BTreeMap::new(), format!("## Long\n\n{}", "é".repeat(MAX_PROMPT_BYTES)));
-        let prompt = fit(vec![("short", "## Short\n\nkept".to_owned()), ("long", long.clone())], &mut inputs);
+        let prompt =
+            fit(&mut [("short", "## Short\n\nkept".to_owned()), ("long", long.clone())], &mut inputs);
         assert!(prompt.starts_with("## Short\n\nkept\n\n## Long\n") && prompt.len() <= MAX_PROMPT_BYTES);
         assert!(prompt.contains(&format!("`in/prompt.long.md` ({} bytes)", long.len())));
         assert_eq!(inputs, [("prompt.long.md".to_owned(), long)].into());

@@ -21,11 +21,20 @@ pub struct Settings {
     pub jobs: Option<usize>,
     pub timeout: Option<Duration>,
     pub source: Option<String>,
+    pub max_tokens: Option<u64>,
+    /// Whether to keep conversations. It holds for one command only.
+    #[serde(skip)]
+    pub debug: bool,
 }
 
 impl Settings {
     pub(super) fn path(repo: &Repo, run: &str) -> PathBuf {
         local_folder(repo, run).join("settings.json")
+    }
+
+    /// Where `--debug` keeps a run's conversations.
+    pub fn debug_folder(repo: &Repo, run: &str) -> PathBuf {
+        local_folder(repo, run).join("debug")
     }
 
     pub fn load(repo: &Repo, run: &str) -> Result<Self> {

@@ -11,7 +11,7 @@ use super::run::Run;
 use super::settings::Settings;
 use crate::id::Id;
 use crate::report::acceptance::Limit;
-use crate::worker::Spec;
+use crate::worker::{Spec, Tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -42,6 +42,8 @@ pub struct JobStatus {
     pub commit: Id,
     pub worker: String,
     pub milliseconds: Option<u64>,
+    pub model: Option<String>,
+    pub tokens: Option<Tokens>,
     /// What it did, or why it was refused or failed.
     pub summary: String,
 }
@@ -65,6 +67,7 @@ pub struct Status {
     /// Reports that were committed by hand since the last event.
     pub edited: Vec<String>,
     pub tag: Option<String>,
+    pub tokens: Tokens,
 }
 
 impl Run<'_> {
@@ -80,6 +83,14 @@ impl Run<'_> {
             .into_iter()
             .filter(|job| *settings.worker_for(&job.role) == Spec::Manual)
             .collect())
+    }
+
+    /// What all its launches have used, failed ones too.
+    pub fn tokens(&self) -> Tokens {
+        self.entries
+            .iter()
+            .filter_map(|entry| entry.event.turn()?.tokens)
+            .fold(Tokens::default(), |sum, tokens| sum + tokens)
     }
 
     pub fn is_live(&self) -> bool {
@@ -119,6 +130,7 @@ impl Run<'_> {
             stopped: state.stopped.clone(),
             edited,
             tag: state.published.clone(),
+            tokens: self.tokens(),
         })
     }
 
@@ -143,6 +155,8 @@ impl Run<'_> {
             commit: commit.clone(),
             worker: turn.worker.clone(),
             milliseconds: turn.milliseconds,
+            model: turn.model.clone(),
+            tokens: turn.tokens,
             summary,
         })
     }

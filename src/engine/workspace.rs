@@ -10,6 +10,7 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::job::Job;
+use super::prompt::Packet;
 use super::run::Run;
 use crate::git::Source;
 use crate::report::acceptance::{ANSWERS, REPORT};
@@ -49,7 +50,7 @@ impl Workspace {
         Self { root: cache::folder(&run.id, &key), run: run.id.clone(), repository }
     }
 
-    fn source(&self) -> PathBuf {
+    pub fn source(&self) -> PathBuf {
         self.root.join("source")
     }
 
@@ -92,9 +93,9 @@ impl Workspace {
     }
 
     /// A folder for one launch, which no other launch has ever seen.
-    pub fn fresh_folder(&self, job: &Job) -> Result<TempDir> {
+    pub fn fresh_folder(&self, job: &Job, packet: &Packet) -> Result<TempDir> {
         let folder = self.temporary("launches", &format!("{}.", job.id))?;
-        self.write_inputs(job, folder.path())?;
+        self.write_inputs(job, packet, folder.path())?;
         write_outputs(job, folder.path())?;
         Ok(folder)
     }
@@ -108,14 +109,13 @@ impl Workspace {
     pub fn manual_folder(&self, job: &Job) -> Result<PathBuf> {
         let folder = self.manual_path(&job.id.to_string());
         self.create_whole(&folder, |folder| write_outputs(job, folder))?;
-        self.write_inputs(job, &folder)?;
+        self.write_inputs(job, &job.packet(Some(&self.source())), &folder)?;
         Ok(folder)
     }
 
-    fn write_inputs(&self, job: &Job, folder: &Path) -> Result<()> {
-        let packet = job.packet(&self.source());
+    fn write_inputs(&self, job: &Job, packet: &Packet, folder: &Path) -> Result<()> {
         fs::create_dir_all(folder.join("in"))?;
-        for (name, text) in packet.inputs {
+        for (name, text) in &packet.inputs {
             files::write(&folder.join("in").join(name), text)?;
         }
         let ticket = serde_json::json!({
@@ -133,7 +133,7 @@ impl Workspace {
             "refusals": job.refused.as_ref().map_or(&[][..], |(_, defects)| defects),
         });
         files::write(&folder.join(TICKET), format!("{ticket:#}\n"))?;
-        files::write(&folder.join("prompt.md"), packet.prompt)
+        files::write(&folder.join("prompt.md"), &packet.prompt)
     }
 
     /// Whether someone has begun to write a manual job's report.

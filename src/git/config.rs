@@ -8,7 +8,7 @@ use git2::Signature;
 
 use super::Repo;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Config(BTreeMap<String, String>);
 
 impl Config {
@@ -21,6 +21,16 @@ impl Config {
     /// The last value of a key, whose section and name are given in lower case.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.0.get(key).map(String::as_str)
+    }
+
+    /// The keys that start with a prefix, without it, and their values.
+    pub fn under<'a>(&'a self, prefix: &str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.0.iter().filter_map(move |(key, value)| Some((key.strip_prefix(prefix)?, value.as_str())))
+    }
+
+    /// The configuration that holds outside any repository.
+    pub fn global() -> Result<Self> {
+        Ok(Self::parse(&String::from_utf8_lossy(&super::git(".".as_ref(), ["config", "--list", "-z"])?)))
     }
 
     pub(super) fn has_promisor(&self) -> bool {

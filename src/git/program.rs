@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use super::Repo;
 use crate::cache;
 use crate::error::advise;
+use crate::files::expand_home;
 
 /// What `git rev-parse --local-env-vars` lists, less the `git -c` overrides, plus the namespace.
 /// A child that inherited these would work on the user's repository wherever it was started.
@@ -90,7 +91,7 @@ impl Origin {
         let is_url = argument.split('/').next().is_some_and(|head| head.contains(':'));
         match is_url && !Path::new(argument).exists() {
             true => Self::Url(argument.to_owned()),
-            false => Self::Folder(argument.into()),
+            false => Self::Folder(expand_home(argument)),
         }
     }
 

@@ -103,12 +103,20 @@ impl Source {
         Ok(found)
     }
 
+    /// The files of the scope at or under a path, with their blobs.
+    pub fn files_under(&self, path: &str) -> Result<Vec<(String, Id)>> {
+        let roots = if path.is_empty() { self.scope.clone() } else { vec![path.to_owned()] };
+        let entries = self.repo.walk(&self.commit, &roots)?.into_iter();
+        let files = entries.filter(|entry| !entry.is_submodule() && in_scope(&self.scope, &entry.path));
+        Ok(files.map(|entry| (entry.path.to_string_lossy().into_owned(), entry.id)).collect())
+    }
+
     fn is_lost(&self, blob: &Id) -> Result<bool> {
         Ok(!self.repo.contains(blob) && !self.repo.config()?.has_promisor())
     }
 
     /// A file's content; `None` for an LFS file that was never downloaded.
-    fn content(&self, blob: &Id) -> Result<Option<Vec<u8>>> {
+    pub fn content(&self, blob: &Id) -> Result<Option<Vec<u8>>> {
         let bytes = self.repo.bytes(blob)?;
         if !bytes.starts_with(LFS_POINTER) || bytes.len() as u64 >= LFS_POINTER_BYTES {
             return Ok(Some(bytes));

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 pub use diagnostic::{findings, proof};
 pub use progress::Watcher;
-pub use run::{list, standing, status};
+pub use run::{cost, list, standing, status};
 
 use crate::error::Advice;
 
@@ -64,13 +64,27 @@ pub fn hint(text: impl Display) {
     }
 }
 
+fn help_of(error: &anyhow::Error) -> Option<&str> {
+    error.downcast_ref::<Advice>().map(|advice| advice.help.as_str())
+}
+
+pub fn error_fields(error: &anyhow::Error) -> serde_json::Value {
+    serde_json::json!({ "message": format!("{error:#}"), "help": help_of(error) })
+}
+
 pub fn error(error: &anyhow::Error, as_json: bool) {
-    let (message, help) = (format!("{error:#}"), error.downcast_ref::<Advice>().map(|advice| &advice.help));
-    tell(format_args!("{}: {}", paint(BAD, "error"), printable(&message)));
-    help.inspect(|help| hint(help));
+    tell(format_args!("{}: {}", paint(BAD, "error"), printable(format_args!("{error:#}"))));
+    help_of(error).iter().for_each(hint);
     if as_json {
-        json(&serde_json::json!({ "error": { "message": message, "help": help } })).ok();
+        json(&serde_json::json!({ "error": error_fields(error) })).ok();
     }
+}
+
+/// One line of `doctor`.
+pub fn trial(ok: bool, worker: &str, message: &str, cost: &str) {
+    let verdict = if ok { paint(GOOD, "    ok") } else { paint(BAD, "failed") };
+    let cost = if cost.is_empty() { String::new() } else { format!(" ({cost})") };
+    say(format_args!("{verdict} {}", printable(format_args!("{worker}{cost}: {message}"))));
 }
 
 #[cfg(test)]

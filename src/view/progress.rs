@@ -7,28 +7,44 @@ use std::time::Duration;
 use anstyle::Style;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use super::run::{outcome_word, seconds};
+use super::run::{cost, outcome_word};
 use super::{BAD, DOUBTFUL, GOOD, HINT, findings, paint, printable, tell};
 use crate::engine::{Blocker, Event, JobId, Outcome, Progress, Run};
 use crate::report::Finding;
 use crate::text::{commas, count, fold, shorten};
+use crate::worker::Activity;
 
 const MARGIN: usize = 9;
 
 #[derive(Default)]
 pub struct Watcher {
     bars: MultiProgress,
-    spinners: RefCell<BTreeMap<JobId, ProgressBar>>,
+    spinners: RefCell<BTreeMap<String, ProgressBar>>,
 }
 
 impl Watcher {
     pub fn show(&self, progress: Progress<'_>) {
         match progress {
             Progress::Launched { job, worker } => self.launched(&job.id, job.attempt, worker),
+            Progress::Active { job, activity } => self.activity(&job.to_string(), activity),
             Progress::Retrying { job, pause } => {
                 self.line(DOUBTFUL, "retrying", &format!("{job} in {pause:?}"))
             }
             Progress::Recorded { run, event, findings } => self.recorded(run, event, findings),
+        }
+    }
+
+    pub fn activity(&self, job: &str, activity: Activity) {
+        match activity {
+            Activity::Tool(call) => match self.spinners.borrow().get(job) {
+                Some(spinner) => spinner.set_message(printable(call)),
+                None => self.line(Style::new(), "tool", &format!("{job}: {call}")),
+            },
+            Activity::Denied(why) => self.line(DOUBTFUL, "denied", &format!("{job}: {why}")),
+            Activity::Mending(defects) => self.line(DOUBTFUL, "mending", &format!("{job}: {defects}")),
+            Activity::Retrying { cause, pause } => {
+                self.line(DOUBTFUL, "retrying", &format!("{job} in {pause:.1?}: {cause}"))
+            }
         }
     }
 
@@ -43,17 +59,17 @@ impl Watcher {
         if self.bars.is_hidden() {
             return self.line(HINT, "started", &text);
         }
-        let style = ProgressStyle::with_template("{spinner:>9.cyan} {wide_msg} {elapsed}")
+        let style = ProgressStyle::with_template("{spinner:>9.cyan} {prefix} {wide_msg:.dim} {elapsed}")
             .expect("the template is a constant");
         let spinner =
-            self.bars.add(ProgressBar::new_spinner().with_style(style).with_message(printable(text)));
+            self.bars.add(ProgressBar::new_spinner().with_style(style).with_prefix(printable(text)));
         spinner.enable_steady_tick(Duration::from_millis(120));
-        self.spinners.borrow_mut().insert(job.clone(), spinner);
+        self.spinners.borrow_mut().insert(job.to_string(), spinner);
     }
 
     fn recorded(&self, run: &Run<'_>, event: &Event, found: &[Finding]) {
         if let Some((turn, (outcome, summary))) = event.turn().zip(run.outcome(event)) {
-            if let Some(spinner) = self.spinners.borrow_mut().remove(&turn.job) {
+            if let Some(spinner) = self.spinners.borrow_mut().remove(&turn.job.to_string()) {
                 spinner.finish_and_clear();
             }
             let (style, word) = outcome_word(outcome);
@@ -62,7 +78,10 @@ impl Watcher {
             } else {
                 summary
             };
-            let took = seconds(turn.milliseconds).map(|took| format!(" ({took})")).unwrap_or_default();
+            let took = Some(cost(None, turn.tokens, turn.milliseconds))
+                .filter(|cost| !cost.is_empty())
+                .map(|cost| format!(" ({cost})"))
+                .unwrap_or_default();
             self.line(style, word, &format!("{}{took}: {summary}", turn.job));
         }
         match event {

@@ -1,10 +1,13 @@
 //! Runs for people: `status`, `list`, and the last words of a command that drove one.
 
+use std::time::Duration;
+
 use anstyle::Style;
 
 use super::{BAD, DOUBTFUL, GOOD, HINT, hint, paint, printable, say};
 use crate::engine::{Outcome, Phase, Status, Stop};
 use crate::text::{bullet, commas, count, fold, shorten};
+use crate::worker::Tokens;
 
 pub(super) fn outcome_word(outcome: Outcome) -> (Style, &'static str) {
     match outcome {
@@ -25,10 +28,16 @@ fn phase_word(phase: Phase) -> (Style, &'static str) {
     }
 }
 
-/// A job's time, if it took long enough to be worth reading.
-pub(super) fn seconds(milliseconds: Option<u64>) -> Option<String> {
-    let whole = milliseconds.filter(|&milliseconds| milliseconds >= 1000)? / 1000;
-    Some(humantime::format_duration(std::time::Duration::from_secs(whole)).to_string())
+fn usage(Tokens { input, cached, output }: Tokens) -> String {
+    let cached = if cached > 0 { format!(" ({cached} cached)") } else { String::new() };
+    format!("{input} tokens in{cached}, {output} out")
+}
+
+/// Whatever is known of what a launch cost. A time under a second is not worth reading.
+pub fn cost(model: Option<&str>, tokens: Option<Tokens>, milliseconds: Option<u64>) -> String {
+    let seconds = milliseconds.map(|milliseconds| milliseconds / 1000).filter(|&seconds| seconds > 0);
+    let took = seconds.map(|seconds| humantime::format_duration(Duration::from_secs(seconds)).to_string());
+    commas([model.map(str::to_owned), took, tokens.map(usage)].into_iter().flatten())
 }
 
 /// Prints rows in aligned columns. Each row's second cell is painted.
@@ -76,11 +85,15 @@ pub fn status(status: &Status) {
     if let Some(request) = &status.request {
         say(printable(format_args!("request   {}", shorten(&fold(request), 200))));
     }
+    if status.tokens.total() > 0 {
+        say(format_args!("used      {}", usage(status.tokens)));
+    }
     say(printable(format_args!("worktree  {}\n", status.worktree)));
     let rows = status.jobs.iter().map(|job| {
         let (style, word) = outcome_word(job.outcome);
         let summary = shorten(job.summary.lines().next().unwrap_or_default(), 100).into_owned();
-        let took = seconds(job.milliseconds).unwrap_or_default();
+        let model = job.model.as_deref().filter(|model| !job.worker.ends_with(model));
+        let took = cost(model, job.tokens, job.milliseconds);
         (
             style,
             vec![

@@ -3,43 +3,107 @@
 //! A worker knows nothing of runs or rounds. The manual worker is the absence of one:
 //! its jobs wait for `next` and `submit`.
 
+mod agent;
 mod command;
+mod meter;
+mod model;
+mod probe;
 mod process;
+mod profile;
 mod replay;
 mod secrets;
 mod spec;
 
+use std::fs;
+use std::io::Write;
 use std::path::Path;
-use std::time::Duration;
+use std::rc::Rc;
+use std::time::{Duration, SystemTime};
 
+use anyhow::Result;
 use futures_util::future::LocalBoxFuture;
 
-pub use command::Command;
+pub use meter::{Budget, Meter, Tokens};
+pub use probe::probe;
+pub use profile::configured_names;
 pub use replay::{Recording, Replay};
 pub use spec::Spec;
+
+use crate::git::{Config, Source};
+use crate::report::Finding;
+use profile::{Kind, Profile};
 
 pub struct Launch<'a> {
     pub job: &'a str,
     pub attempt: u32,
     pub folder: &'a Path,
+    /// How many bytes at the start of `prompt.md` are the same for this role's other jobs.
+    pub stable_bytes: usize,
+    /// The source in git, and the place of its checkout. A probe has neither.
+    pub source: Option<(&'a Source, &'a Path)>,
     pub timeout: Duration,
+    /// The acceptance check of what `out/` holds now.
+    pub check: &'a dyn Fn() -> Vec<Finding>,
+    pub meter: &'a Meter,
+    pub tell: &'a dyn Fn(Activity),
+    /// Where `--debug` wants the conversation.
+    pub debug: Option<&'a Path>,
+}
+
+impl Launch<'_> {
+    /// Appends a line of JSON to the debug file. Failing to must not fail a paid job.
+    fn log(&self, secrets: &secrets::Secrets, entry: impl FnOnce() -> serde_json::Value) {
+        let Some(path) = self.debug else { return };
+        let file = fs::OpenOptions::new().create(true).append(true).open(path);
+        if let Err(error) =
+            file.and_then(|mut file| writeln!(file, "{}", secrets.redact(&entry().to_string())))
+        {
+            (self.tell)(Activity::Denied(format!("cannot write {}: {error}", path.display())));
+        }
+    }
+}
+
+/// What a worker is doing, for the progress.
+pub enum Activity {
+    Tool(String),
+    Denied(String),
+    /// Its own submission showed defects, and it goes on.
+    Mending(String),
+    Retrying {
+        cause: String,
+        pause: Duration,
+    },
 }
 
 /// A launch that handed nothing in.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Failure {
     pub cause: String,
-    /// Whether another launch could fare better.
-    pub may_pass: bool,
+    pub outlook: Outlook,
+}
+
+/// What could make another launch fare better.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outlook {
+    Passing,
+    Lasting,
+    /// Time; until `resets`, if the provider said when.
+    RateLimited {
+        resets: Option<SystemTime>,
+    },
+    /// Money, which waiting does not bring.
+    OutOfCredit,
+    /// A higher `--max-tokens`.
+    Capped,
 }
 
 impl Failure {
-    fn passing(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), may_pass: true }
+    fn new(outlook: Outlook, cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), outlook }
     }
 
     fn lasting(cause: impl Into<String>) -> Self {
-        Self { cause: cause.into(), may_pass: false }
+        Self::new(Outlook::Lasting, cause)
     }
 }
 
@@ -50,6 +114,31 @@ pub trait Worker {
     /// Whether it reads the source as files.
     fn needs_checkout(&self) -> bool;
 
+    /// How many jobs it may have at once. A job has one request under way at a time.
+    fn capacity(&self) -> usize {
+        usize::MAX
+    }
+
     /// Leaves the outputs in `out/`. Dropping the future stops the work.
     fn work<'a>(&'a self, launch: Launch<'a>) -> LocalBoxFuture<'a, Result<(), Failure>>;
+}
+
+/// The worker that a spec names, checked as far as that costs nothing; `None` for `manual`.
+/// `recorded` fetches what an earlier run handed in.
+pub fn hire(
+    spec: &Spec,
+    config: &Config,
+    recorded: impl Fn(&str) -> Result<Recording>,
+) -> Result<Option<Rc<dyn Worker>>> {
+    let profile = match spec {
+        Spec::Manual => return Ok(None),
+        Spec::Replay(run) => return Ok(Some(Rc::new(Replay::new(run, recorded(run)?)))),
+        Spec::Command(line) => return Ok(Some(Rc::new(command::Command::new(line, None)))),
+        Spec::Named { name, argument } => Profile::load(name, argument.as_deref(), config)?,
+    };
+    Ok(Some(match &profile.kind {
+        Kind::Command(line) => Rc::new(command::Command::new(line, profile.max_requests)),
+        Kind::Agent(program) => Rc::new(agent::Agent::new(*program, profile)?),
+        Kind::Model(provider) => Rc::new(model::Model::new(*provider, profile)?),
+    }))
 }

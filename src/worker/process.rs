@@ -1,25 +1,65 @@
 //! Runs a program in a job's folder, so that nothing it starts outlives the launch.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
 
+use super::secrets::Secrets;
+use super::{Failure, Launch, Outlook};
 use crate::git::REPOSITORY_VARIABLES;
+use crate::text::shorten;
 
 /// How much of the end of each output stream is kept.
-const KEPT_BYTES: usize = 64 << 10;
+const KEPT_BYTES: usize = 1 << 20;
+const LAST_LINES: usize = 10;
 /// How long to read on after the group is dead. A process that left it may hold the pipes open.
 const DRAIN: Duration = Duration::from_secs(1);
 
 pub struct Ended {
     /// `None` if it ran past its deadline.
-    pub status: Option<ExitStatus>,
+    status: Option<ExitStatus>,
+    timeout: Duration,
     pub stdout: String,
-    pub stderr: String,
+    stderr: String,
+}
+
+impl Ended {
+    /// `who` names the program in the message of a failure.
+    pub fn outcome(&self, who: &str) -> Result<(), Failure> {
+        let how = match self.status {
+            Some(status) if status.success() => return Ok(()),
+            Some(status) => {
+                status.code().map_or(format!("was ended by {status}"), |code| format!("exited with {code}"))
+            }
+            None => format!("ran past its deadline of {}", humantime::format_duration(self.timeout)),
+        };
+        Err(Failure::new(Outlook::Passing, format!("{who} {how}{}", self.last_words())))
+    }
+
+    pub fn last_words(&self) -> String {
+        let said = if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr };
+        let lines: Vec<_> = said.trim().lines().map(|line| shorten(line, 400)).collect();
+        match lines[lines.len().saturating_sub(LAST_LINES)..].join("\n") {
+            words if words.is_empty() => " and printed nothing".to_owned(),
+            words => format!(": {words}"),
+        }
+    }
+}
+
+/// A program by its path, or by its name on `PATH`.
+pub fn find_program(program: &Path) -> Option<PathBuf> {
+    let search = std::env::var_os("PATH").unwrap_or_default();
+    let folders = if program.components().count() > 1 {
+        vec![PathBuf::new()]
+    } else {
+        std::env::split_paths(&search).collect()
+    };
+    let found = folders.iter().map(|folder| folder.join(program)).find(|path| path.is_file())?;
+    std::path::absolute(found).ok()
 }
 
 /// A process group whose leader kills it all when its standard input closes. The kernel closes
@@ -46,7 +86,17 @@ impl Group {
     }
 }
 
-pub async fn run(mut command: Command, folder: &Path, timeout: Duration) -> io::Result<Ended> {
+/// Runs a launch's program to its end. All that it printed or wrote comes back redacted.
+pub async fn run(command: Command, launch: &Launch<'_>, secrets: &Secrets) -> Result<Ended, Failure> {
+    let ended = supervise(command, launch.folder, launch.timeout).await;
+    let ended = ended
+        .map_err(|error| Failure::new(Outlook::Passing, format!("the program cannot be started: {error}")))?;
+    secrets.scrub(launch.folder).map_err(|error| Failure::lasting(format!("{error:#}")))?;
+    launch.log(secrets, || serde_json::json!({ "stdout": ended.stdout, "stderr": ended.stderr }));
+    Ok(Ended { stdout: secrets.redact(&ended.stdout), stderr: secrets.redact(&ended.stderr), ..ended })
+}
+
+async fn supervise(mut command: Command, folder: &Path, timeout: Duration) -> io::Result<Ended> {
     for variable in REPOSITORY_VARIABLES {
         command.env_remove(variable);
     }
@@ -75,7 +125,7 @@ pub async fn run(mut command: Command, folder: &Path, timeout: Duration) -> io::
         status.ok().transpose()?
     };
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Ok(Ended { status, stdout: text(&stdout), stderr: text(&stderr) })
+    Ok(Ended { status, timeout, stdout: text(&stdout), stderr: text(&stderr) })
 }
 
 async fn keep_end(stream: Option<impl AsyncRead + Unpin>, kept: &mut Vec<u8>) {

@@ -1,26 +1,69 @@
 //! Keeps keys out of what is shown and committed.
 
-/// Shorter values would match ordinary text.
-const SHORTEST: usize = 8;
+use std::path::Path;
 
-pub struct Secrets(Vec<String>);
+use crate::files;
+use crate::report::MAX_BYTES;
+use crate::report::acceptance::{ANSWERS, REPORT};
+
+/// A shorter value would match ordinary text.
+const SHORTEST: usize = 8;
+/// In a report even `postgres` may be a word of the source, so there a mere guess needs more.
+const SHORTEST_IN_REPORTS: usize = 20;
+
+pub struct Secrets {
+    values: Vec<String>,
+    /// The worker's own key, which is no guess.
+    key: Option<String>,
+}
 
 impl Secrets {
     /// The values of the variables, inherited or `extra`, whose names say that they are secret.
-    pub fn new(extra: impl IntoIterator<Item = (String, String)>) -> Self {
+    pub fn new(extra: impl IntoIterator<Item = (String, String)>, key: Option<String>) -> Self {
         let inherited = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         let is_secret = |name: &str| {
             ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.to_uppercase().contains(word))
         };
-        let secret =
-            inherited.chain(extra).filter(|(name, value)| is_secret(name) && value.len() >= SHORTEST);
-        let mut values: Vec<_> = secret.map(|(_, value)| value).collect();
+        let guessed = inherited
+            .chain(extra)
+            .filter(|(name, _)| is_secret(name))
+            .map(|(_, value)| value.trim().to_owned());
+        let mut values: Vec<_> = guessed.chain(key.clone()).filter(|value| value.len() >= SHORTEST).collect();
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        Self(values)
+        Self { values, key }
     }
 
     pub fn redact(&self, text: &str) -> String {
-        self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"))
+        replace(text, self.values.iter())
     }
+
+    pub fn redact_report(&self, text: &str) -> String {
+        replace(
+            text,
+            self.values
+                .iter()
+                .filter(|value| value.len() >= SHORTEST_IN_REPORTS || self.key.as_ref() == Some(value)),
+        )
+    }
+
+    /// Redacts what a program left in `out/`. What cannot be read here is refused later.
+    pub fn scrub(&self, folder: &Path) -> anyhow::Result<()> {
+        for path in [REPORT, ANSWERS].map(|name| folder.join("out").join(name)) {
+            let Ok(Some(Ok(text))) =
+                files::read_limited(&path, MAX_BYTES).map(|bytes| bytes.map(String::from_utf8))
+            else {
+                continue;
+            };
+            let redacted = self.redact_report(&text);
+            if redacted != text {
+                files::write(&path, redacted)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn replace<'a>(text: &str, secrets: impl Iterator<Item = &'a String>) -> String {
+    secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"))
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::error::advise;
-use crate::text::shell_word;
+use crate::text::{is_plain_name, shell_word};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -14,6 +14,11 @@ pub enum Spec {
     Manual,
     Command(String),
     Replay(String),
+    /// A provider, an agent program or a worker of git's configuration, and what follows its colon.
+    Named {
+        name: String,
+        argument: Option<String>,
+    },
 }
 
 impl Spec {
@@ -22,10 +27,14 @@ impl Spec {
             ("manual", "") => Ok(Self::Manual),
             ("command", line) if !line.is_empty() => Ok(Self::Command(anchor_program(line))),
             ("replay", run) if !run.is_empty() => Ok(Self::Replay(run.to_owned())),
-            (kind, _) => Err(advise(
-                format!("`{kind}` names no worker"),
-                "use `manual`, `command:PROGRAM` or `replay:RUN`",
-            )),
+            ("manual" | "command" | "replay", _) => {
+                Err(advise("this worker is incomplete", "write `manual`, `command:PROGRAM` or `replay:RUN`"))
+            }
+            (name, argument) if is_plain_name(name) => Ok(Self::Named {
+                name: name.to_owned(),
+                argument: Some(argument.to_owned()).filter(|it| !it.is_empty()),
+            }),
+            _ => Err(advise("this names no worker", "`git correx run -h` lists the workers")),
         }
     }
 }

@@ -1,12 +1,11 @@
 //! Where workflows come from: the binary, or a folder.
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 
 use super::{DEFINITION, Workflow};
 use crate::error::advise;
+use crate::files::expand_home;
 use crate::text::commas;
 
 static INSTRUCTIONS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/instructions");
@@ -21,7 +20,7 @@ pub fn common(name: &str) -> &'static str {
     embedded(&format!("common/{name}.md")).expect("the common instructions are embedded")
 }
 
-fn built_in() -> impl Iterator<Item = &'static str> {
+pub fn built_in() -> impl Iterator<Item = &'static str> {
     let names = INSTRUCTIONS.dirs().filter_map(|dir| dir.path().to_str());
     names.filter(|name| embedded(&format!("{name}/{DEFINITION}")).is_some())
 }
@@ -34,8 +33,8 @@ pub fn find(argument: &str) -> Result<(String, Workflow)> {
         };
         return Ok((argument.to_owned(), Workflow::load(argument, read)?));
     }
-    let path = Path::new(argument);
-    let folder = if path.ends_with(DEFINITION) { path.with_file_name(".") } else { path.to_owned() };
+    let path = expand_home(argument);
+    let folder = if path.ends_with(DEFINITION) { path.with_file_name(".") } else { path };
     if !folder.join(DEFINITION).is_file() {
         let help = format!("name one of {}, or a folder that holds {DEFINITION}", commas(built_in()));
         return Err(advise(format!("there is no workflow `{argument}`"), help));

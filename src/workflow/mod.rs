@@ -7,7 +7,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use folder::{common, find};
+pub use folder::{built_in, common, find};
+
+use crate::error::advise;
+use crate::text::commas;
 
 pub const DEFINITION: &str = "workflow.yaml";
 
@@ -56,6 +59,12 @@ pub struct Workflow {
 impl Workflow {
     pub fn role(&self, name: &str) -> Option<&Role> {
         self.roles.iter().find(|role| role.name == name)
+    }
+
+    /// The role that the user names, or an error that lists the roles.
+    pub fn require_role(&self, name: &str) -> anyhow::Result<&Role> {
+        let help = || format!("the roles are {}", commas(self.roles.iter().map(|role| &role.name)));
+        self.role(name).ok_or_else(|| advise(format!("`{name}` is no role of this workflow"), help()))
     }
 
     pub fn step(&self, step: usize) -> impl Iterator<Item = &Role> {

@@ -28,7 +28,7 @@ fn a_mistake_is_refused_before_a_run_opens() {
     stage.run(&flow, &[]).exits(2).says("flow/v.md");
     stage.run("analysys", &[]).exits(2).says("analysis, ask");
     stage.run("ask", &[]).exits(2).says("needs a request");
-    stage.run("analysis", &["--worker", "verifier=manual"]).exits(2).says("`verifier`, which is no role");
+    stage.run("analysis", &["--worker", "verifier=manual"]).exits(2).says("`verifier` is no role");
     stage.run("analysis", &["--worker", "robot"]).exits(2).says("names no worker");
     stage.correx(&["run", "analysis", "--id", "../r"]).exits(2).says("cannot name a run");
     assert_eq!(stage.git(&["for-each-ref", "--format=%(refname)"]), "refs/heads/main\n");

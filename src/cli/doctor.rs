@@ -1,0 +1,106 @@
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::driving::split_role;
+use super::{Exit, repository};
+use crate::engine::{Run, recording};
+use crate::error::Advice;
+use crate::git::{Config, Repo};
+use crate::text::duration;
+use crate::view::{self, Watcher};
+use crate::worker::{Meter, Spec, Tokens, configured_names, hire, probe};
+
+/// Try workers before a run spends anything. A model gets one tiny job
+#[derive(clap::Args)]
+pub struct Args {
+    /// The workers to try [default: correx.defaultWorker, and each of correx.worker.*]
+    #[arg(short, long = "worker", value_name = "SPEC")]
+    workers: Vec<String>,
+    /// How long each may take
+    #[arg(long, value_name = "TIME", value_parser = duration, default_value = "5m")]
+    timeout: Duration,
+}
+
+#[derive(Default, Serialize)]
+struct Trial {
+    worker: String,
+    ok: bool,
+    message: String,
+    help: Option<String>,
+    model: Option<String>,
+    tokens: Option<Tokens>,
+    milliseconds: Option<u64>,
+}
+
+impl Args {
+    pub fn run(mut self, json: bool) -> Result<Exit> {
+        // Workers can be tried outside any repository.
+        let repo = repository().ok();
+        let config = repo.as_ref().map_or_else(Config::global, |repo| repo.config().cloned())?;
+        if self.workers.is_empty() {
+            let mut configured = configured_names(&config);
+            configured.extend(config.get("correx.defaultworker").map(str::to_owned));
+            self.workers.extend(configured);
+        }
+        let mut trials = Vec::new();
+        for worker in &self.workers {
+            let spec = split_role(worker).1;
+            // What follows the colon may hold a key, so it is shown only once the worker names itself.
+            let mut trial =
+                Trial { worker: spec.split(':').next().unwrap_or(spec).to_owned(), ..Trial::default() };
+            match self.try_out(spec, repo.as_ref(), &config, &mut trial) {
+                Ok(Some(message)) => (trial.ok, trial.message) = (true, message.to_owned()),
+                Ok(None) => return Ok(Exit::Interrupted),
+                Err(error) => {
+                    trial.message = format!("{error:#}");
+                    trial.help = error.downcast_ref::<Advice>().map(|advice| advice.help.clone());
+                }
+            }
+            if !json {
+                view::trial(
+                    trial.ok,
+                    &trial.worker,
+                    &trial.message,
+                    &view::cost(trial.model.as_deref(), trial.tokens, trial.milliseconds),
+                );
+                trial.help.iter().for_each(view::hint);
+            }
+            trials.push(trial);
+        }
+        if json {
+            view::json(&serde_json::json!({ "workers": trials }))?;
+        } else if trials.is_empty() {
+            view::say("no worker is configured, so jobs wait for `next` and `submit`");
+            view::hint("try one, as in `git correx doctor --worker anthropic:MODEL`");
+        }
+        Ok(if trials.iter().all(|trial| trial.ok) { Exit::Done } else { Exit::Error })
+    }
+
+    /// What was found to work; `None` after Ctrl-C.
+    fn try_out(
+        &self,
+        spec: &str,
+        repo: Option<&Repo>,
+        config: &Config,
+        trial: &mut Trial,
+    ) -> Result<Option<&'static str>> {
+        let recorded = |run: &str| {
+            recording(&Run::load(repo.ok_or_else(|| anyhow::anyhow!("a replay needs a repository"))?, run)?)
+        };
+        let spec = Spec::parse(spec)?;
+        let Some(worker) = hire(&spec, config, recorded)? else { return Ok(Some("needs nothing")) };
+        trial.worker = worker.name().to_owned();
+        if matches!(spec, Spec::Replay(_)) {
+            return Ok(Some("the recording can be read"));
+        }
+        let (meter, watcher, start) = (Meter::default(), Watcher::default(), Instant::now());
+        let result = probe(worker.as_ref(), self.timeout, &meter, &|activity| {
+            watcher.activity(worker.name(), activity)
+        });
+        (trial.model, trial.tokens) = (meter.model(), meter.tokens());
+        trial.milliseconds = u64::try_from(start.elapsed().as_millis()).ok();
+        Ok(result?.map(|()| "did a test job"))
+    }
+}

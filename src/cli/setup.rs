@@ -1,0 +1,44 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+
+use super::Exit;
+use crate::error::advise;
+use crate::text::{commas, count, shell_word};
+use crate::{files, view, workflow};
+
+/// Copy a built-in workflow into a folder, for editing
+#[derive(clap::Args)]
+pub struct Args {
+    /// The workflow to copy
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(workflow::built_in()))]
+    workflow: String,
+    /// Where to put it. No file is overwritten
+    dir: PathBuf,
+}
+
+impl Args {
+    pub fn run(self, json: bool) -> Result<Exit> {
+        let (folder, (_, workflow)) = (files::expand_home(&self.dir), workflow::find(&self.workflow)?);
+        let dir = folder.to_string_lossy();
+        let in_the_way =
+            commas(workflow.files.keys().filter(|name| folder.join(name).symlink_metadata().is_ok()));
+        if !in_the_way.is_empty() {
+            return Err(advise(format!("{dir} already holds {in_the_way}"), "name another folder"));
+        }
+        workflow.files.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text))?;
+        if json {
+            view::json(&serde_json::json!({ "dir": dir, "files": Vec::from_iter(workflow.files.keys()) }))?;
+        } else {
+            view::say(view::printable(format_args!(
+                "wrote {} to {dir}",
+                count(workflow.files.len(), "file")
+            )));
+            // A bare name would mean the built-in workflow, if there is one of that name.
+            let path = if dir.contains('/') { dir.into_owned() } else { format!("./{dir}") };
+            view::hint(format_args!("edit them, then `git correx run {}`", shell_word(&path)));
+        }
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,101 @@
+//! One launch of a job, from its folder being laid out to its cost being known.
+
+use std::cell::Cell;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use tempfile::TempDir;
+
+use super::driver::{Driver, Progress};
+use super::event::{JobId, Turn};
+use super::job::Job;
+use super::outcome::Judged;
+use super::run::Run;
+use super::settings::Settings;
+use super::workspace::Workspace;
+use crate::worker::{Failure, Launch, Meter, Worker};
+
+pub struct Flight<'a> {
+    pub job: Job,
+    pub worker: &'a dyn Worker,
+    driver: &'a Driver<'a>,
+    folder: TempDir,
+    checkout: PathBuf,
+    stable_bytes: usize,
+    debug: Option<PathBuf>,
+    meter: Meter,
+    started: Cell<Instant>,
+}
+
+impl<'a> Flight<'a> {
+    pub fn prepare(
+        driver: &'a Driver<'a>,
+        run: &Run<'_>,
+        id: &JobId,
+        worker: &'a dyn Worker,
+        meter: Meter,
+    ) -> Result<Self> {
+        let (workspace, job) = (Workspace::new(run), Job::new(run, id)?);
+        let checkout = workspace.source();
+        if worker.needs_checkout() {
+            workspace.check_out(driver.source)?;
+        }
+        let packet = job.packet(worker.needs_checkout().then_some(&checkout));
+        let folder = workspace.fresh_folder(&job, &packet)?;
+        let debug = driver.settings.debug.then(|| Settings::debug_folder(run.repo, &run.id));
+        debug.as_ref().map(std::fs::create_dir_all).transpose()?;
+        let debug = debug.map(|folder| folder.join(format!("{id}.{}.jsonl", job.attempt)));
+        Ok(Self {
+            job,
+            worker,
+            driver,
+            folder,
+            checkout,
+            stable_bytes: packet.stable_bytes,
+            debug,
+            meter,
+            started: Cell::new(Instant::now()),
+        })
+    }
+
+    pub async fn fly(self: Rc<Self>, pause: Duration) -> (Rc<Self>, Result<(), Failure>) {
+        let (job, watch) = (&self.job, self.driver.watch);
+        if !pause.is_zero() {
+            watch(Progress::Retrying { job: &job.id, pause });
+            tokio::time::sleep(pause).await;
+        }
+        watch(Progress::Launched { job, worker: self.worker.name() });
+        self.started.set(Instant::now());
+        let launch = Launch {
+            job: &job.id.to_string(),
+            attempt: job.attempt,
+            folder: self.folder.path(),
+            stable_bytes: self.stable_bytes,
+            source: Some((self.driver.source, &self.checkout)),
+            timeout: self.driver.settings.timeout(),
+            check: &|| self.judge().findings().to_vec(),
+            meter: &self.meter,
+            tell: &|activity| watch(Progress::Active { job: &job.id, activity }),
+            debug: self.debug.as_deref(),
+        };
+        let result = self.worker.work(launch).await;
+        (Rc::clone(&self), result)
+    }
+
+    pub fn judge(&self) -> Judged {
+        self.job.judge(self.folder.path(), self.driver.source)
+    }
+
+    /// The launch, with what it has cost so far.
+    pub fn turn(&self) -> Turn {
+        let milliseconds = u64::try_from(self.started.get().elapsed().as_millis()).ok();
+        Turn {
+            milliseconds,
+            model: self.meter.model(),
+            tokens: self.meter.tokens(),
+            ..self.job.turn(self.worker.name())
+        }
+    }
+}

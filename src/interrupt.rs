@@ -1,0 +1,42 @@
+//! The one runtime, and Ctrl-C.
+//!
+//! Once it is listened for, Ctrl-C no longer ends the process, so one listener lives as long as
+//! the runtime: a signal that comes between two waits is seen by the next, and never lost.
+
+use std::cell::OnceCell;
+use std::io;
+use std::rc::Rc;
+
+use tokio::runtime::Runtime;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::Mutex;
+
+thread_local! {
+    static SHARED: OnceCell<Rc<(Runtime, Mutex<Signal>)>> = const { OnceCell::new() };
+}
+
+fn shared() -> Option<Rc<(Runtime, Mutex<Signal>)>> {
+    SHARED.with(|shared| shared.get().cloned())
+}
+
+/// Jobs wait on other programs, and commits come one at a time, so one thread is enough.
+pub fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
+    if let Some(shared) = shared() {
+        return Ok(shared.0.block_on(work));
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let listener = Mutex::new(runtime.block_on(async { signal(SignalKind::interrupt()) })?);
+    SHARED.with(|shared| shared.set(Rc::new((runtime, listener))).ok());
+    block_on(work)
+}
+
+/// `None` if Ctrl-C came first. Only meaningful inside [`block_on`].
+pub async fn unless_interrupted<T>(work: impl Future<Output = T>) -> Option<T> {
+    let shared = shared()?;
+    let mut listener = shared.1.lock().await;
+    tokio::select! {
+        biased;
+        _ = listener.recv() => None,
+        value = work => Some(value),
+    }
+}

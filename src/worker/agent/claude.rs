@@ -1,0 +1,73 @@
+//! Claude Code in print mode.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::Account;
+use crate::text::{commas, shorten};
+use crate::worker::profile::Profile;
+use crate::worker::{Failure, Outlook, Tokens};
+
+pub fn arguments(profile: &Profile, checkout: Option<&Path>) -> Vec<String> {
+    let fixed = [
+        "-p",
+        "--output-format=json",
+        // Whatever is not allowed below is denied. A rule for Edit covers Write too.
+        "--permission-mode=dontAsk",
+        "--tools=Read,Grep,Glob,Edit,Write",
+        "--allowedTools=Edit(./out/**)",
+        // No settings file is loaded, and so no hook, wider permission or CLAUDE.md.
+        "--setting-sources=",
+        "--strict-mcp-config",
+        "--no-session-persistence",
+    ];
+    let chosen = [
+        // `--add-dir` would also load that folder's skills. In a rule, `//` starts an absolute path.
+        checkout.map(|checkout| format!("--allowedTools=Read(/{}/**)", checkout.display())),
+        Some(format!("--max-turns={}", profile.max_turns)),
+        profile.model.as_ref().map(|model| format!("--model={model}")),
+        profile.effort.as_ref().map(|effort| format!("--effort={effort}")),
+    ];
+    fixed.map(str::to_owned).into_iter().chain(chosen.into_iter().flatten()).collect()
+}
+
+pub fn read(stdout: &str) -> Account {
+    let documents = [stdout]
+        .into_iter()
+        .chain(stdout.lines().rev())
+        .filter_map(|text| serde_json::from_str::<Value>(text).ok());
+    let Some(result) = documents.into_iter().find(|document| document["type"] == "result") else {
+        return Account::default();
+    };
+    // `usage` leaves out the models that the main one called on; `modelUsage` has them all.
+    let by_model = result["modelUsage"].as_object().into_iter().flatten().map(|(model, usage)| {
+        let count = |key: &str| usage[key].as_u64().unwrap_or(0);
+        let cached = count("cacheReadInputTokens");
+        let input =
+            count("inputTokens").saturating_add(count("cacheCreationInputTokens")).saturating_add(cached);
+        (model, Tokens { input, cached, output: count("outputTokens") })
+    });
+    Account {
+        tokens: by_model.clone().fold(Tokens::default(), |sum, (_, tokens)| sum + tokens),
+        model: by_model.max_by_key(|(_, tokens)| tokens.output).map(|(model, _)| model.clone()),
+        outcome: Some(outcome(&result)),
+    }
+}
+
+fn outcome(result: &Value) -> Result<(), Failure> {
+    if result["subtype"] == "success" && result["is_error"] != true {
+        return Ok(());
+    }
+    let errors = commas(result["errors"].as_array().into_iter().flatten().filter_map(Value::as_str));
+    let words = [result["result"].as_str(), Some(&errors), result["subtype"].as_str()];
+    let said = words.into_iter().flatten().find(|words| !words.is_empty()).unwrap_or("an error");
+    let outlook = match result["api_error_status"].as_u64() {
+        Some(429) => Outlook::RateLimited { resets: None },
+        Some(402) => Outlook::OutOfCredit,
+        Some(408 | 409 | 500..) => Outlook::Passing,
+        None if result["subtype"] == "error_during_execution" => Outlook::Passing,
+        _ => Outlook::Lasting,
+    };
+    Err(Failure::new(outlook, format!("claude says: {}", shorten(said, 2000))))
+}

@@ -1,0 +1,77 @@
+//! Codex, through `codex exec`.
+
+use serde_json::Value;
+
+use super::Account;
+use crate::text::shorten;
+use crate::worker::profile::Profile;
+use crate::worker::{Failure, Outlook, Tokens};
+
+pub fn arguments(profile: &Profile) -> Vec<String> {
+    let fixed = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "workspace-write"];
+    let settings = [
+        r#"approval_policy="never""#,
+        // The workspace is the job's folder, and nothing is writable beside it.
+        "sandbox_workspace_write.writable_roots=[]",
+        "sandbox_workspace_write.exclude_slash_tmp=true",
+        "sandbox_workspace_write.exclude_tmpdir_env_var=true",
+        "sandbox_workspace_write.network_access=false",
+        // No AGENTS.md is read.
+        "project_doc_max_bytes=0",
+    ];
+    let effort = profile
+        .effort
+        .as_ref()
+        .map(|effort| format!("model_reasoning_effort={}", Value::from(effort.as_str())));
+    let settings = settings
+        .map(str::to_owned)
+        .into_iter()
+        .chain(effort)
+        .flat_map(|setting| ["--config".to_owned(), setting]);
+    let model = profile.model.as_ref().map(|model| format!("--model={model}"));
+    fixed.map(str::to_owned).into_iter().chain(settings).chain(model).chain(["-".to_owned()]).collect()
+}
+
+pub fn read(stdout: &str) -> Account {
+    let mut account = Account::default();
+    for event in stdout.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
+        let count = |key: &str| event["usage"][key].as_u64().unwrap_or(0);
+        match event["type"].as_str() {
+            // It also reports errors that it recovers from, so the last word counts.
+            Some("turn.completed") => {
+                let tokens = Tokens {
+                    input: count("input_tokens"),
+                    cached: count("cached_input_tokens"),
+                    output: count("output_tokens"),
+                };
+                (account.tokens, account.outcome) = (account.tokens + tokens, Some(Ok(())));
+            }
+            Some("turn.failed") => account.outcome = Some(Err(failure(&event["error"]))),
+            Some("error") => account.outcome = Some(Err(failure(&event))),
+            _ => {}
+        }
+    }
+    account
+}
+
+/// Codex gives no code for an error, only its words.
+fn failure(error: &Value) -> Failure {
+    let message = error["message"].as_str().unwrap_or("the turn failed");
+    let says = |words: &[&str]| words.iter().any(|words| message.to_lowercase().contains(words));
+    let outlook = if says(&["usage limit", "rate limit", "429 too many"]) {
+        Outlook::RateLimited { resets: None }
+    } else if says(&["quota exceeded"]) {
+        Outlook::OutOfCredit
+    } else if says(&[
+        "400 bad request",
+        "401 unauthorized",
+        "403 forbidden",
+        "404 not found",
+        "context window",
+    ]) {
+        Outlook::Lasting
+    } else {
+        Outlook::Passing
+    };
+    Failure::new(outlook, format!("codex says: {}", shorten(message, 2000)))
+}

@@ -1,0 +1,94 @@
+//! Counts tokens, for one launch and against the run's cap.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Add;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Failure, Outlook};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tokens {
+    /// All of the input, whether or not it came from a cache.
+    pub input: u64,
+    /// The part of the input that was read from a cache.
+    pub cached: u64,
+    /// Reasoning included.
+    pub output: u64,
+}
+
+impl Tokens {
+    pub fn total(self) -> u64 {
+        self.input.saturating_add(self.output)
+    }
+}
+
+impl Add for Tokens {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            input: self.input.saturating_add(other.input),
+            cached: self.cached.saturating_add(other.cached),
+            output: self.output.saturating_add(other.output),
+        }
+    }
+}
+
+/// What a run has spent, shared by its launches.
+#[derive(Default)]
+pub struct Budget {
+    spent: Cell<u64>,
+    cap: Option<u64>,
+}
+
+impl Budget {
+    pub fn new(spent: Tokens, cap: Option<u64>) -> Self {
+        Self { spent: Cell::new(spent.total()), cap }
+    }
+}
+
+/// It outlives the worker's future, so that an interrupted launch is still accounted for.
+#[derive(Default)]
+pub struct Meter {
+    budget: Rc<Budget>,
+    tokens: Cell<Tokens>,
+    model: RefCell<Option<String>>,
+}
+
+impl Meter {
+    pub fn new(budget: Rc<Budget>) -> Self {
+        Self { budget, ..Self::default() }
+    }
+
+    /// Asked before each request.
+    pub(super) fn permit(&self) -> Result<(), Failure> {
+        let spent = self.budget.spent.get();
+        match self.budget.cap.filter(|&cap| spent >= cap) {
+            Some(cap) => Err(Failure::new(
+                Outlook::Capped,
+                format!("the run has used {spent} tokens, and its cap is {cap}"),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn count(&self, tokens: Tokens, model: Option<String>) {
+        self.tokens.set(self.tokens.get() + tokens);
+        self.budget.spent.set(self.budget.spent.get().saturating_add(tokens.total()));
+        if model.is_some() {
+            self.model.replace(model);
+        }
+    }
+
+    pub fn tokens(&self) -> Option<Tokens> {
+        Some(self.tokens.get()).filter(|tokens| tokens.total() > 0)
+    }
+
+    /// The model that answered, as its provider names it.
+    pub fn model(&self) -> Option<String> {
+        self.model.borrow().clone()
+    }
+}

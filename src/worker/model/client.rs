@@ -1,0 +1,164 @@
+//! One request and its streamed reply.
+
+use std::cell::Cell;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+use futures_util::{StreamExt, TryStreamExt};
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{RequestBuilder, Response};
+use serde_json::Value;
+use sse_stream::SseByteStream;
+
+use super::endpoint::Endpoint;
+use super::fault::{Class, Fault};
+use super::wire::Draft;
+use crate::report::MAX_BYTES;
+use crate::worker::profile::Profile;
+
+/// How much is read of a body that is no stream.
+const PLAIN_BYTES: usize = 1 << 20;
+
+pub struct Client {
+    pub endpoint: Endpoint,
+    http: reqwest::Client,
+    idle_timeout: Duration,
+}
+
+impl Client {
+    pub fn new(endpoint: Endpoint, profile: &Profile) -> Result<Self> {
+        // It fails only if a provider is installed already.
+        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds")]
+        rustls::crypto::ring::default_provider().install_default().ok();
+        let mut http = reqwest::Client::builder()
+            .user_agent(concat!("git-correx/", env!("CARGO_PKG_VERSION")))
+            .default_headers(endpoint.headers.clone())
+            // A redirect would carry `x-api-key` to another host.
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(Duration::from_secs(30))
+            .read_timeout(profile.idle_timeout);
+        if endpoint.base.scheme() == "http" {
+            // A machine that talks only to its own server may have no certificates to load.
+            http = http.tls_certs_only([]);
+        }
+        if matches!(endpoint.base.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+            http = http.no_proxy();
+        }
+        Ok(Self {
+            http: http.build().context("cannot set up HTTP")?,
+            endpoint,
+            idle_timeout: profile.idle_timeout,
+        })
+    }
+
+    /// Reads the reply into `draft`, which keeps the usage of one that breaks off.
+    pub async fn stream(&self, body: &Value, draft: &mut Draft) -> Result<(), Fault> {
+        let wire = self.endpoint.api.wire();
+        let request = self.http.post(self.endpoint.url(wire.path())).header(CONTENT_TYPE, "application/json");
+        let response = self.send(request.body(body.to_string())).await?;
+        if !response
+            .headers()
+            .get(CONTENT_TYPE)
+            .is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream"))
+        {
+            let document: Value = serde_json::from_str(&self.text(response).await?).unwrap_or_default();
+            let not_streamed = || {
+                Fault::new(
+                    Class::Final,
+                    format!(
+                        "{} did not answer with a stream of events; is the base URL right?",
+                        self.endpoint.host()
+                    ),
+                )
+            };
+            return Err(error_in(&document).map_or_else(not_streamed, Fault::of_error));
+        }
+
+        // The parser holds an event until it ends, so one that never does must be cut off here.
+        let unparsed = Cell::new(0);
+        let bytes =
+            response.bytes_stream().inspect_ok(|chunk| unparsed.set(unparsed.get() + chunk.len() as u64));
+        let bounded = bytes.take_while(|_| std::future::ready(unparsed.get() <= MAX_BYTES));
+        let mut events = std::pin::pin!(SseByteStream::new(bounded));
+        while let Some(event) = events.next().await.filter(|_| draft.bytes <= MAX_BYTES) {
+            let data = event.map_err(|error| self.broken(&error))?.data.unwrap_or_default();
+            unparsed.set(0);
+            if data.trim() == "[DONE]" {
+                break;
+            }
+            if data.trim().is_empty() {
+                continue;
+            }
+            let event: Value = serde_json::from_str(&data).map_err(|error| self.broken(&error))?;
+            if let Some(error) = error_in(&event) {
+                return Err(Fault::of_error(error));
+            }
+            if wire.absorb(draft, event).is_break() {
+                break;
+            }
+        }
+        if unparsed.get().max(draft.bytes) > MAX_BYTES {
+            return Err(Fault::new(
+                Class::Final,
+                format!("the reply is larger than the limit of {} MiB", MAX_BYTES >> 20),
+            ));
+        }
+        Ok(())
+    }
+
+    /// What llama.cpp says of its model; null for a server that does not say.
+    pub async fn properties(&self) -> Result<Value, Fault> {
+        match self.send(self.http.get(self.endpoint.url("../props"))).await {
+            Ok(response) => Ok(serde_json::from_str(&self.text(response).await?).unwrap_or_default()),
+            Err(Fault { class: Class::Final, .. }) => Ok(Value::Null),
+            Err(fault) => Err(fault),
+        }
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Response, Fault> {
+        let response = request.send().await.map_err(|error| self.broken(&error.without_url()))?;
+        if response.status().is_success() {
+            return Ok(response);
+        }
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        Err(Fault::of_response(
+            status,
+            &headers,
+            &self.text(response).await.unwrap_or_default(),
+            SystemTime::now(),
+        ))
+    }
+
+    async fn text(&self, mut response: Response) -> Result<String, Fault> {
+        let mut bytes = Vec::new();
+        while bytes.len() < PLAIN_BYTES
+            && let Some(chunk) = response.chunk().await.map_err(|error| self.broken(&error))?
+        {
+            bytes.extend(chunk);
+        }
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    fn broken(&self, error: &(dyn std::error::Error + 'static)) -> Fault {
+        let mut causes = std::iter::successors(Some(error), |error| error.source());
+        let http = causes.clone().find_map(|cause| cause.downcast_ref::<reqwest::Error>());
+        let (host, root) = (self.endpoint.host(), causes.by_ref().last().unwrap_or(error));
+        Fault::new(
+            Class::Transient,
+            match http {
+                Some(http) if http.is_connect() => format!("cannot connect to {host}: {root}"),
+                Some(http) if http.is_timeout() => {
+                    format!("{host} sent nothing for {}", humantime::format_duration(self.idle_timeout))
+                }
+                _ => format!("the reply from {host} broke off: {root}"),
+            },
+        )
+    }
+}
+
+/// The error in an event or a document, wherever its format puts one.
+fn error_in(event: &Value) -> Option<&Value> {
+    let nested = [&event["error"], &event["choices"][0]["error"], &event["response"]["error"]];
+    let is_one = event["type"] == "error" || event["object"] == "error";
+    nested.into_iter().find(|error| !error.is_null()).or(is_one.then_some(event))
+}

@@ -1,0 +1,139 @@
+//! Why a request failed, and whether sending it again could succeed.
+
+use std::time::{Duration, SystemTime};
+
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+
+use crate::text::{fold, shorten};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Transient,
+    RateLimit,
+    NoCredit,
+    Overflow,
+    Final,
+}
+
+#[derive(Debug)]
+pub struct Fault {
+    pub class: Class,
+    /// In the provider's own words, where it gave any.
+    pub message: String,
+    /// How long the provider asks us to wait.
+    pub wait: Option<Duration>,
+}
+
+impl Fault {
+    pub fn new(class: Class, message: impl Into<String>) -> Self {
+        Self { class, message: message.into(), wait: None }
+    }
+
+    /// A response whose status is not 200.
+    pub fn of_response(status: u16, headers: &HeaderMap, body: &str, now: SystemTime) -> Self {
+        let document = serde_json::from_str(body).unwrap_or_else(|_| Value::from(body));
+        let error = document.get("error").filter(|error| !error.is_null()).unwrap_or(&document);
+        let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
+        let wait = retry_after(header("retry-after-ms"), header("retry-after"), now);
+        let class = match (classify(Some(status.into()), error), header("x-should-retry")) {
+            // OpenRouter's 402 with a time is about requests in flight, not about the balance.
+            (Class::NoCredit, _) if status == 402 && wait.is_some() => Class::RateLimit,
+            (Class::Transient, Some("false")) => Class::Final,
+            (Class::Final, Some("true")) => Class::Transient,
+            (class, _) => class,
+        };
+        Self { class, message: format!("HTTP {status}: {}", words(error)), wait }
+    }
+
+    /// An `error` object inside a 200.
+    pub fn of_error(error: &Value) -> Self {
+        let status = error["code"].as_u64().or_else(|| error["code"].as_str()?.parse().ok());
+        Self::new(classify(status, error), format!("an error in the reply: {}", words(error)))
+    }
+}
+
+fn words(error: &Value) -> String {
+    let message =
+        error["message"].as_str().or(error.as_str()).map_or_else(|| error.to_string(), str::to_owned);
+    // OpenRouter wraps what the provider behind it said.
+    let wrapped = error["metadata"]["raw"].as_str().map(|raw| format!(" ({raw})")).unwrap_or_default();
+    shorten(&fold(&(message + &wrapped)), 2000).into_owned()
+}
+
+/// Structured codes decide. Wording is read only for an overflow, for which some give no code.
+fn classify(status: Option<u64>, error: &Value) -> Class {
+    let codes =
+        [&error["type"], &error["code"], &error["details"]["error_code"], &error["metadata"]["error_type"]];
+    let coded =
+        |names: &[&str]| codes.iter().any(|code| code.as_str().is_some_and(|code| names.contains(&code)));
+    let worded = |phrases: &[&str]| phrases.iter().any(|phrase| words(error).contains(phrase));
+    if coded(&["insufficient_quota", "enforced_spend_limit_reached", "billing_error"]) {
+        return Class::NoCredit;
+    }
+    if coded(&["context_length_exceeded", "exceed_context_size_error"])
+        || worded(&["prompt is too long", "maximum context length"])
+    {
+        return Class::Overflow;
+    }
+    match status {
+        Some(402) => Class::NoCredit,
+        Some(429) => Class::RateLimit,
+        Some(408 | 409 | 500..) => Class::Transient,
+        Some(_) => Class::Final,
+        None if coded(&["rate_limit_error", "rate_limit_exceeded"]) => Class::RateLimit,
+        None if coded(&[
+            "invalid_request_error",
+            "invalid_prompt",
+            "authentication_error",
+            "permission_error",
+            "not_found_error",
+        ]) =>
+        {
+            Class::Final
+        }
+        None if codes.iter().any(|code| code.as_str().is_some_and(|code| code.contains("policy"))) => {
+            Class::Final
+        }
+        None => Class::Transient,
+    }
+}
+
+fn retry_after(
+    milliseconds: Option<&str>,
+    seconds_or_date: Option<&str>,
+    now: SystemTime,
+) -> Option<Duration> {
+    const YEAR: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+    let number = |text: Option<&str>, unit: f64| {
+        Duration::try_from_secs_f64(text?.trim().parse::<f64>().ok()? * unit).ok()
+    };
+    let date =
+        || Some(httpdate::parse_http_date(seconds_or_date?).ok()?.duration_since(now).unwrap_or_default());
+    number(milliseconds, 0.001).or(number(seconds_or_date, 1.0)).or_else(date).map(|wait| wait.min(YEAR))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_is_read_in_each_of_its_forms() {
+        let now = httpdate::parse_http_date("Fri, 02 Jan 2026 10:00:00 GMT").unwrap();
+        let wait = |milliseconds, plain| retry_after(milliseconds, plain, now).map(|wait| wait.as_millis());
+        assert_eq!(wait(Some("250"), Some("9")), Some(250));
+        assert_eq!(wait(None, Some("1.5")), Some(1500));
+        assert_eq!(wait(None, Some("Fri, 02 Jan 2026 10:01:00 GMT")), Some(60_000));
+        assert_eq!(wait(None, Some("Fri, 02 Jan 2026 09:00:00 GMT")), Some(0));
+        assert_eq!(wait(Some("NaN"), Some("-1")), None);
+    }
+
+    #[test]
+    fn a_rate_limit_that_speaks_of_a_quota_is_still_a_rate_limit() {
+        let body = r#"{"error":{"message":"Quota exceeded for this minute; see billing","code":"rate_limit_exceeded"}}"#;
+        assert_eq!(
+            Fault::of_response(429, &HeaderMap::new(), body, SystemTime::UNIX_EPOCH).class,
+            Class::RateLimit
+        );
+    }
+}

@@ -1,0 +1,161 @@
+//! The tools that a model works with. Whatever goes wrong in one goes back to the model as its result.
+
+mod place;
+mod reading;
+mod writing;
+
+use anyhow::{Context, Result, bail};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::wire::{Answer, Call, Tool};
+use crate::text::{bullet, commas, count, fold, shorten};
+use crate::worker::secrets::Secrets;
+use crate::worker::{Activity, Launch};
+use place::Places;
+
+/// After this many submissions with defects, the work is handed in as it is. The refusal that
+/// follows starts a fresh conversation, which costs less than a long one that is stuck.
+const SUBMISSIONS: u32 = 5;
+
+pub fn definitions() -> Vec<Tool> {
+    let tool = |name, description, properties: Value, required: &[&str]| Tool {
+        name,
+        description,
+        parameters: json!({ "type": "object", "properties": properties, "required": required }),
+    };
+    let (text, number) = (json!({ "type": "string" }), json!({ "type": "integer" }));
+    vec![
+        tool(
+            "list",
+            "List the files under a folder; by default, all of the source.",
+            json!({ "path": text, "offset": number }),
+            &[],
+        ),
+        tool(
+            "read",
+            "Read a file with line numbers, from line `offset`, up to `limit` lines.",
+            json!({ "path": text, "offset": number, "limit": number }),
+            &["path"],
+        ),
+        tool(
+            "search",
+            "Find the lines that match a regular expression, under `path` or in all of the source.",
+            json!({ "pattern": text, "path": text }),
+            &["pattern"],
+        ),
+        tool(
+            "write",
+            "Write the whole of out/report.md or out/answers.md.",
+            json!({ "path": text, "content": text }),
+            &["path", "content"],
+        ),
+        tool(
+            "edit",
+            "In a file of out/, replace `old`, which must occur exactly once, with `new`.",
+            json!({ "path": text, "old": text, "new": text }),
+            &["path", "old", "new"],
+        ),
+        tool(
+            "submit",
+            "Hand in out/. If it has defects, you get them, and can mend them and submit again.",
+            json!({}),
+            &[],
+        ),
+    ]
+}
+
+pub struct Toolbox<'a> {
+    launch: &'a Launch<'a>,
+    secrets: &'a Secrets,
+    calls: usize,
+    submissions: u32,
+    passed: bool,
+    written: bool,
+    last_denial: Option<String>,
+}
+
+fn arguments<T: DeserializeOwned>(call: &Call) -> Result<T> {
+    let json = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
+    serde_json::from_str(json).context("the arguments are malformed")
+}
+
+impl<'a> Toolbox<'a> {
+    pub fn new(launch: &'a Launch<'a>, secrets: &'a Secrets) -> Self {
+        Self { launch, secrets, calls: 0, submissions: 0, passed: false, written: false, last_denial: None }
+    }
+
+    pub fn answer(&mut self, call: &Call) -> Answer {
+        self.calls += 1;
+        let given: Value = arguments(call).unwrap_or_default();
+        let subject = given["pattern"].as_str().or(given["path"].as_str()).unwrap_or_default();
+        let shown = |text: &str, limit| shorten(&fold(&self.secrets.redact(text)), limit).into_owned();
+        let title = shown(&format!("{} {subject}", call.name), 100);
+        (self.launch.tell)(Activity::Tool(title.clone()));
+        let (text, is_error) = match self.run(call) {
+            Ok(text) => (text, false),
+            Err(error) => {
+                let denial =
+                    format!("{title}: {}", shorten(&fold(&self.secrets.redact(&format!("{error:#}"))), 300));
+                (self.launch.tell)(Activity::Denied(denial.clone()));
+                self.last_denial = Some(denial);
+                (format!("Error: {error:#}"), true)
+            }
+        };
+        Answer { call: call.id.clone(), text, is_error }
+    }
+
+    fn run(&mut self, call: &Call) -> Result<String> {
+        if self.is_done() {
+            bail!("the job is handed in already");
+        }
+        let places =
+            Places { folder: self.launch.folder, source: self.launch.source.map(|(source, _)| source) };
+        let changed = match call.name.as_str() {
+            "list" => return reading::list(&places, arguments(call)?),
+            "read" => return reading::read(&places, arguments(call)?),
+            "search" => return reading::search(&places, arguments(call)?),
+            "submit" => return Ok(self.submit()),
+            "write" => writing::write(&places, self.secrets, arguments(call)?)?,
+            "edit" => writing::edit(&places, self.secrets, arguments(call)?)?,
+            _ => bail!(
+                "there is no such tool; the tools are {}",
+                commas(definitions().iter().map(|tool| tool.name))
+            ),
+        };
+        self.written = true;
+        Ok(changed)
+    }
+
+    fn submit(&mut self) -> String {
+        let findings = (self.launch.check)();
+        self.submissions += 1;
+        self.passed = findings.is_empty();
+        let Some(first) = findings.first() else { return "Accepted.".to_owned() };
+        let defects = count(findings.len(), "defect");
+        (self.launch.tell)(Activity::Mending(format!("{defects}, first: {}", first.message)));
+        let listed: String = findings.iter().map(|finding| bullet(&finding.to_string())).collect();
+        format!("Not accepted, for {defects}. Mend them in out/, and submit again.\n\n{listed}")
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.passed || self.submissions >= SUBMISSIONS
+    }
+
+    pub fn has_written(&self) -> bool {
+        self.written
+    }
+
+    /// The likeliest reason why a job came to nothing.
+    pub fn diagnosis(&self) -> String {
+        match &self.last_denial {
+            Some(denial) => format!("its last denied call was {denial}"),
+            None if self.calls == 0 => {
+                "it called no tool: the model is too weak, or the server's chat template drops tools \
+                (vLLM needs --enable-auto-tool-choice and --tool-call-parser)"
+                    .to_owned()
+            }
+            None => format!("it made {}", count(self.calls, "tool call")),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! `list`, `read` and `search`. Each result is bounded, and says how to get the rest.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail};
+use regex::Regex;
+use serde::Deserialize;
+
+use super::place::Places;
+use crate::text::{count, shorten};
+
+const PAGE_BYTES: usize = 32 << 10;
+const PAGE_LINES: usize = 500;
+const LISTED: usize = 300;
+const MATCHES: usize = 100;
+
+#[derive(Deserialize)]
+pub struct List {
+    path: Option<String>,
+    offset: Option<usize>,
+}
+
+#[derive(Deserialize)]
+pub struct Read {
+    path: String,
+    offset: Option<usize>,
+    limit: Option<usize>,
+}
+
+#[derive(Deserialize)]
+pub struct Search {
+    pattern: String,
+    path: Option<String>,
+}
+
+/// As many lines from `offset` (counted from 1) as a page holds.
+fn page(
+    lines: impl Iterator<Item = String>,
+    total: usize,
+    offset: Option<usize>,
+    limit: usize,
+) -> Result<String> {
+    let first = offset.unwrap_or(1).max(1);
+    if first > total {
+        bail!("offset {first} is past the end: there are {total} lines");
+    }
+    let (mut text, mut next) = (String::new(), first);
+    for line in lines.skip(first - 1).take(limit.max(1)) {
+        if next > first && text.len() + line.len() > PAGE_BYTES {
+            break;
+        }
+        text += &shorten(&line, PAGE_BYTES);
+        text.push('\n');
+        next += 1;
+    }
+    if next <= total {
+        text += &format!("[{first} to {} of {total}; go on with offset {next}]\n", next - 1);
+    }
+    Ok(text)
+}
+
+pub fn list(places: &Places<'_>, List { path, offset }: List) -> Result<String> {
+    let (root, files) = places.files(path.as_deref().unwrap_or_default())?;
+    let mut entries: Vec<_> = files.into_iter().map(|(path, _)| path).collect();
+    if entries.len() > LISTED {
+        // Too many to name, so each folder directly below is one entry.
+        let mut children: BTreeMap<&str, usize> = BTreeMap::new();
+        for path in &entries {
+            let below = if root.is_empty() { 0 } else { root.len() + 1 };
+            let end = path
+                .get(below..)
+                .and_then(|rest| rest.find('/'))
+                .map_or(path.len(), |slash| below + slash + 1);
+            *children.entry(&path[..end]).or_default() += 1;
+        }
+        let entry = |(name, files): (&str, usize)| {
+            if name.ends_with('/') { format!("{name} ({})", count(files, "file")) } else { name.to_owned() }
+        };
+        entries = children.into_iter().map(entry).collect();
+    }
+    let total = entries.len();
+    page(entries.into_iter(), total, offset, LISTED)
+}
+
+pub fn read(places: &Places<'_>, Read { path, offset, limit }: Read) -> Result<String> {
+    let (path, files) = places.files(&path)?;
+    let (_, file) = files.iter().find(|(found, _)| *found == path).context("this is a folder; use `list`")?;
+    let text = places.text(file)?;
+    if text.is_empty() {
+        return Ok("[the file is empty]".to_owned());
+    }
+    let numbered = text.lines().zip(1..).map(|(line, number): (_, usize)| format!("{number}\t{line}"));
+    page(numbered, text.lines().count(), offset, limit.unwrap_or(PAGE_LINES))
+}
+
+pub fn search(places: &Places<'_>, Search { pattern, path }: Search) -> Result<String> {
+    let pattern = Regex::new(&pattern).context("the pattern is no regular expression")?;
+    let mut found = Vec::new();
+    for (path, file) in places.files(path.as_deref().unwrap_or_default())?.1 {
+        let Ok(text) = places.text(&file) else { continue };
+        for (line, number) in text.lines().zip(1usize..).filter(|(line, _)| pattern.is_match(line)) {
+            if found.len() == MATCHES {
+                return Ok(format!(
+                    "{}[there are more matches; narrow the pattern or the path]\n",
+                    found.concat()
+                ));
+            }
+            found.push(format!("{path}:{number}: {}\n", shorten(line.trim(), 240)));
+        }
+    }
+    Ok(if found.is_empty() { "[no match]".to_owned() } else { found.concat() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pages_leave_out_no_line_and_stay_bounded() {
+        let lines = || (1..=3).map(|number| format!("{number}{}", "x".repeat(PAGE_BYTES / 2)));
+        assert!(page(lines(), 3, None, 9).unwrap().ends_with("[1 to 1 of 3; go on with offset 2]\n"));
+        assert_eq!(page(lines(), 3, Some(3), 9).unwrap().lines().count(), 1);
+        assert!(page(lines(), 3, Some(4), 9).is_err());
+    }
+}

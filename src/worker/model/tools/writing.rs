@@ -1,0 +1,46 @@
+//! `write` and `edit`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use serde::Deserialize;
+
+use super::place::Places;
+use crate::files;
+use crate::report::MAX_BYTES;
+use crate::worker::secrets::Secrets;
+
+#[derive(Deserialize)]
+pub struct Write {
+    path: String,
+    content: String,
+}
+
+#[derive(Deserialize)]
+pub struct Edit {
+    path: String,
+    old: String,
+    new: String,
+}
+
+fn save(path: &Path, secrets: &Secrets, text: &str) -> Result<String> {
+    anyhow::ensure!(text.len() as u64 <= MAX_BYTES, "a file may have at most {} MiB", MAX_BYTES >> 20);
+    files::write(path, secrets.redact_report(text))?;
+    Ok(format!("Saved; the file has {} lines.", text.lines().count()))
+}
+
+pub fn write(places: &Places<'_>, secrets: &Secrets, Write { path, content }: Write) -> Result<String> {
+    save(&places.output(&path)?, secrets, &content)
+}
+
+pub fn edit(places: &Places<'_>, secrets: &Secrets, Edit { path, old, new }: Edit) -> Result<String> {
+    let path = places.output(&path)?;
+    let text = std::fs::read_to_string(&path).context("the file does not exist yet; use `write`")?;
+    match (text.find(&old), text.rfind(&old)) {
+        (Some(first), Some(last)) if first == last => save(&path, secrets, &text.replacen(&old, &new, 1)),
+        (None, _) => {
+            bail!("`old` does not occur; copy it exactly, with its line breaks and without line numbers")
+        }
+        _ => bail!("`old` occurs more than once; give more of the text around it"),
+    }
+}

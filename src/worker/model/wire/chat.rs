@@ -1,0 +1,105 @@
+//! OpenAI chat completions, as llama.cpp, Ollama, vLLM and OpenRouter also speak it.
+
+use std::ops::ControlFlow;
+
+use serde_json::{Value, json};
+
+use super::{
+    Answer, Call, Draft, Reply, Setup, Stop, Tool, Wire, arguments_object, merge, number, text, without_unset,
+};
+use crate::worker::Tokens;
+use crate::worker::model::Provider;
+
+pub struct Chat;
+
+impl Wire for Chat {
+    fn path(&self) -> &'static str {
+        "chat/completions"
+    }
+
+    fn answers(&self, answers: Vec<Answer>) -> Vec<Value> {
+        answers
+            .into_iter()
+            .map(|it| json!({ "role": "tool", "tool_call_id": it.call, "content": it.text }))
+            .collect()
+    }
+
+    fn request(
+        &self,
+        Setup { endpoint, profile, system, tools }: &Setup<'_>,
+        conversation: &[Value],
+    ) -> Value {
+        let tool = |Tool { name, description, parameters }: &Tool| json!({ "type": "function", "function": { "name": name, "description": description, "parameters": parameters } });
+        let system = json!({ "role": "system", "content": system });
+        // OpenAI's reasoning models reject the older name, and Ollama ignores the newer.
+        let is_openai = endpoint.provider == Provider::OpenAi && !endpoint.is_ollama();
+        let limit = if is_openai { "max_completion_tokens" } else { "max_tokens" };
+        let mut body = json!({
+            "model": profile.model,
+            "messages": Vec::from_iter([&system].into_iter().chain(conversation)),
+            "tools": Vec::from_iter(tools.iter().map(tool)),
+            "stream": true,
+            "stream_options": { "include_usage": true },
+            "temperature": profile.temperature,
+            limit: profile.max_output_tokens,
+        });
+        match &profile.effort {
+            Some(effort) if endpoint.provider == Provider::OpenRouter => {
+                body["reasoning"] = json!({ "effort": effort })
+            }
+            effort => body["reasoning_effort"] = json!(effort),
+        }
+        without_unset(body)
+    }
+
+    fn absorb(&self, draft: &mut Draft, event: Value) -> ControlFlow<()> {
+        let (choice, usage) = (&event["choices"][0], &event["usage"]);
+        draft.model = event["model"].as_str().map(str::to_owned).or(draft.model.take());
+        if usage.is_object() {
+            let cached = number(&usage["prompt_tokens_details"]["cached_tokens"]);
+            draft.tokens = Some(Tokens {
+                input: number(&usage["prompt_tokens"]),
+                cached,
+                output: number(&usage["completion_tokens"]),
+            });
+        }
+        draft.parts.resize(1, json!({ "role": "assistant", "content": "" }));
+        if choice["delta"].is_object() {
+            draft.bytes += merge(&mut draft.parts[0], choice["delta"].clone());
+        }
+        match choice["finish_reason"].as_str() {
+            None | Some("") => {}
+            Some("length") => draft.stop = Some(Stop::Truncated("length".to_owned())),
+            Some("content_filter") => draft.stop = Some(Stop::Refused("content_filter".to_owned())),
+            // The reply broke off upstream, which is the same as no end at all.
+            Some("error" | "abort") => draft.stop = None,
+            Some(_) => draft.stop = Some(Stop::Complete),
+        }
+        // The usage comes after the finish reason.
+        ControlFlow::Continue(())
+    }
+
+    fn finish(&self, mut draft: Draft) -> Option<Reply> {
+        let (mut message, stop) = (draft.parts.pop()?, draft.stop?);
+        let mut calls = Vec::new();
+        let parts = message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten();
+        for (position, part) in parts.filter(|part| part["function"].is_object()).enumerate() {
+            let arguments = text(&part["function"]["arguments"]);
+            if arguments_object(&arguments).is_none() {
+                part["function"]["arguments"] = json!("{}");
+            }
+            if text(&part["id"]).is_empty() {
+                part["id"] = json!(format!("call_{position}"));
+            }
+            part["type"] = json!("function");
+            part.as_object_mut()?.remove("index");
+            calls.push(Call { id: text(&part["id"]), name: text(&part["function"]["name"]), arguments });
+        }
+        if calls.is_empty() {
+            message.as_object_mut()?.remove("tool_calls");
+        }
+        let refusal = text(&message["refusal"]);
+        let stop = if refusal.is_empty() { stop } else { Stop::Refused(refusal) };
+        Some(Reply { text: text(&message["content"]), items: vec![without_unset(message)], calls, stop })
+    }
+}

@@ -1,0 +1,136 @@
+//! Anthropic Messages.
+//!
+//! A request has three of the four cache marks that are allowed, all with one lifetime: after
+//! the system prompt, after the stable part of the job's prompt, and the top-level one, which
+//! follows the end of the conversation without changing any message in it.
+
+use std::ops::ControlFlow;
+
+use serde_json::{Value, json};
+
+use super::{
+    Answer, Call, Draft, Reply, Setup, Stop, Tool, Wire, arguments_object, merge, number, text, without_unset,
+};
+
+/// The API requires a limit, and this is room for a long report.
+const MAX_TOKENS: u32 = 32_000;
+
+pub struct Messages;
+
+fn cache_mark(setup: &Setup<'_>) -> Value {
+    match setup.profile.cache_ttl.as_deref() {
+        Some("off") => Value::Null,
+        ttl => without_unset(json!({ "type": "ephemeral", "ttl": ttl })),
+    }
+}
+
+fn text_block(text: &str, mark: Value) -> Value {
+    without_unset(json!({ "type": "text", "text": text, "cache_control": mark }))
+}
+
+impl Wire for Messages {
+    fn path(&self) -> &'static str {
+        "messages"
+    }
+
+    fn user(&self, setup: &Setup<'_>, stable: &str, rest: &str) -> Value {
+        let stable = (!stable.is_empty()).then(|| text_block(stable, cache_mark(setup)));
+        json!({ "role": "user", "content": Vec::from_iter(stable.into_iter().chain([text_block(rest, Value::Null)])) })
+    }
+
+    fn answers(&self, answers: Vec<Answer>) -> Vec<Value> {
+        let block = |it: Answer| json!({ "type": "tool_result", "tool_use_id": it.call, "content": it.text, "is_error": it.is_error });
+        vec![json!({ "role": "user", "content": Vec::from_iter(answers.into_iter().map(block)) })]
+    }
+
+    fn request(&self, setup: &Setup<'_>, conversation: &[Value]) -> Value {
+        let tool = |Tool { name, description, parameters }: &Tool| json!({ "name": name, "description": description, "input_schema": parameters });
+        without_unset(json!({
+            "model": setup.profile.model,
+            "max_tokens": setup.profile.max_output_tokens.unwrap_or(MAX_TOKENS),
+            "system": [text_block(&setup.system, cache_mark(setup))],
+            "messages": conversation,
+            "tools": Vec::from_iter(setup.tools.iter().map(tool)),
+            "stream": true,
+            "cache_control": cache_mark(setup),
+            "output_config": setup.profile.effort.as_ref().map(|effort| json!({ "effort": effort })),
+            "temperature": setup.profile.temperature,
+        }))
+    }
+
+    fn absorb(&self, draft: &mut Draft, mut event: Value) -> ControlFlow<()> {
+        let index = number(&event["index"]);
+        match text(&event["type"]).as_str() {
+            "message_start" => {
+                draft.model = event["message"]["model"].as_str().map(str::to_owned);
+                count(draft, &event["message"]["usage"]);
+            }
+            "content_block_start" if event["content_block"].is_object() => {
+                draft.bytes += event["content_block"].to_string().len() as u64;
+                draft.parts.push(json!({ "index": index, "block": event["content_block"].take() }));
+            }
+            "content_block_delta" => {
+                let part = draft.parts.iter_mut().rfind(|part| part["index"] == index);
+                if let Some((part, delta)) = part.zip(event["delta"].as_object_mut()) {
+                    delta.remove("type");
+                    draft.bytes += merge(&mut part["block"], std::mem::take(delta).into());
+                }
+            }
+            "message_delta" => {
+                count(draft, &event["usage"]);
+                draft.announced =
+                    event["delta"]["stop_reason"].as_str().map(str::to_owned).or(draft.announced.take());
+            }
+            "message_stop" => {
+                draft.stop = draft.announced.take().map(|reason| match reason.as_str() {
+                    "end_turn" | "tool_use" | "stop_sequence" => Stop::Complete,
+                    "pause_turn" => Stop::Paused,
+                    "max_tokens" | "model_context_window_exceeded" => Stop::Truncated(reason),
+                    _ => Stop::Refused(reason),
+                });
+                return ControlFlow::Break(());
+            }
+            _ => {}
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn finish(&self, Draft { parts, stop, .. }: Draft) -> Option<Reply> {
+        let (mut blocks, mut calls, mut said) = (Vec::new(), Vec::new(), String::new());
+        for mut block in parts.into_iter().map(|mut part| part["block"].take()) {
+            let streamed = block
+                .as_object_mut()?
+                .remove("partial_json")
+                .map(|json| text(&json))
+                .filter(|json| !json.is_empty());
+            if block["type"] == "tool_use" {
+                let arguments =
+                    streamed.unwrap_or_else(|| block.get("input").map_or(String::new(), Value::to_string));
+                block["input"] = arguments_object(&arguments).unwrap_or_default().into();
+                calls.push(Call { id: text(&block["id"]), name: text(&block["name"]), arguments });
+            }
+            said += block["text"].as_str().unwrap_or_default();
+            // The API sends empty text blocks, and refuses to take them back.
+            if block["type"] != "text" || !text(&block["text"]).trim().is_empty() {
+                blocks.push(block);
+            }
+        }
+        let message = (!blocks.is_empty()).then(|| json!({ "role": "assistant", "content": blocks }));
+        Some(Reply { items: Vec::from_iter(message), text: said, calls, stop: stop? })
+    }
+}
+
+/// Counts are cumulative, and a later event may leave some out.
+fn count(draft: &mut Draft, usage: &Value) {
+    if !usage.is_object() {
+        return;
+    }
+    let tokens = draft.tokens.get_or_insert_default();
+    let cached = number(&usage["cache_read_input_tokens"]);
+    let input = number(&usage["input_tokens"])
+        .saturating_add(number(&usage["cache_creation_input_tokens"]))
+        .saturating_add(cached);
+    tokens.input = tokens.input.max(input);
+    tokens.cached = tokens.cached.max(cached);
+    tokens.output = tokens.output.max(number(&usage["output_tokens"]));
+}

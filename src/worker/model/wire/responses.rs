@@ -1,0 +1,82 @@
+//! OpenAI Responses, used without storage on the server.
+
+use std::ops::ControlFlow;
+
+use serde_json::{Value, json};
+
+use super::{Answer, Call, Draft, Reply, Setup, Stop, Tool, Wire, elements, number, text, without_unset};
+use crate::worker::Tokens;
+
+pub struct Responses;
+
+impl Wire for Responses {
+    fn path(&self) -> &'static str {
+        "responses"
+    }
+
+    fn answers(&self, answers: Vec<Answer>) -> Vec<Value> {
+        answers
+            .into_iter()
+            .map(|it| json!({ "type": "function_call_output", "call_id": it.call, "output": it.text }))
+            .collect()
+    }
+
+    fn request(&self, Setup { profile, system, tools, .. }: &Setup<'_>, conversation: &[Value]) -> Value {
+        // Strict mode would make every optional argument required.
+        let tool = |Tool { name, description, parameters }: &Tool| json!({ "type": "function", "name": name, "description": description, "parameters": parameters, "strict": false });
+        without_unset(json!({
+            "model": profile.model,
+            "instructions": system,
+            "input": conversation,
+            "tools": Vec::from_iter(tools.iter().map(tool)),
+            "stream": true,
+            // With nothing stored, reasoning survives a turn only if we carry it.
+            "store": false,
+            "include": ["reasoning.encrypted_content"],
+            "reasoning": profile.effort.as_ref().map(|effort| json!({ "effort": effort })),
+            "temperature": profile.temperature,
+            "max_output_tokens": profile.max_output_tokens,
+        }))
+    }
+
+    fn absorb(&self, draft: &mut Draft, event: Value) -> ControlFlow<()> {
+        let (response, usage) = (&event["response"], &event["response"]["usage"]);
+        let reason = text(&response["incomplete_details"]["reason"]);
+        draft.bytes += event["delta"].as_str().map_or(0, str::len) as u64;
+        draft.stop = match event["type"].as_str() {
+            Some("response.completed") => Some(Stop::Complete),
+            Some("response.incomplete") if reason == "content_filter" => Some(Stop::Refused(reason)),
+            Some("response.incomplete") => Some(Stop::Truncated(reason)),
+            Some("response.output_item.done") => {
+                draft.parts.push(event["item"].clone());
+                return ControlFlow::Continue(());
+            }
+            _ => return ControlFlow::Continue(()),
+        };
+        if draft.parts.is_empty() {
+            draft.parts.extend(elements(&response["output"]).cloned());
+        }
+        let cached = number(&usage["input_tokens_details"]["cached_tokens"]);
+        let tokens =
+            Tokens { input: number(&usage["input_tokens"]), cached, output: number(&usage["output_tokens"]) };
+        draft.tokens = usage.is_object().then_some(tokens);
+        draft.model = response["model"].as_str().map(str::to_owned);
+        ControlFlow::Break(())
+    }
+
+    fn finish(&self, Draft { parts, stop, .. }: Draft) -> Option<Reply> {
+        let call = |item: &Value| Call {
+            id: text(&item["call_id"]),
+            name: text(&item["name"]),
+            arguments: text(&item["arguments"]),
+        };
+        let calls = parts.iter().filter(|item| item["type"] == "function_call").map(call).collect();
+        let said = |key: &str| -> String {
+            let messages = parts.iter().filter(|item| item["type"] == "message");
+            messages.flat_map(|item| elements(&item["content"])).map(|part| text(&part[key])).collect()
+        };
+        let (text, refusal) = (said("text"), said("refusal"));
+        let stop = stop.map(|stop| if refusal.is_empty() { stop } else { Stop::Refused(refusal) })?;
+        Some(Reply { items: parts, text, calls, stop })
+    }
+}

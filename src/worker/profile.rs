@@ -1,0 +1,192 @@
+//! A worker's settings: `correx.worker.NAME.*`, over the defaults of its provider.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+
+use super::agent::Program;
+use super::model::{Api, Provider};
+use crate::error::advise;
+use crate::files::expand_home;
+use crate::git::Config;
+use crate::text::{clean, commas, duration};
+
+const SECTION: &str = "correx.worker.";
+
+const KEYS: [&str; 16] = [
+    "provider",
+    "model",
+    "command",
+    "program",
+    "baseUrl",
+    "keyEnv",
+    "api",
+    "effort",
+    "temperature",
+    "maxOutputTokens",
+    "cacheTtl",
+    "systemPrompt",
+    "maxTurns",
+    "maxRequests",
+    "idleTimeout",
+    "retries",
+];
+
+pub enum Kind {
+    Command(String),
+    Agent(Program),
+    Model(Provider),
+}
+
+impl Kind {
+    fn built_in(name: &str) -> Option<Self> {
+        Some(match name {
+            "claude" => Self::Agent(Program::Claude),
+            "codex" => Self::Agent(Program::Codex),
+            "openai" => Self::Model(Provider::OpenAi),
+            "anthropic" => Self::Model(Provider::Anthropic),
+            "ollama" => Self::Model(Provider::Ollama),
+            "openrouter" => Self::Model(Provider::OpenRouter),
+            "llama" => Self::Model(Provider::Llama),
+            _ => return None,
+        })
+    }
+}
+
+pub struct Profile {
+    pub name: String,
+    pub kind: Kind,
+    pub model: Option<String>,
+    pub program: Option<PathBuf>,
+    pub base_url: Option<String>,
+    pub key_env: Option<String>,
+    pub api: Option<Api>,
+    pub effort: Option<String>,
+    pub temperature: Option<f64>,
+    pub max_output_tokens: Option<u32>,
+    pub cache_ttl: Option<String>,
+    pub system_prompt: Option<String>,
+    pub max_turns: u32,
+    pub max_requests: Option<usize>,
+    pub idle_timeout: Duration,
+    pub retries: u32,
+}
+
+/// The workers that git's configuration defines well enough to be tried.
+pub fn configured_names(config: &Config) -> BTreeSet<String> {
+    let keys = config.under(SECTION).filter_map(|(key, _)| key.rsplit_once('.'));
+    keys.filter(|(_, key)| ["provider", "command", "model"].contains(key))
+        .map(|(name, _)| name.to_owned())
+        .collect()
+}
+
+/// The keys of one worker, in lower case as git lists them.
+struct Section<'a> {
+    name: &'a str,
+    values: BTreeMap<&'a str, &'a str>,
+}
+
+impl Section<'_> {
+    fn read<T>(&self, key: &str, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+        let value = self
+            .values
+            .get(key.to_lowercase().as_str())
+            .map(|value| value.trim())
+            .filter(|value| !value.is_empty());
+        value.map(parse).transpose().with_context(|| format!("cannot use {SECTION}{}.{key}", self.name))
+    }
+
+    fn value<T: FromStr<Err: Into<anyhow::Error>>>(&self, key: &str) -> Result<Option<T>> {
+        self.read(key, |text| text.parse().map_err(Into::into))
+    }
+
+    fn refuse_unknown_keys(&self) -> Result<()> {
+        let Some(key) =
+            self.values.keys().find(|key| !KEYS.iter().any(|known| known.eq_ignore_ascii_case(key)))
+        else {
+            return Ok(());
+        };
+        let help = match key.ends_with("key") || key.ends_with("token") {
+            true => "a key does not belong in git's configuration: put it in a variable, and name that with keyEnv".to_owned(),
+            false => format!("the settings are {}", commas(KEYS)),
+        };
+        Err(advise(format!("{SECTION}{}.{key} is no setting of a worker", self.name), help))
+    }
+
+    fn kind(&self) -> Result<Kind> {
+        const PROVIDERS: &str = "anthropic, openai, openrouter, ollama, llama, claude, codex";
+        let provider = |text: &str| {
+            Kind::built_in(&text.to_lowercase()).ok_or_else(|| anyhow!("it must be one of {PROVIDERS}"))
+        };
+        let kind = self.value("command")?.map(Kind::Command).or(self.read("provider", provider)?);
+        kind.or(Kind::built_in(&self.name.to_lowercase())).ok_or_else(|| {
+            let help = format!(
+                "use manual, command:PROGRAM, replay:RUN, one of {PROVIDERS}, or set {SECTION}{}.provider",
+                self.name
+            );
+            advise(format!("`{}` names no worker", self.name), help)
+        })
+    }
+}
+
+impl Profile {
+    /// `argument` is what follows the colon of a spec: a model, or for llama.cpp a URL.
+    pub fn load(name: &str, argument: Option<&str>, config: &Config) -> Result<Self> {
+        let prefix = format!("{SECTION}{name}.");
+        let section =
+            Section { name, values: config.under(&prefix).filter(|(key, _)| !key.contains('.')).collect() };
+        section.refuse_unknown_keys()?;
+        let kind = section.kind()?;
+        let argument = argument.map(str::to_owned);
+        let (url, model) =
+            if matches!(kind, Kind::Model(Provider::Llama)) { (argument, None) } else { (None, argument) };
+        Ok(Self {
+            name: name.to_owned(),
+            kind,
+            model: model.or(section.value("model")?),
+            program: section.read("program", |path| Ok(expand_home(path)))?,
+            base_url: url.or(section.value("baseUrl")?),
+            key_env: section.read("keyEnv", variable_name)?,
+            api: section.value("api")?,
+            effort: section.read("effort", |text| Ok(text.to_lowercase()))?,
+            temperature: section.value("temperature")?,
+            max_output_tokens: section.value("maxOutputTokens")?.map(NonZeroU32::get),
+            cache_ttl: section.read("cacheTtl", cache_ttl)?,
+            system_prompt: section.read("systemPrompt", read_instruction)?,
+            max_turns: section.value("maxTurns")?.map_or(100, NonZeroU32::get),
+            max_requests: section.value("maxRequests")?.map(NonZeroUsize::get),
+            idle_timeout: section.read("idleTimeout", duration)?.unwrap_or(Duration::from_secs(5 * 60)),
+            retries: section.value("retries")?.unwrap_or(6),
+        })
+    }
+
+    /// How the history names the worker.
+    pub fn title(&self) -> String {
+        self.model.as_ref().map_or(self.name.clone(), |model| format!("{}:{model}", self.name))
+    }
+}
+
+/// The value is never echoed, because the likeliest mistake is to give the key itself.
+fn variable_name(text: &str) -> Result<String> {
+    let is_name = text.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_');
+    anyhow::ensure!(
+        is_name || std::env::var_os(text).is_some(),
+        "it must be the name of a variable, such as MY_API_KEY, and not a key"
+    );
+    Ok(text.to_owned())
+}
+
+fn cache_ttl(text: &str) -> Result<String> {
+    let ttl = text.to_lowercase();
+    anyhow::ensure!(["5m", "1h", "off"].contains(&ttl.as_str()), "it must be 5m, 1h or off");
+    Ok(ttl)
+}
+
+fn read_instruction(path: &str) -> Result<String> {
+    let path = expand_home(path);
+    Ok(clean(&std::fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?))
+}
