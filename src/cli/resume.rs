@@ -78,6 +78,7 @@ impl Args {
         let mut settings = self.flags.settle(Settings::load(repo, id)?, repo.config()?)?;
         let source = writer.source(self.source.as_deref().or(settings.source.as_deref()))?;
         settings.source = self.source.as_ref().map(|source| Origin::parse(source).name()).or(settings.source);
+        settings.wait = self.wait;
         let crew = Crew::new(repo, &writer.workflow, &settings)?;
         settings.save(repo, id)?;
         // Coming back after a wait must not grant the rounds again.
@@ -94,15 +95,11 @@ fn batch(repo: &Repo) -> Result<Vec<String>> {
     Ok(run_ids(repo)?.into_iter().filter(|id| is_local(repo, id)).filter(is_due).collect())
 }
 
-/// False if Ctrl-C came first. It goes by the wall clock, which runs on while a laptop sleeps.
+/// For agent programs, which cannot wait inside a job as our own tool loop does.
+/// False if Ctrl-C came first.
 fn wait_until(time: SystemTime) -> Result<bool> {
     view::note(format_args!("waiting for a rate limit until {}", humantime::format_rfc3339_seconds(time)));
-    let waiting = async {
-        while let Ok(left) = time.duration_since(SystemTime::now()) {
-            tokio::time::sleep(left.min(SHORTEST_WAIT)).await;
-        }
-    };
-    Ok(interrupt::block_on(interrupt::unless_interrupted(waiting))?.is_some())
+    Ok(interrupt::block_on(interrupt::unless_interrupted(interrupt::sleep_until(time)))?.is_some())
 }
 
 /// The exit code is that of the run which most needs attention.

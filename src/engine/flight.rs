@@ -75,6 +75,7 @@ impl<'a> Flight<'a> {
             stable_bytes: self.stable_bytes,
             source: Some((self.driver.source, &self.checkout)),
             timeout: self.driver.settings.timeout(),
+            waits_for_limits: self.driver.settings.wait,
             check: &|| self.judge().findings().to_vec(),
             meter: &self.meter,
             tell: &|activity| watch(Progress::Active { job: &job.id, activity }),

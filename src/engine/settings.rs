@@ -25,6 +25,9 @@ pub struct Settings {
     /// Whether to keep conversations. It holds for one command only.
     #[serde(skip)]
     pub debug: bool,
+    /// Whether to wait for rate limits. Likewise.
+    #[serde(skip)]
+    pub wait: bool,
 }
 
 impl Settings {

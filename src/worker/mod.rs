@@ -42,6 +42,8 @@ pub struct Launch<'a> {
     /// The source in git, and the place of its checkout. A probe has neither.
     pub source: Option<(&'a Source, &'a Path)>,
     pub timeout: Duration,
+    /// Whether to sit out a rate limit, however long, rather than lose the work so far.
+    pub waits_for_limits: bool,
     /// The acceptance check of what `out/` holds now.
     pub check: &'a dyn Fn() -> Vec<Finding>,
     pub meter: &'a Meter,

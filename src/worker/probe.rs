@@ -40,6 +40,7 @@ pub fn probe(
         stable_bytes: 0,
         source: None,
         timeout,
+        waits_for_limits: false,
         check: &check,
         meter,
         tell,

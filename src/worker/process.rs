@@ -40,6 +40,10 @@ impl Ended {
         Err(Failure::new(Outlook::Passing, format!("{who} {how}{}", self.last_words())))
     }
 
+    pub fn timed_out(&self) -> bool {
+        self.status.is_none()
+    }
+
     pub fn last_words(&self) -> String {
         let said = if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr };
         let lines: Vec<_> = said.trim().lines().map(|line| shorten(line, 400)).collect();

@@ -17,25 +17,6 @@ use crate::text::{clean, commas, duration};
 
 const SECTION: &str = "correx.worker.";
 
-const KEYS: [&str; 16] = [
-    "provider",
-    "model",
-    "command",
-    "program",
-    "baseUrl",
-    "keyEnv",
-    "api",
-    "effort",
-    "temperature",
-    "maxOutputTokens",
-    "cacheTtl",
-    "systemPrompt",
-    "maxTurns",
-    "maxRequests",
-    "idleTimeout",
-    "retries",
-];
-
 pub enum Kind {
     Command(String),
     Agent(Program),
@@ -43,6 +24,33 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The settings that have an effect on it.
+    fn keys(&self) -> &'static [&'static str] {
+        match self {
+            Self::Command(_) => &["command", "maxRequests"],
+            Self::Agent(Program::Claude) => {
+                &["provider", "model", "program", "effort", "maxTurns", "maxRequests"]
+            }
+            Self::Agent(Program::Codex) => &["provider", "model", "program", "effort", "maxRequests"],
+            Self::Model(_) => &[
+                "provider",
+                "model",
+                "baseUrl",
+                "keyEnv",
+                "api",
+                "effort",
+                "temperature",
+                "maxOutputTokens",
+                "cacheTtl",
+                "systemPrompt",
+                "maxTurns",
+                "maxRequests",
+                "idleTimeout",
+                "retries",
+            ],
+        }
+    }
+
     fn built_in(name: &str) -> Option<Self> {
         Some(match name {
             "claude" => Self::Agent(Program::Claude),
@@ -104,17 +112,17 @@ impl Section<'_> {
         self.read(key, |text| text.parse().map_err(Into::into))
     }
 
-    fn refuse_unknown_keys(&self) -> Result<()> {
+    fn refuse_other_keys(&self, keys: &[&str]) -> Result<()> {
         let Some(key) =
-            self.values.keys().find(|key| !KEYS.iter().any(|known| known.eq_ignore_ascii_case(key)))
+            self.values.keys().find(|key| !keys.iter().any(|known| known.eq_ignore_ascii_case(key)))
         else {
             return Ok(());
         };
         let help = match key.ends_with("key") || key.ends_with("token") {
             true => "a key does not belong in git's configuration: put it in a variable, and name that with keyEnv".to_owned(),
-            false => format!("the settings are {}", commas(KEYS)),
+            false => format!("its settings are {}", commas(keys)),
         };
-        Err(advise(format!("{SECTION}{}.{key} is no setting of a worker", self.name), help))
+        Err(advise(format!("{SECTION}{}.{key} is no setting of this worker", self.name), help))
     }
 
     fn kind(&self) -> Result<Kind> {
@@ -139,8 +147,8 @@ impl Profile {
         let prefix = format!("{SECTION}{name}.");
         let section =
             Section { name, values: config.under(&prefix).filter(|(key, _)| !key.contains('.')).collect() };
-        section.refuse_unknown_keys()?;
         let kind = section.kind()?;
+        section.refuse_other_keys(kind.keys())?;
         let argument = argument.map(str::to_owned);
         let (url, model) =
             if matches!(kind, Kind::Model(Provider::Llama)) { (argument, None) } else { (None, argument) };
@@ -153,7 +161,7 @@ impl Profile {
             key_env: section.read("keyEnv", variable_name)?,
             api: section.value("api")?,
             effort: section.read("effort", |text| Ok(text.to_lowercase()))?,
-            temperature: section.value("temperature")?,
+            temperature: section.read("temperature", temperature)?,
             max_output_tokens: section.value("maxOutputTokens")?.map(NonZeroU32::get),
             cache_ttl: section.read("cacheTtl", cache_ttl)?,
             system_prompt: section.read("systemPrompt", read_instruction)?,
@@ -178,6 +186,10 @@ fn variable_name(text: &str) -> Result<String> {
         "it must be the name of a variable, such as MY_API_KEY, and not a key"
     );
     Ok(text.to_owned())
+}
+
+fn temperature(text: &str) -> Result<f64> {
+    text.parse().ok().filter(|value| (0.0..=2.0).contains(value)).context("it must be a number from 0 to 2")
 }
 
 fn cache_ttl(text: &str) -> Result<String> {

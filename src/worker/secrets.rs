@@ -8,18 +8,18 @@ use crate::report::acceptance::{ANSWERS, REPORT};
 
 /// A shorter value would match ordinary text.
 const SHORTEST: usize = 8;
-/// In a report even `postgres` may be a word of the source, so there a mere guess needs more.
+/// Real keys are longer than this, while `postgres` or `not-needed` may be a word of the source.
 const SHORTEST_IN_REPORTS: usize = 20;
 
-pub struct Secrets {
-    values: Vec<String>,
-    /// The worker's own key, which is no guess.
-    key: Option<String>,
-}
+pub struct Secrets(Vec<String>);
 
 impl Secrets {
-    /// The values of the variables, inherited or `extra`, whose names say that they are secret.
-    pub fn new(extra: impl IntoIterator<Item = (String, String)>, key: Option<String>) -> Self {
+    /// The values of the variables, inherited or `extra`, whose names say that they are secret,
+    /// and those that are `known` to be.
+    pub fn new(
+        extra: impl IntoIterator<Item = (String, String)>,
+        known: impl IntoIterator<Item = String>,
+    ) -> Self {
         let inherited = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
         let is_secret = |name: &str| {
@@ -29,22 +29,17 @@ impl Secrets {
             .chain(extra)
             .filter(|(name, _)| is_secret(name))
             .map(|(_, value)| value.trim().to_owned());
-        let mut values: Vec<_> = guessed.chain(key.clone()).filter(|value| value.len() >= SHORTEST).collect();
+        let mut values: Vec<_> = guessed.chain(known).filter(|value| value.len() >= SHORTEST).collect();
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        Self { values, key }
+        Self(values)
     }
 
     pub fn redact(&self, text: &str) -> String {
-        replace(text, self.values.iter())
+        replace(text, self.0.iter())
     }
 
     pub fn redact_report(&self, text: &str) -> String {
-        replace(
-            text,
-            self.values
-                .iter()
-                .filter(|value| value.len() >= SHORTEST_IN_REPORTS || self.key.as_ref() == Some(value)),
-        )
+        replace(text, self.0.iter().filter(|value| value.len() >= SHORTEST_IN_REPORTS))
     }
 
     /// Redacts what a program left in `out/`. What cannot be read here is refused later.

@@ -13,7 +13,7 @@ use futures_util::future::LocalBoxFuture;
 
 use super::profile::Profile;
 use super::secrets::Secrets;
-use super::{Failure, Launch, Tokens, Worker, process};
+use super::{Failure, Launch, Outlook, Tokens, Worker, process};
 use crate::error::advise;
 
 #[derive(Clone, Copy)]
@@ -68,7 +68,9 @@ impl Agent {
         launch.meter.count(tokens, model.or(self.profile.model.clone()));
         // Its own account comes first: it can report an error and still exit with 0.
         let finished = outcome.transpose()?;
-        ended.outcome(&self.profile.name)?;
+        // A killed agent reports no usage, so launching it again would spend unseen.
+        let outlook = if ended.timed_out() { Outlook::Lasting } else { Outlook::Passing };
+        ended.outcome(&self.profile.name).map_err(|failure| Failure { outlook, ..failure })?;
         finished.ok_or_else(|| {
             Failure::lasting(format!("{} ended without a result{}", self.profile.name, ended.last_words()))
         })

@@ -73,6 +73,11 @@ impl Endpoint {
             _ => Api::Chat,
         });
 
+        anyhow::ensure!(
+            api == Api::Messages || profile.cache_ttl.is_none(),
+            "correx.worker.{name}.cacheTtl needs the messages format"
+        );
+
         // A provider's usual key is not sent to another server that git's configuration names.
         let is_elsewhere = profile.base_url.is_some() && !is_official && provider != Provider::Llama;
         let variables = match &profile.key_env {
@@ -101,6 +106,16 @@ impl Endpoint {
     pub fn host(&self) -> String {
         let host = self.base.host_str().unwrap_or_default();
         self.base.port().map_or(host.to_owned(), |port| format!("{host}:{port}"))
+    }
+
+    /// The key, and whatever the base URL holds that could be one.
+    pub fn credentials(&self) -> impl Iterator<Item = String> {
+        let in_url = self
+            .base
+            .query_pairs()
+            .map(|(_, value)| value.into_owned())
+            .chain(self.base.password().map(str::to_owned));
+        in_url.chain(self.key.clone())
     }
 
     pub fn is_ollama(&self) -> bool {

@@ -5,13 +5,18 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use crate::text::{fold, shorten};
+use crate::text::fold;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Transient,
     RateLimit,
+    /// A local server is still loading its model.
+    Loading,
     NoCredit,
+    /// Our own cap on tokens.
+    Capped,
+    Unauthorised,
     Overflow,
     Final,
 }
@@ -58,7 +63,7 @@ fn words(error: &Value) -> String {
         error["message"].as_str().or(error.as_str()).map_or_else(|| error.to_string(), str::to_owned);
     // OpenRouter wraps what the provider behind it said.
     let wrapped = error["metadata"]["raw"].as_str().map(|raw| format!(" ({raw})")).unwrap_or_default();
-    shorten(&fold(&(message + &wrapped)), 2000).into_owned()
+    fold(&(message + &wrapped))
 }
 
 /// Structured codes decide. Wording is read only for an overflow, for which some give no code.
@@ -72,16 +77,18 @@ fn classify(status: Option<u64>, error: &Value) -> Class {
         return Class::NoCredit;
     }
     if coded(&["context_length_exceeded", "exceed_context_size_error"])
-        || worded(&["prompt is too long", "maximum context length"])
+        || worded(&["prompt is too long", "maximum context length", "Request too large"])
     {
         return Class::Overflow;
     }
     match status {
         Some(402) => Class::NoCredit,
-        Some(429) => Class::RateLimit,
+        Some(401 | 403) => Class::Unauthorised,
+        Some(429 | 529) => Class::RateLimit,
+        Some(503) if coded(&["unavailable_error"]) => Class::Loading,
         Some(408 | 409 | 500..) => Class::Transient,
         Some(_) => Class::Final,
-        None if coded(&["rate_limit_error", "rate_limit_exceeded"]) => Class::RateLimit,
+        None if coded(&["rate_limit_error", "rate_limit_exceeded", "overloaded_error"]) => Class::RateLimit,
         None if coded(&[
             "invalid_request_error",
             "invalid_prompt",

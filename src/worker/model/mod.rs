@@ -4,7 +4,9 @@ mod client;
 mod conversation;
 mod endpoint;
 mod fault;
+mod session;
 mod tools;
+mod truncation;
 mod wire;
 
 use anyhow::Result;
@@ -30,7 +32,7 @@ pub struct Model {
 impl Model {
     pub fn new(provider: Provider, profile: Profile) -> Result<Self> {
         let endpoint = Endpoint::new(provider, &profile)?;
-        let secrets = Secrets::new([], endpoint.key.clone());
+        let secrets = Secrets::new([], endpoint.credentials());
         Ok(Self { name: profile.title(), client: Client::new(endpoint, &profile)?, profile, secrets })
     }
 }

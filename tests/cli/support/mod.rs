@@ -1,5 +1,6 @@
 //! A private home with a sample repository in it, and the binary run there.
 
+mod fake;
 mod script;
 
 use std::fs;
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub use fake::*;
 pub use script::*;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_git-correx");

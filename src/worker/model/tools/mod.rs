@@ -18,6 +18,9 @@ use place::Places;
 /// follows starts a fresh conversation, which costs less than a long one that is stuck.
 const SUBMISSIONS: u32 = 5;
 
+/// A model that makes the same denied call this often will not find its way out.
+const REPEATS: u32 = 8;
+
 pub fn definitions() -> Vec<Tool> {
     let tool = |name, description, properties: Value, required: &[&str]| Tool {
         name,
@@ -73,6 +76,8 @@ pub struct Toolbox<'a> {
     passed: bool,
     written: bool,
     last_denial: Option<String>,
+    /// How often in a row it has made that very call.
+    repeats: u32,
 }
 
 fn arguments<T: DeserializeOwned>(call: &Call) -> Result<T> {
@@ -82,7 +87,16 @@ fn arguments<T: DeserializeOwned>(call: &Call) -> Result<T> {
 
 impl<'a> Toolbox<'a> {
     pub fn new(launch: &'a Launch<'a>, secrets: &'a Secrets) -> Self {
-        Self { launch, secrets, calls: 0, submissions: 0, passed: false, written: false, last_denial: None }
+        Self {
+            launch,
+            secrets,
+            calls: 0,
+            submissions: 0,
+            passed: false,
+            written: false,
+            last_denial: None,
+            repeats: 0,
+        }
     }
 
     pub fn answer(&mut self, call: &Call) -> Answer {
@@ -93,11 +107,14 @@ impl<'a> Toolbox<'a> {
         let title = shown(&format!("{} {subject}", call.name), 100);
         (self.launch.tell)(Activity::Tool(title.clone()));
         let (text, is_error) = match self.run(call) {
-            Ok(text) => (text, false),
+            Ok(text) => {
+                self.repeats = 0;
+                (text, false)
+            }
             Err(error) => {
-                let denial =
-                    format!("{title}: {}", shorten(&fold(&self.secrets.redact(&format!("{error:#}"))), 300));
+                let denial = format!("{title}: {}", shown(&format!("{error:#}"), 300));
                 (self.launch.tell)(Activity::Denied(denial.clone()));
+                self.repeats = if self.last_denial.as_ref() == Some(&denial) { self.repeats + 1 } else { 1 };
                 self.last_denial = Some(denial);
                 (format!("Error: {error:#}"), true)
             }
@@ -140,6 +157,10 @@ impl<'a> Toolbox<'a> {
 
     pub fn is_done(&self) -> bool {
         self.passed || self.submissions >= SUBMISSIONS
+    }
+
+    pub fn is_stuck(&self) -> bool {
+        self.repeats >= REPEATS
     }
 
     pub fn has_written(&self) -> bool {

@@ -52,6 +52,7 @@ impl Places<'_> {
             );
         }
         if files.is_empty() {
+            anyhow::ensure!(!path.contains('*'), "a path takes no wildcard; name a file or a folder");
             match self.source.map(|source| source.file(&path)).filter(|_| !may_be_job) {
                 Some(SourceFile::Absent(why)) if !path.is_empty() => bail!("`{path}` {why}"),
                 _ => bail!("there is no file at or under `{given}`"),

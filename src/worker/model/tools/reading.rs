@@ -15,12 +15,14 @@ const LISTED: usize = 300;
 const MATCHES: usize = 100;
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct List {
     path: Option<String>,
     offset: Option<usize>,
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Read {
     path: String,
     offset: Option<usize>,
@@ -28,6 +30,7 @@ pub struct Read {
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Search {
     pattern: String,
     path: Option<String>,
@@ -105,7 +108,10 @@ pub fn search(places: &Places<'_>, Search { pattern, path }: Search) -> Result<S
                     found.concat()
                 ));
             }
-            found.push(format!("{path}:{number}: {}\n", shorten(line.trim(), 240)));
+            // In a long line the match matters, not the start.
+            let before = pattern.find(line).map_or("", |found| &line[..found.start()]);
+            let start = before.char_indices().nth_back(100).map_or(0, |(at, _)| at);
+            found.push(format!("{path}:{number}: {}\n", shorten(line[start..].trim(), 300)));
         }
     }
     Ok(if found.is_empty() { "[no match]".to_owned() } else { found.concat() })

@@ -8,15 +8,18 @@ use serde::Deserialize;
 use super::place::Places;
 use crate::files;
 use crate::report::MAX_BYTES;
+use crate::text::count;
 use crate::worker::secrets::Secrets;
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Write {
     path: String,
     content: String,
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Edit {
     path: String,
     old: String,
@@ -26,7 +29,7 @@ pub struct Edit {
 fn save(path: &Path, secrets: &Secrets, text: &str) -> Result<String> {
     anyhow::ensure!(text.len() as u64 <= MAX_BYTES, "a file may have at most {} MiB", MAX_BYTES >> 20);
     files::write(path, secrets.redact_report(text))?;
-    Ok(format!("Saved; the file has {} lines.", text.lines().count()))
+    Ok(format!("Saved; the file has {}.", count(text.lines().count(), "line")))
 }
 
 pub fn write(places: &Places<'_>, secrets: &Secrets, Write { path, content }: Write) -> Result<String> {
@@ -34,6 +37,10 @@ pub fn write(places: &Places<'_>, secrets: &Secrets, Write { path, content }: Wr
 }
 
 pub fn edit(places: &Places<'_>, secrets: &Secrets, Edit { path, old, new }: Edit) -> Result<String> {
+    anyhow::ensure!(
+        !old.is_empty(),
+        "`old` is empty; to add text, replace a line with itself and the addition"
+    );
     let path = places.output(&path)?;
     let text = std::fs::read_to_string(&path).context("the file does not exist yet; use `write`")?;
     match (text.find(&old), text.rfind(&old)) {

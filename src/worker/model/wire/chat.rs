@@ -69,25 +69,31 @@ impl Wire for Chat {
         }
         match choice["finish_reason"].as_str() {
             None | Some("") => {}
-            Some("length") => draft.stop = Some(Stop::Truncated("length".to_owned())),
+            Some("stop" | "tool_calls" | "function_call" | "eos" | "eos_token" | "end_turn") => {
+                draft.stop = Some(Stop::Complete)
+            }
             Some("content_filter") => draft.stop = Some(Stop::Refused("content_filter".to_owned())),
             // The reply broke off upstream, which is the same as no end at all.
             Some("error" | "abort") => draft.stop = None,
-            Some(_) => draft.stop = Some(Stop::Complete),
+            Some(other) => draft.stop = Some(Stop::Truncated(other.to_owned())),
         }
-        // The usage comes after the finish reason.
-        ControlFlow::Continue(())
+        // The usage comes with the finish reason, or after it.
+        if draft.stop.is_some() && usage.is_object() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
-    fn finish(&self, mut draft: Draft) -> Option<Reply> {
-        let (mut message, stop) = (draft.parts.pop()?, draft.stop?);
+    fn finish(&self, draft: &mut Draft) -> Option<Reply> {
+        let (mut message, stop) = (draft.parts.pop()?, draft.stop.clone()?);
         let mut calls = Vec::new();
         let parts = message.get_mut("tool_calls").and_then(Value::as_array_mut).into_iter().flatten();
         for (position, part) in parts.filter(|part| part["function"].is_object()).enumerate() {
-            let arguments = text(&part["function"]["arguments"]);
-            if arguments_object(&arguments).is_none() {
-                part["function"]["arguments"] = json!("{}");
-            }
+            let given = &part["function"]["arguments"];
+            let arguments = if given.is_object() { given.to_string() } else { text(given) };
+            part["function"]["arguments"] =
+                json!(if arguments_object(&arguments).is_some() { &arguments } else { "{}" });
             if text(&part["id"]).is_empty() {
                 part["id"] = json!(format!("call_{position}"));
             }

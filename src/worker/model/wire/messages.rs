@@ -95,7 +95,8 @@ impl Wire for Messages {
         ControlFlow::Continue(())
     }
 
-    fn finish(&self, Draft { parts, stop, .. }: Draft) -> Option<Reply> {
+    fn finish(&self, draft: &mut Draft) -> Option<Reply> {
+        let (parts, stop) = (std::mem::take(&mut draft.parts), draft.stop.clone());
         let (mut blocks, mut calls, mut said) = (Vec::new(), Vec::new(), String::new());
         for mut block in parts.into_iter().map(|mut part| part["block"].take()) {
             let streamed = block

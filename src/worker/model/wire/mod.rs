@@ -74,7 +74,7 @@ pub struct Answer {
     pub is_error: bool,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stop {
     Complete,
     /// The provider paused a long turn, and wants the conversation sent again.
@@ -91,9 +91,18 @@ pub struct Draft {
     /// How much text it has gathered.
     pub bytes: u64,
     parts: Vec<Value>,
+    /// The size of the parts that are whole.
+    settled: u64,
     /// A reason to stop that was given, but counts only once the stream has ended in order.
     announced: Option<String>,
     stop: Option<Stop>,
+}
+
+impl Draft {
+    /// Whether the provider's count covers the whole reply.
+    pub fn is_counted(&self) -> bool {
+        self.tokens.is_some() && self.stop.is_some()
+    }
 }
 
 pub struct Reply {
@@ -120,7 +129,7 @@ pub(super) trait Wire {
     fn absorb(&self, draft: &mut Draft, event: Value) -> ControlFlow<()>;
 
     /// `None` if the stream ended before the provider said that the reply was over.
-    fn finish(&self, draft: Draft) -> Option<Reply>;
+    fn finish(&self, draft: &mut Draft) -> Option<Reply>;
 }
 
 /// Drops the parameters that are not set: some models reject even a null.

@@ -48,6 +48,9 @@ impl Wire for Responses {
             Some("response.incomplete") if reason == "content_filter" => Some(Stop::Refused(reason)),
             Some("response.incomplete") => Some(Stop::Truncated(reason)),
             Some("response.output_item.done") => {
+                // Its deltas were counted, unless the server sends none.
+                draft.settled += event["item"].to_string().len() as u64;
+                draft.bytes = draft.bytes.max(draft.settled);
                 draft.parts.push(event["item"].clone());
                 return ControlFlow::Continue(());
             }
@@ -64,7 +67,8 @@ impl Wire for Responses {
         ControlFlow::Break(())
     }
 
-    fn finish(&self, Draft { parts, stop, .. }: Draft) -> Option<Reply> {
+    fn finish(&self, draft: &mut Draft) -> Option<Reply> {
+        let (parts, stop) = (std::mem::take(&mut draft.parts), draft.stop.clone());
         let call = |item: &Value| Call {
             id: text(&item["call_id"]),
             name: text(&item["name"]),

@@ -1,0 +1,52 @@
+//! Ollama answers an overlong conversation by silently dropping part of it. Its own count of
+//! the input gives that away, by falling behind the text that was sent.
+
+/// What has been sent, as bounds on its tokens.
+#[derive(Default)]
+pub struct Gauge {
+    /// No tokenizer needs fewer than this.
+    least: u64,
+    /// A usual one needs about this many.
+    likely: u64,
+}
+
+impl Gauge {
+    pub fn add(&mut self, text: &str) {
+        let (words, letters) = text
+            .split_whitespace()
+            .fold((0, 0), |(words, letters), word| (words + 1, letters + word.len() as u64));
+        self.least += (words * 3 / 4).max(letters / 7);
+        self.likely += text.len() as u64 / 4;
+    }
+
+    /// Takes in the server's count. If text was lost, returns about how many tokens were sent.
+    pub fn shortfall(&mut self, counted: u64) -> Option<u64> {
+        // Context sizes are multiples of 1,024, and a cut prompt fills one, or all but a few tokens.
+        let fills_a_context = counted >= 1024 && counted.saturating_add(4) % 1024 <= 4;
+        let is_cut = counted < self.least || (fills_a_context && counted + counted / 8 < self.likely);
+        let sent = self.likely.max(self.least);
+        *self = Self { least: counted, likely: counted };
+        is_cut.then_some(sent)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(text: &str) -> Gauge {
+        let mut gauge = Gauge::default();
+        gauge.add(text);
+        gauge
+    }
+
+    #[test]
+    fn a_count_that_fills_a_context_or_stops_growing_is_a_cut() {
+        let code = "self.path.write_text(json.dumps(self.notes))\n".repeat(500);
+        assert_eq!(after(&code).shortfall(4096), Some(5625));
+        let mut gauge = after(&code);
+        assert_eq!(gauge.shortfall(5000), None);
+        gauge.add(&"word ".repeat(100));
+        assert_eq!(gauge.shortfall(5010), Some(5125));
+    }
+}

@@ -1,0 +1,147 @@
+//! `claude` and `codex`, played by stand-ins that print their documented output.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// A stand-in that notes its arguments, reads its input to the end, does the job, and prints `output`.
+fn stand_in(stage: &Stage, program: &str, output: &[Value], exit: i32) {
+    write(stage.path("output"), output.iter().map(|line| format!("{line}\n")).collect::<String>());
+    let script = "#!/bin/sh\nprintf '%s\\n' \"$@\" >\"$STAGE/arguments\"\ncmp - prompt.md || exit 9\nsh \"$STAGE/worker.sh\"\ncat \"$STAGE/output\"";
+    write(stage.path("stand-in"), format!("{script}\nexit {exit}\n"));
+    finish(&mut stage.command("chmod", &["+x", "../stand-in"])).exits(0);
+    stage.configure(&format!("worker.{program}.program"), "~/stand-in");
+}
+
+fn claude_result(fields: Value) -> Value {
+    let usage = |output: u32| json!({ "inputTokens": 5, "cacheReadInputTokens": 40, "cacheCreationInputTokens": 5, "outputTokens": output });
+    let mut result = json!({ "type": "result", "subtype": "success", "is_error": false, "modelUsage": { "big": usage(9), "small": usage(1) } });
+    result.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    result
+}
+
+fn assert_ran(stage: &Stage, model: &str, arguments: &[&str]) {
+    let job = &stage.status()["jobs"][0];
+    assert_eq!(
+        (&job["tokens"], text(&job["model"])),
+        (&json!({ "input": 100, "cached": 80, "output": 10 }), model)
+    );
+    let given = read(stage.path("arguments"));
+    arguments.iter().for_each(|argument| contains(&given, &format!("{argument}\n")));
+    assert!(!given.contains("--add-dir"), "the source is not made writable");
+}
+
+#[test]
+fn claude_may_write_only_to_out_and_loads_no_settings() {
+    let stage = Stage::new();
+    stand_in(&stage, "claude", &[claude_result(json!({ "result": "Done." }))], 0);
+    stage.run_small("claude:opus", &[]).exits(0);
+    let flags = [
+        "-p",
+        "--permission-mode=dontAsk",
+        "--tools=Read,Grep,Glob,Edit,Write",
+        "--allowedTools=Edit(./out/**)",
+        "/source/**)",
+        "--setting-sources=",
+        "--strict-mcp-config",
+        "--model=opus",
+    ];
+    assert_ran(&stage, "big", &flags);
+}
+
+#[test]
+fn codex_is_confined_to_the_job_and_reads_no_agents_md() {
+    let stage = Stage::new();
+    let usage = json!({ "input_tokens": 100, "cached_input_tokens": 80, "output_tokens": 10 });
+    stand_in(
+        &stage,
+        "codex",
+        &[
+            json!({ "type": "error", "message": "Reconnecting" }),
+            json!({ "type": "turn.completed", "usage": usage }),
+        ],
+        0,
+    );
+    stage.run_small("codex:mini", &[]).exits(0);
+    assert_ran(
+        &stage,
+        "mini",
+        &[
+            "exec\n--json",
+            "--sandbox\nworkspace-write",
+            "writable_roots=[]",
+            "exclude_slash_tmp=true",
+            "project_doc_max_bytes=0",
+            "--model=mini\n-",
+        ],
+    );
+}
+
+#[test]
+fn an_error_in_the_output_fails_the_launch_whatever_the_exit_code() {
+    let turn_failed = |message: &str| json!({ "type": "turn.failed", "error": { "message": message } });
+    for (program, output, status, exit, said) in [
+        (
+            "claude",
+            claude_result(json!({ "is_error": true, "api_error_status": 401, "result": "Please log in" })),
+            0,
+            2,
+            "Please log in",
+        ),
+        (
+            "claude",
+            claude_result(json!({ "is_error": true, "api_error_status": 429, "result": "resets 3pm" })),
+            1,
+            4,
+            "resets 3pm",
+        ),
+        (
+            "claude",
+            claude_result(
+                json!({ "subtype": "error_max_turns", "is_error": true, "errors": ["out of turns"] }),
+            ),
+            1,
+            2,
+            "out of turns",
+        ),
+        ("claude", json!("hello"), 0, 2, "ended without a result"),
+        ("codex", turn_failed("unexpected status 401 Unauthorized"), 0, 2, "401 Unauthorized"),
+        ("codex", turn_failed("You've hit your usage limit."), 1, 4, "usage limit"),
+    ] {
+        let stage = Stage::new();
+        stand_in(&stage, program, &[output], status);
+        stage.run_small(program, &[]).exits(exit).says(said);
+        assert_eq!((stage.jobs("accepted").len(), stage.launches().len()), (0, 1), "{said}");
+    }
+}
+
+#[test]
+fn a_key_that_a_program_writes_into_its_report_is_redacted() {
+    let mut stage = Stage::new();
+    stage.env.push(("SERVICE_TOKEN", "a-long-and-secret-value".to_owned()));
+    stage.env.push(("DATABASE_PASSWORD", "postgres".to_owned()));
+    stage.writes("runtime", "It uses postgres, with a-long-and-secret-value.\n");
+    stage.run(&stage.small_workflow(), &[]).exits(0);
+    assert_eq!(stage.show("correx/r:runtime.md"), "It uses postgres, with [redacted].\n");
+}
+
+#[test]
+fn an_agent_that_runs_past_its_deadline_is_not_launched_again() {
+    let stage = Stage::new();
+    stand_in(&stage, "claude", &[], 0);
+    stage.hook("runtime-0", "sleep 600");
+    stage.run_small("claude", &["--timeout", "200ms"]).exits(2).says("claude ran past its deadline");
+    assert_eq!(stage.jobs("failed"), ["runtime-0"]);
+}
+
+#[test]
+fn waiting_for_an_agents_limit_ends_on_ctrl_c() {
+    let stage = Stage::new();
+    stand_in(&stage, "codex", &[json!({ "type": "error", "message": "usage limit reached" })], 1);
+    stage.run_small("codex", &[]).exits(4);
+    let log = std::fs::File::create(stage.path("log")).unwrap();
+    let mut resume = stage.command(BINARY, &["resume", "--wait"]).stderr(log).spawn().unwrap();
+    eventually(|| read(stage.path("log")).contains("waiting for a rate limit until"));
+    finish(&mut stage.command("sh", &["-c", &format!("kill -INT {}", resume.id())])).exits(0);
+    assert_eq!(resume.wait().unwrap().code(), Some(130));
+}

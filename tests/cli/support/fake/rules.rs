@@ -1,0 +1,68 @@
+//! What real providers require of a request.
+
+use serde_json::Value;
+
+use super::streams::SIGNATURE;
+use super::{Format, KEY, Request};
+
+pub fn violations(request: &Request, earlier: &[Request]) -> Vec<String> {
+    let (body, items) = (&request.body, request.items());
+    let conversation = Value::from(items).to_string();
+    let occurrences = |needle: &str| conversation.matches(needle).count();
+    let calls = match request.format {
+        Format::Chat => occurrences(r#""type":"function""#),
+        Format::Responses => occurrences(r#""type":"function_call""#),
+        Format::Messages => occurrences(r#""type":"tool_use""#),
+    };
+    let schemas = [
+        &body["response_format"],
+        &body["grammar"],
+        &body["text"]["format"],
+        &body["output_config"]["format"],
+    ];
+    let continues = |before: &Request| {
+        let same_setup = ["tools", "system", "instructions"].iter().all(|key| before.body[key] == body[key]);
+        same_setup && before.turn() + 1 == request.turn() && items.starts_with(before.items())
+    };
+    let mut rules = vec![
+        (body["stream"] == true, "it is streamed"),
+        (body.as_object().unwrap().values().all(|value| !value.is_null()), "no parameter is null"),
+        (body["tools"].as_array().is_some_and(|tools| !tools.is_empty()), "it has tools"),
+        (schemas.iter().all(|schema| schema.is_null()), "it has no schema beside its tools"),
+        (request.turn() == 0 || earlier.iter().any(continues), "it only appends to the request before"),
+        (occurrences(SIGNATURE) == request.turn(), "each turn keeps its signed reasoning"),
+        (calls == request.results().len(), "each call has its result"),
+    ];
+    match request.format {
+        Format::Chat => {
+            let mut calls = items.iter().filter_map(|item| item["tool_calls"].as_array()).flatten();
+            let parses = |call: &Value| {
+                serde_json::from_str::<Value>(call["function"]["arguments"].as_str().unwrap()).is_ok()
+            };
+            rules.push((calls.all(parses), "the arguments of earlier calls are JSON"));
+            rules.push((body["stream_options"]["include_usage"] == true, "it asks for the usage"));
+        }
+        Format::Responses => rules.push((body["store"] == false, "it stores nothing")),
+        Format::Messages => rules.extend([
+            (
+                (1..=4).contains(&body.to_string().matches(r#""cache_control":"#).count()),
+                "it has one to four cache marks",
+            ),
+            (body["max_tokens"].is_u64(), "it has max_tokens"),
+            (
+                occurrences(r#""text":"""#) + occurrences("partial_json") == 0,
+                "its blocks are whole and not empty",
+            ),
+            (
+                request.head.contains("anthropic-version: ")
+                    && request.head.contains(&format!("x-api-key: {KEY}")),
+                "it has its headers",
+            ),
+        ]),
+    }
+    rules
+        .into_iter()
+        .filter(|(holds, _)| !holds)
+        .map(|(_, rule)| format!("request {}: not true that {rule}", request.number))
+        .collect()
+}
