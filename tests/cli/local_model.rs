@@ -71,7 +71,7 @@ fn loading_is_waited_for_and_a_streamed_reply_is_counted_and_seen_to_be_truncate
 
         let again = server.attempt(api, "2").0.status()["tokens"].clone();
         assert!(
-            again["cached"].as_u64().unwrap() > 1000 && again["input"] == first["tokens"]["input"],
+            (1000..again["input"].as_u64().unwrap()).contains(&again["cached"].as_u64().unwrap()),
             "{again}"
         );
     }

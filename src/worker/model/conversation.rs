@@ -59,9 +59,9 @@ impl<'a> Conversation<'a> {
                 if toolbox.is_done() {
                     return Ok(());
                 }
-                if toolbox.is_stuck() {
+                if let Some(rut) = toolbox.rut() {
                     return Err(Failure::lasting(format!(
-                        "the model repeats itself; {}",
+                        "the model repeats itself: {rut}; {}",
                         toolbox.diagnosis()
                     )));
                 }

@@ -18,8 +18,8 @@ use place::Places;
 /// follows starts a fresh conversation, which costs less than a long one that is stuck.
 const SUBMISSIONS: u32 = 5;
 
-/// A model that makes the same denied call this often will not find its way out.
-const REPEATS: u32 = 8;
+/// A model that makes the very same call this often in a row will not find its way out.
+const REPEATS: u32 = 4;
 
 pub fn definitions() -> Vec<Tool> {
     let tool = |name, description, properties: Value, required: &[&str]| Tool {
@@ -76,7 +76,8 @@ pub struct Toolbox<'a> {
     passed: bool,
     written: bool,
     last_denial: Option<String>,
-    /// How often in a row it has made that very call.
+    /// The name and arguments of the last call, and how often in a row it was made.
+    last_call: (String, String),
     repeats: u32,
 }
 
@@ -95,26 +96,27 @@ impl<'a> Toolbox<'a> {
             passed: false,
             written: false,
             last_denial: None,
+            last_call: Default::default(),
             repeats: 0,
         }
     }
 
     pub fn answer(&mut self, call: &Call) -> Answer {
         self.calls += 1;
+        let this = (call.name.clone(), call.arguments.clone());
+        self.repeats = if this == self.last_call && call.name != "submit" { self.repeats + 1 } else { 1 };
+        self.last_call = this;
         let given: Value = arguments(call).unwrap_or_default();
         let subject = given["pattern"].as_str().or(given["path"].as_str()).unwrap_or_default();
         let shown = |text: &str, limit| shorten(&fold(&self.secrets.redact(text)), limit).into_owned();
         let title = shown(&format!("{} {subject}", call.name), 100);
         (self.launch.tell)(Activity::Tool(title.clone()));
         let (text, is_error) = match self.run(call) {
-            Ok(text) => {
-                self.repeats = 0;
-                (text, false)
-            }
+            Ok(text) => (text, false),
             Err(error) => {
                 let denial = format!("{title}: {}", shown(&format!("{error:#}"), 300));
                 (self.launch.tell)(Activity::Denied(denial.clone()));
-                self.repeats = if self.last_denial.as_ref() == Some(&denial) { self.repeats + 1 } else { 1 };
+
                 self.last_denial = Some(denial);
                 (format!("Error: {error:#}"), true)
             }
@@ -159,8 +161,11 @@ impl<'a> Toolbox<'a> {
         self.passed || self.submissions >= SUBMISSIONS
     }
 
-    pub fn is_stuck(&self) -> bool {
-        self.repeats >= REPEATS
+    /// How the model repeats itself, if it does.
+    pub fn rut(&self) -> Option<String> {
+        let tool = shorten(&self.last_call.0, 100);
+        (self.repeats >= REPEATS)
+            .then(|| format!("it made the same call to `{tool}` {} times in a row", self.repeats))
     }
 
     pub fn has_written(&self) -> bool {
@@ -176,7 +181,8 @@ impl<'a> Toolbox<'a> {
                 (vLLM needs --enable-auto-tool-choice and --tool-call-parser)"
                     .to_owned()
             }
-            None => format!("it made {}", count(self.calls, "tool call")),
+            None if self.submissions == 0 => "it never called `submit`".to_owned(),
+            None => format!("{} had defects", count(self.submissions as usize, "submission")),
         }
     }
 }
