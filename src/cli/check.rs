@@ -1,73 +1,131 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 
 use super::{Exit, repository};
-use crate::error::advise;
 use crate::git::{Origin, Repo};
+use crate::id::Id;
 use crate::report::Finding;
 use crate::set::{Proof, Prover, Set, find_publication};
+use crate::survey::{State, Survey};
 use crate::view;
 
-/// Prove a publication or a folder of reports against its manifest and its source
+/// Find the stale references in Markdown, or prove a publication or a folder of reports
 #[derive(clap::Args)]
 pub struct Args {
-    /// Publications, such as correx/NAME/v1, or folders that hold manifest.yaml or ARTIFACT.yaml
-    #[arg(required = true, value_name = "TAG|DIR")]
-    sets: Vec<String>,
+    /// Markdown files and folders, publications such as correx/NAME/v1, or folders that hold
+    /// manifest.yaml or ARTIFACT.yaml [default: all tracked Markdown]
+    #[arg(value_name = "PATH|TAG")]
+    targets: Vec<String>,
     /// The source's repository, by its path or URL, if it is not this one
     #[arg(long, value_name = "REPO")]
     source: Option<String>,
-    /// Hold the quotations to this commit instead of the one that the set pins
+    /// Check this commit instead of the working tree, or of the commit that a set pins
     #[arg(long, value_name = "REV")]
     rev: Option<String>,
+    /// Check what is staged
+    #[arg(long, conflicts_with_all = ["rev", "source"])]
+    staged: bool,
+    /// Report only the references that broke after this commit
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
+    #[arg(long, value_enum, default_value_t = Format::Human)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Human,
+    Json,
+    Github,
+}
+
+#[derive(Default, Serialize)]
+struct Total {
+    #[serde(flatten)]
+    proof: Proof,
+    documents: usize,
+}
+
+fn resolve(repo: Option<&Repo>, revision: Option<&String>) -> Result<Option<Id>> {
+    let commit = |revision: &String| {
+        repo.and_then(|repo| repo.resolve(revision)).with_context(|| format!("`{revision}` names no commit"))
+    };
+    revision.map(commit).transpose()
 }
 
 impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
-        // A folder can be proved outside any repository.
-        let home = repository().ok();
+        let format = if json { Format::Json } else { self.format };
+        // A folder of reports can be proved outside any repository.
+        let home = repository();
         let named = self.source.as_deref().map(|source| Origin::parse(source).obtain()).transpose()?;
-        let resolve = |revision: &String| {
-            let commit = named.as_ref().or(home.as_ref()).and_then(|repo| repo.resolve(revision));
-            commit.with_context(|| format!("`{revision}` names no commit of the source"))
-        };
-        let prover = Prover {
-            home: home.as_ref(),
-            source: self.source.as_deref(),
-            revision: self.rev.as_ref().map(resolve).transpose()?,
-        };
-        let mut total = Proof::default();
-        for name in &self.sets {
-            let proof = Self::prove(&prover, name)?;
-            if !json {
+        let revision = resolve(named.as_ref().or(home.as_ref().ok()), self.rev.as_ref())?;
+        let prover =
+            Prover { home: home.as_ref().ok(), source: self.source.as_deref(), revision: revision.clone() };
+        let (mut total, mut paths) = (Total::default(), Vec::new());
+        for name in &self.targets {
+            let Some(proof) = prove(&prover, name).with_context(|| format!("cannot check {name}"))? else {
+                paths.push(name);
+                continue;
+            };
+            if format == Format::Human {
                 view::proof(name, &proof);
             }
-            total.absorb(proof);
+            total.proof.absorb(proof);
         }
-        if json {
-            view::json(&total)?;
+        if self.targets.is_empty() || !paths.is_empty() {
+            let (documents, findings) = self.survey(named.map_or(home, Ok)?, revision, &paths)?;
+            if format == Format::Human {
+                view::survey(documents, &findings);
+            }
+            total.documents = documents;
+            total.proof.findings.extend(findings);
         }
-        Ok(if total.findings.iter().any(Finding::blocks) { Exit::Refused } else { Exit::Done })
+        match format {
+            Format::Human => {}
+            Format::Json => view::json(&total)?,
+            Format::Github => view::github(&total.proof.findings),
+        }
+        Ok(if total.proof.findings.iter().any(Finding::blocks) { Exit::Refused } else { Exit::Done })
     }
 
-    fn prove(prover: &Prover<'_>, name: &str) -> Result<Proof> {
-        let folder = Path::new(name);
-        if Set::is_folder(folder) {
-            let mut proof = prover
-                .prove(&Set::in_folder(folder)?, None)
-                .with_context(|| format!("cannot check {name}"))?;
-            for finding in &mut proof.findings {
-                finding.file = folder.join(&finding.file).to_string_lossy().into_owned();
-            }
-            return Ok(proof);
-        }
-        let published =
-            |repo: &Repo| find_publication(repo, name).map(|it| (Set::at(repo, &it.commit), it.commit));
-        let (set, commit) = prover.home.and_then(published).ok_or_else(|| {
-            let help = "`git tag -l 'correx/*'` lists the publications; a folder needs its manifest.yaml or ARTIFACT.yaml";
-            advise(format!("`{name}` is neither a publication nor the folder of a set"), help)
-        })?;
-        prover.prove(&set?, Some(&commit)).with_context(|| format!("cannot check {name}"))
+    /// How many documents there are, and their findings.
+    fn survey(&self, repo: Repo, revision: Option<Id>, paths: &[&String]) -> Result<(usize, Vec<Finding>)> {
+        let inside = |path: &&String| {
+            anyhow::ensure!(
+                !path.starts_with("correx/") || Path::new(path).exists(),
+                "there is no publication `{path}`"
+            );
+            repo.path_from_root(Path::new(path))
+                .with_context(|| format!("`{path}` is outside the repository"))
+        };
+        let paths = paths.iter().map(inside).collect::<Result<Vec<_>>>()?;
+        // Before the first commit there is no HEAD, and everything is new.
+        let is_unborn = self.since.as_deref() == Some("HEAD") && repo.resolve("HEAD").is_none();
+        let since = resolve(Some(&repo), self.since.as_ref().filter(|_| !is_unborn))?;
+        let state =
+            revision.map_or(if self.staged { State::Staged } else { State::WorkingTree }, State::Commit);
+        let survey = Survey::new(repo, state, since)?;
+        let documents = survey.documents(&paths)?;
+        Ok((documents.len(), survey.check(&documents)?))
     }
+}
+
+/// `None` if the name is that of no set.
+fn prove(prover: &Prover<'_>, name: &str) -> Result<Option<Proof>> {
+    let folder = Path::new(name);
+    if Set::is_folder(folder) {
+        let mut proof = prover.prove(&Set::in_folder(folder)?, None)?;
+        for finding in &mut proof.findings {
+            finding.file = folder.join(&finding.file).to_string_lossy().into_owned();
+        }
+        return Ok(Some(proof));
+    }
+    let Some((repo, publication)) = prover.home.and_then(|repo| Some((repo, find_publication(repo, name)?)))
+    else {
+        return Ok(None);
+    };
+    prover.prove(&Set::at(repo, &publication.commit)?, Some(&publication.commit)).map(Some)
 }

@@ -1,8 +1,8 @@
 //! Opening a run: pinning its source and writing its first commit.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::catalogue::{branch, enclosing_run, run_ids, source_ref};
 use super::event::Event;
@@ -162,14 +162,10 @@ fn pin_source(home: &Repo, origin: Option<&Origin>, request: &Request<'_>) -> Re
             "commit what is to be analysed, or name a repository with --source",
         ),
     })?;
-    // As for any git command, paths start where the user stands; in another repository, at its root.
-    let root = repo.work_dir().and_then(|root| root.canonicalize().ok());
-    let here = std::env::current_dir().context("cannot tell the current folder")?;
-    let start = root.as_ref().filter(|_| origin.is_none()).and_then(|root| here.strip_prefix(root).ok());
     let mut scope = Vec::new();
     for path in request.paths {
-        let given = root.as_ref().and_then(|root| path.strip_prefix(root).ok().map(Path::to_owned));
-        let inside = within_root(&given.unwrap_or_else(|| start.unwrap_or(Path::new("")).join(path)));
+        // As for any git command, paths start where the user stands; in another repository, at its root.
+        let inside = if origin.is_none() { repo.path_from_root(path) } else { within_root(path) };
         match inside {
             Some(inside) if inside.is_empty() || repo.entry(&commit, &inside)?.is_some() => {
                 scope.push(inside)

@@ -33,7 +33,7 @@ impl Config {
         Ok(Self::parse(&String::from_utf8_lossy(&super::git(".".as_ref(), ["config", "--list", "-z"])?)))
     }
 
-    pub(super) fn has_promisor(&self) -> bool {
+    pub fn has_promisor(&self) -> bool {
         self.0.keys().any(|key| key.ends_with(".promisor") || key == "extensions.partialclone")
     }
 }

@@ -1,6 +1,7 @@
 //! The only code that names git2 or starts `git`.
 
 mod config;
+mod history;
 mod objects;
 mod program;
 mod refs;
@@ -15,12 +16,14 @@ use anyhow::Result;
 use git2::{ErrorCode, ObjectFormat, Oid, Repository};
 
 pub use config::Config;
+pub use history::{Pending, retain_unmatched};
 pub use objects::{Change, hash_blob};
 pub use program::{Origin, REPOSITORY_VARIABLES, git};
 pub use source::Source;
 pub use worktree::Worktree;
 
 use crate::error::advise;
+use crate::files::within_root;
 use crate::id::Id;
 
 pub struct Repo {
@@ -66,6 +69,18 @@ impl Repo {
     /// The git directory that all worktrees share.
     pub fn common_dir(&self) -> PathBuf {
         self.inner.commondir().components().collect()
+    }
+
+    /// The name that no object has.
+    fn zero(&self) -> Id {
+        id(if self.inner.object_format() == ObjectFormat::Sha256 { Oid::ZERO_SHA256 } else { Oid::ZERO_SHA1 })
+    }
+
+    /// A path that the user gave, from the root. It starts where they stand, if that is in the working tree.
+    pub fn path_from_root(&self, path: &Path) -> Option<String> {
+        let root = self.work_dir().and_then(|root| root.canonicalize().ok()).unwrap_or_default();
+        let absolute = std::env::current_dir().ok()?.join(path);
+        within_root(absolute.strip_prefix(&root).ok().filter(|inside| inside.is_relative()).unwrap_or(path))
     }
 
     pub fn work_dir(&self) -> Option<&Path> {

@@ -59,6 +59,17 @@ impl Repo {
         output(command.arg("--git-dir").arg(self.inner.path()).args(arguments))
     }
 
+    /// As [`Repo::git`], with the index that `git commit -a` prepares for its hooks.
+    pub(super) fn git_with_index(
+        &self,
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Result<Vec<u8>> {
+        let mut command = command_in(self.work_dir().unwrap_or(self.inner.path()));
+        let index = std::env::var_os("GIT_INDEX_FILE").map(std::path::absolute).transpose()?;
+        command.envs(index.map(|index| ("GIT_INDEX_FILE", index)));
+        output(command.arg("--git-dir").arg(self.inner.path()).args(arguments))
+    }
+
     /// The paths under `scope` that differ from `HEAD` or are untracked. The index is not written.
     pub fn uncommitted(&self, scope: &[String]) -> Result<Vec<String>> {
         if self.work_dir().is_none() {

@@ -1,7 +1,7 @@
 //! Refs, which move only by compare-and-swap.
 
 use anyhow::{Context, Result};
-use git2::{ErrorCode, ObjectFormat, Oid};
+use git2::ErrorCode;
 
 use super::{Repo, id, oid, optional};
 use crate::id::Id;
@@ -30,11 +30,7 @@ impl Repo {
     /// Moves a ref from `old`, or creates it. False if someone else got there first.
     pub fn swap(&self, name: &str, old: Option<&Id>, new: &Id) -> Result<bool> {
         // Unlike `force = false`, comparing with zero is atomic.
-        let absent = if self.inner.object_format() == ObjectFormat::Sha256 {
-            Oid::ZERO_SHA256
-        } else {
-            Oid::ZERO_SHA1
-        };
+        let absent = oid(&self.zero());
         match self.inner.reference_matching(name, oid(new), true, old.map_or(absent, oid), "correx") {
             Ok(_) => Ok(true),
             Err(error) if error.code() == ErrorCode::Modified => Ok(false),

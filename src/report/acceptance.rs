@@ -245,9 +245,15 @@ mod tests {
         Rules { previous: Some(PREVIOUS), blockers: vec!["B1"], ..rules() }
     }
 
-    fn codes(rules: &Rules<'_>, report: &str, answers: &str) -> Vec<&'static str> {
+    fn codes(rules: &Rules<'_>, report: &str, answers: &str) -> Vec<String> {
         let candidate = Candidate { report: Some(report.into()), answers: Some(answers.into()) };
-        rules.accept(&candidate).err().unwrap_or_default().iter().map(|finding| finding.code).collect()
+        rules
+            .accept(&candidate)
+            .err()
+            .unwrap_or_default()
+            .iter()
+            .map(|finding| finding.code.to_string())
+            .collect()
     }
 
     #[test]

@@ -1,9 +1,10 @@
 //! The one diagnostic type, for refusals and for `check`.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::markdown::Line;
 use crate::text::shorten;
@@ -11,14 +12,14 @@ use crate::text::shorten;
 /// How much of a long line is kept on each side of the place.
 const CONTEXT_CHARS: usize = 200;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Blocker,
     Note,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub file: String,
     pub line: usize,
@@ -26,7 +27,7 @@ pub struct Finding {
     pub column: usize,
     pub text: String,
     pub severity: Severity,
-    pub code: &'static str,
+    pub code: Cow<'static, str>,
     pub message: String,
     pub help: Option<String>,
     pub fix: Option<Fix>,
@@ -36,7 +37,7 @@ pub struct Finding {
 }
 
 /// A replacement for a finding's `text`, and what it then points at.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fix {
     pub text: String,
     pub path: String,
@@ -52,7 +53,7 @@ impl Finding {
             column: 1,
             text: String::new(),
             severity: Severity::Blocker,
-            code,
+            code: code.into(),
             message: message.into(),
             help: None,
             fix: None,

@@ -3,6 +3,7 @@
 //! This is stricter than CommonMark on purpose: outside a fence, a line that starts with `>`
 //! is a quotation however it is indented or nested, so none can hide from the check.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -27,6 +28,12 @@ pub struct Line<'a> {
 impl<'a> Line<'a> {
     pub fn is_blank(&self) -> bool {
         self.text.trim().is_empty()
+    }
+
+    /// Its bytes in the text that it was parsed from.
+    pub fn span_in(&self, text: &str) -> Range<usize> {
+        let start = self.text.as_ptr().addr() - text.as_ptr().addr();
+        start..start + self.text.len()
     }
 
     fn indent(&self) -> usize {

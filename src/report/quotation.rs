@@ -33,7 +33,7 @@ pub struct Quotation<'a> {
     pub path: &'a str,
     pub range: Option<[usize; 2]>,
     body: Vec<Line<'a>>,
-    attribution: Line<'a>,
+    pub attribution: Line<'a>,
 }
 
 fn unquoted<'a>(line: &Line<'a>) -> &'a str {
@@ -148,6 +148,12 @@ impl Folded {
     }
 }
 
+/// The lines of the first few places where a file holds a text, whitespace aside.
+pub fn locate(file: &str, quoted: &str) -> Vec<[usize; 2]> {
+    let quoted = fold(quoted);
+    if quoted.is_empty() { Vec::new() } else { Folded::new(file.to_owned()).occurrences(&quoted, None) }
+}
+
 /// Proves quotations, reading each file once.
 pub struct Prover<'s> {
     source: &'s dyn SourceFiles,
@@ -182,6 +188,10 @@ impl<'s> Prover<'s> {
 }
 
 impl Quotation<'_> {
+    pub fn text(&self) -> String {
+        self.body.iter().map(unquoted).collect::<Vec<_>>().join("\n")
+    }
+
     /// The text to look for. A fence inside the block is form, unless the file has it too.
     fn folded_for(&self, file: &Folded) -> String {
         let lines: Vec<_> = self.body.iter().map(unquoted).collect();
@@ -300,7 +310,7 @@ mod tests {
             ("> --- `a.py`", "empty-quotation"),
             ("```\ninvented\n```\n--- `a.py:2`", "empty-quotation"),
         ] {
-            assert_eq!(fault(report).map(|finding| finding.code), Some(code), "{report}");
+            assert_eq!(fault(report).map(|finding| finding.code), Some(code.into()), "{report}");
         }
     }
 

@@ -67,9 +67,9 @@ fn supersession(sentence: &str, register: &Register) -> Option<Supersession> {
 mod tests {
     use super::*;
 
-    fn read(text: &str) -> (Vec<Supersession>, Vec<&'static str>) {
+    fn read(text: &str) -> (Vec<Supersession>, Vec<String>) {
         let (found, findings) = parse(&Document::parse(text), &Register::new(["RT", "MEM"]));
-        (found, findings.iter().map(|finding| finding.code).collect())
+        (found, findings.iter().map(|finding| finding.code.to_string()).collect())
     }
 
     #[test]

@@ -225,14 +225,15 @@ impl Roll<'_> {
 mod tests {
     use super::*;
 
-    fn read(text: &str, addressees: &[&'static str]) -> Result<Verdict, Vec<&'static str>> {
+    fn read(text: &str, addressees: &[&'static str]) -> Result<Verdict, Vec<String>> {
         let roll = Roll {
             addressees: addressees.to_vec(),
             others: vec!["synthesis"],
             answered: vec!["B1"],
             own_limits: vec!["L1"],
         };
-        parse(&Document::parse(text), &roll).map_err(|findings| findings.iter().map(|f| f.code).collect())
+        parse(&Document::parse(text), &roll)
+            .map_err(|findings| findings.iter().map(|f| f.code.to_string()).collect())
     }
 
     const TWO: &[&str] = &["runtime", "memory"];
@@ -281,7 +282,7 @@ mod tests {
             ("Blocker: wrong\n## Blockers\nnone", "stray-blocker"),
             ("## Blockers\nnone\n## Limits\n- L7 withdrawn: gone", "unknown-limit"),
         ] {
-            assert_eq!(read(text, TWO), Err(vec![code]), "{text}");
+            assert_eq!(read(text, TWO), Err(vec![code.to_owned()]), "{text}");
         }
     }
 

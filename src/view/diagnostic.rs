@@ -2,7 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::{BAD, DOUBTFUL, GOOD, paint, printable, say};
+use super::{BAD, DOUBTFUL, GOOD, hint, paint, printable, say};
 use crate::report::Finding;
 use crate::set::Proof;
 use crate::text::{count, shorten};
@@ -15,7 +15,7 @@ pub fn findings(findings: &[Finding], folder: &str) -> String {
 fn render(finding: &Finding, folder: &str) -> String {
     let level = if finding.blocks() { Level::ERROR } else { Level::NOTE };
     let path = printable(format_args!("{folder}{}", finding.file));
-    let mut group = Group::with_title(level.primary_title(printable(&finding.message)).id(finding.code));
+    let mut group = Group::with_title(level.primary_title(printable(&finding.message)).id(&*finding.code));
     let (before, after) = &finding.around;
     if finding.text.is_empty() && before.is_empty() {
         group = group.element(Origin::path(path).line(finding.line));
@@ -49,4 +49,33 @@ pub fn proof(name: &str, proof: &Proof) {
         proof.quotations_verified,
         count(proof.quotations, "quotation"),
     ));
+}
+
+/// The findings of some Markdown documents, and what they come to.
+pub fn survey(documents: usize, found: &[Finding]) {
+    let blockers: Vec<_> = found.iter().filter(|finding| finding.blocks()).collect();
+    let verdict = match blockers.len() {
+        0 => paint(GOOD, "nothing is stale"),
+        stale => paint(BAD, count(stale, "stale reference")),
+    };
+    say(format_args!("{}{} checked: {verdict}", findings(found, ""), count(documents, "document")));
+    let proven = blockers.iter().filter(|finding| finding.fix.is_some()).count();
+    if proven > 0 {
+        hint(format_args!("history proves the fix for {proven}: `git correx run review --apply` makes them"));
+    }
+}
+
+/// Findings as the workflow commands that GitHub Actions turns into annotations.
+pub fn github(found: &[Finding]) {
+    let data = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    for finding @ Finding { file, line, column, code, message, help, .. } in found {
+        let level = if finding.blocks() { "error" } else { "notice" };
+        let message = data(&help.as_ref().map_or(message.clone(), |help| format!("{message}\n{help}")));
+        say(format_args!(
+            "::{level} file={},line={line},col={column},title={}::{message}",
+            property(file),
+            property(code)
+        ));
+    }
 }

@@ -11,7 +11,7 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use serde::Serialize;
 
-pub use diagnostic::{findings, proof};
+pub use diagnostic::{findings, github, proof, survey};
 pub use progress::Watcher;
 pub use run::{cost, list, standing, status};
 

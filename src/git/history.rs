@@ -1,0 +1,149 @@
+//! History and uncommitted work as lists of changed blobs. No blob is read to make them, so
+//! they can be had in a partial clone.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use git2::{Pathspec, PathspecFlags};
+
+use super::{Repo, hash_blob, oid};
+use crate::id::Id;
+use crate::reference::Change;
+
+const RAW: [&str; 5] = ["--raw", "-z", "--no-renames", "--no-abbrev", "--no-ext-diff"];
+
+/// Reads `--raw -z` output. Any field that is no change starts the next commit.
+fn steps(output: &[u8]) -> Vec<Vec<Change>> {
+    let output = String::from_utf8_lossy(output);
+    let (mut fields, mut steps) =
+        (output.split_terminator('\0').map(|field| field.trim_start_matches('\n')), Vec::new());
+    while let Some(field) = fields.next() {
+        if steps.is_empty() || !field.starts_with(':') {
+            steps.push(Vec::new());
+        }
+        if let Some((step, path)) =
+            steps.last_mut().filter(|_| field.starts_with(':')).and_then(|step| Some((step, fields.next()?)))
+        {
+            let mut blobs = field.split(' ').skip(2).map(|hex| {
+                Id::try_from(hex.to_owned()).ok().filter(|_| !hex.bytes().all(|byte| byte == b'0'))
+            });
+            step.push(Change {
+                path: path.to_owned(),
+                old: blobs.next().flatten(),
+                new: blobs.next().flatten(),
+            });
+        }
+    }
+    steps
+}
+
+/// Uncommitted changes, and the content of those files that git does not have yet.
+#[derive(Default)]
+pub struct Pending {
+    pub changes: Vec<Change>,
+    pub texts: HashMap<Id, String>,
+    pub untracked: Vec<String>,
+}
+
+impl Repo {
+    /// Every file and submodule of a commit.
+    pub fn listing(&self, commit: &Id) -> Result<BTreeMap<String, Id>> {
+        Ok(self
+            .walk(commit, &[])?
+            .into_iter()
+            .map(|entry| (entry.path.to_string_lossy().into_owned(), entry.id))
+            .collect())
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.inner.is_shallow()
+    }
+
+    /// What each commit changed, newest first, along first parents, in one walk.
+    pub fn steps(&self, tip: &Id, since: Option<&Id>) -> Result<Vec<Vec<Change>>> {
+        if since == Some(tip) {
+            return Ok(Vec::new());
+        }
+        let range = since.map_or(tip.to_string(), |since| format!("{since}..{tip}"));
+        // A shallow clone's last commit did not add its files; they were there.
+        let root = if self.is_shallow() { "log.showRoot=false" } else { "log.showRoot=true" };
+        let log = [
+            "-c",
+            root,
+            "log",
+            "--first-parent",
+            "-m",
+            "--format=%H",
+            "--no-show-signature",
+            "--no-color",
+            "--ignore-submodules=none",
+        ];
+        let mut steps = steps(&self.git(log.into_iter().chain(RAW).chain([range.as_str(), "--"]))?);
+        steps.truncate(steps.len().saturating_sub(usize::from(self.is_shallow() && since.is_none())));
+        Ok(steps)
+    }
+
+    pub fn changes_between(&self, old: &Id, new: &Id) -> Result<Vec<Change>> {
+        Ok(steps(&self.git(["diff-tree", "-r"].into_iter().chain(RAW).chain([old.as_str(), new.as_str()]))?)
+            .concat())
+    }
+
+    pub fn staged(&self) -> Result<Pending> {
+        let changes =
+            steps(&self.git_with_index(["diff", "--cached", "--no-color"].into_iter().chain(RAW))?).concat();
+        Ok(Pending { changes, ..Pending::default() })
+    }
+
+    /// How the working tree differs from `HEAD`, whose files are `committed`.
+    pub fn unstaged(&self, committed: &BTreeMap<String, Id>, largest: u64) -> Result<Pending> {
+        let (Some(root), like) = (self.work_dir(), self.zero()) else { return Ok(Pending::default()) };
+        let listing = self.git([
+            "--no-optional-locks",
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=all",
+            "--ignore-submodules=all",
+        ])?;
+        let mut pending = Pending::default();
+        for entry in String::from_utf8_lossy(&listing).split_terminator('\0') {
+            let path =
+                entry.get(3..).context("git status printed a short entry")?.trim_end_matches('/').to_owned();
+            // What cannot be read still exists, under a name that no blob has.
+            let bytes = crate::files::read_limited(&root.join(&path), largest)
+                .unwrap_or_else(|_| Some([b"\0", path.as_bytes()].concat()));
+            let new = bytes.as_ref().map(|bytes| hash_blob(bytes, &like)).transpose()?;
+            pending.texts.extend(new.clone().zip(bytes.and_then(|bytes| String::from_utf8(bytes).ok())));
+            pending.untracked.extend(entry.starts_with("??").then(|| path.clone()));
+            if committed.get(&path) != new.as_ref()
+                && pending.changes.last().is_none_or(|last| last.path != path)
+            {
+                pending.changes.push(Change { old: committed.get(&path).cloned(), path, new });
+            }
+        }
+        Ok(pending)
+    }
+
+    /// A blob's text if it is at hand: a partial clone is not asked to fetch it.
+    pub fn local_text(&self, blob: &Id, largest: u64) -> Option<String> {
+        let blob = self.inner.find_blob(oid(blob)).ok().filter(|blob| blob.size() as u64 <= largest)?;
+        String::from_utf8(blob.content().to_vec()).ok()
+    }
+
+    pub fn is_ignored(&self, path: &str) -> bool {
+        [path.to_owned(), format!("{path}/")]
+            .iter()
+            .any(|path| self.inner.is_path_ignored(path).unwrap_or(false))
+    }
+}
+
+/// Keeps the paths that match none of some pathspec patterns.
+pub fn retain_unmatched(paths: &mut Vec<String>, patterns: &[&str]) -> Result<()> {
+    if !patterns.is_empty() {
+        let patterns = Pathspec::new(patterns.iter().copied())?;
+        paths.retain(|path| !patterns.matches_path(Path::new(path), PathspecFlags::DEFAULT));
+    }
+    Ok(())
+}

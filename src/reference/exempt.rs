@@ -1,0 +1,64 @@
+//! Text that speaks of the past, or that its author has exempted.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::report::markdown::pattern;
+
+/// Whether a document records a moment, so that its references are right as they stand.
+pub fn is_dated_record(path: &str) -> bool {
+    static DATED: LazyLock<Regex> = LazyLock::new(|| {
+        let date = r"(?:^|[^0-9])20[0-9]{2}(?:[-_/](?:0[1-9]|1[0-2])(?:[^0-9]|$)|[01][0-9][0-3][0-9])";
+        let folder = r"(?:^|/)[._]?(?:adrs?|decisions|changelogs?|changesets?|release-notes|archived?|archives|postmortems|retrospectives?|rfcs|plans|proposals|issues)/";
+        let file = r"(?:^|/)(?:changelog|changes|history|news|release[-_]?notes|releases|adr-?[0-9]+|rfc-?[0-9]+)(?:[-_.][^/]*)?$";
+        pattern(&format!("(?i){date}|{folder}|{file}"))
+    });
+    DATED.is_match(path)
+}
+
+pub fn exempts_document(text: &str) -> bool {
+    text.lines().any(|line| line.trim().eq_ignore_ascii_case("<!-- correx:ignore-file -->"))
+}
+
+/// The comment exempts its own line, or if it stands alone, the next.
+pub fn exempts_line(line: &str, previous: &str) -> bool {
+    const MARK: &str = "<!-- correx:ignore -->";
+    line.to_lowercase().contains(MARK) || previous.trim().eq_ignore_ascii_case(MARK)
+}
+
+/// Whether the words around a path say that it is a former one.
+pub fn speaks_of_the_past(before: &str, after: &str) -> bool {
+    static BEFORE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)\b(?:former(?:ly)?|previously|originally|used to|old|was|were|renamed|removed|deleted|retired|replace[sd]|(?:moved|split|extracted|ported) (?:out of|from))\b[^.;|]{0,30}$",
+        )
+    });
+    static AFTER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)^[`*~) ]*(?:→|->|~~)|^[^.;|]{0,30}\b(?:(?:was|were|been|is|are|now) (?:renamed|removed|deleted|moved|split|replaced|retired|gone)|no longer)\b|^[`* ]*\((?:removed|deleted)",
+        )
+    });
+    BEFORE.is_match(before) || AFTER.is_match(after)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dated_records_are_known_by_their_paths() {
+        for path in ["CHANGELOG.md", "docs/adr/0007-x.md", "notes/2024-03-01-audit.md", "doc/ADR-12.md"] {
+            assert!(is_dated_record(path), "{path}");
+        }
+        for path in ["README.md", "docs/newsletter.md", "docs/audit.md", "docs/edition-2024.md"] {
+            assert!(!is_dated_record(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn a_former_name_is_told_from_a_present_one() {
+        assert!(speaks_of_the_past("(formerly `", "`)") && speaks_of_the_past("`", "` → `b/mod.rs`"));
+        assert!(!speaks_of_the_past("The old way is gone. See `", "` for the new."));
+    }
+}

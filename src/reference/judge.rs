@@ -1,0 +1,360 @@
+//! Says of each reference whether it still means what it meant, and what history proves it should be.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::dating::{Origin, origins};
+use super::exempt::{exempts_document, exempts_line, speaks_of_the_past};
+use super::lines::{LineMap, moved_block};
+use super::moves::{Fate, Tracker};
+use super::scan::{Forge, Form, Reference, references};
+use super::spelling::{Meaning, Style};
+use super::timeline::{Contents, Depth, Timeline, name_of};
+use crate::id::Id;
+use crate::report::markdown::{Document, Line, pattern};
+use crate::report::quotation::locate;
+use crate::report::{Finding, Fix};
+use crate::text::commas;
+
+pub struct Judge<'a> {
+    tracker: Tracker<'a>,
+    forge: &'a Forge,
+    maps: RefCell<HashMap<(Id, Id), Rc<LineMap>>>,
+}
+
+/// A reference in its document.
+struct Case<'c> {
+    reference: &'c Reference<'c>,
+    document: &'c str,
+    text: &'c str,
+    line: Line<'c>,
+    column: usize,
+}
+
+impl Case<'_> {
+    fn around(&self) -> (&str, &str) {
+        (&self.line.text[..self.column], &self.line.text[self.column + self.reference.span.len()..])
+    }
+
+    /// The identifier that is backticked right beside the reference, which its lines should hold.
+    fn subject(&self) -> Option<&str> {
+        static BEFORE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"`(?:\w+(?:::|\.))*(\w{4,})(?:\(\))?`[ (\[,]*(?:(?:in|at) )?[`\[]*$"));
+        static AFTER: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"^[`\])]*[ (—:-]*`(?:\w+::)*(\w{4,})(?:\(\))?`"));
+        let (before, after) = self.around();
+        Some(BEFORE.captures(before).or_else(|| AFTER.captures(after))?.get(1)?.as_str())
+    }
+}
+
+fn quoted_list(paths: &[String]) -> String {
+    commas(paths.iter().map(|path| format!("`{path}`")))
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(timeline: &'a Timeline, contents: &'a dyn Contents, forge: &'a Forge) -> Self {
+        Self { tracker: Tracker::new(timeline, contents), forge, maps: RefCell::default() }
+    }
+
+    /// The findings of a document, whose text may be newer than the timeline's.
+    pub fn document(&self, document: &str, text: &str) -> Vec<Finding> {
+        let text = text.trim_start_matches('\u{feff}');
+        let references = references(text, self.forge);
+        let doubtful: Vec<_> =
+            references.iter().filter(|reference| self.needs_history(reference, document)).collect();
+        if doubtful.is_empty() || exempts_document(text) {
+            return Vec::new();
+        }
+        let lines = Document::parse(text).lines;
+        let cases = doubtful.into_iter().filter_map(|reference| {
+            let span = &reference.span;
+            let index = lines.partition_point(|line| line.span_in(text).start <= span.start) - 1;
+            let (line, previous) = (lines[index], index.checked_sub(1).map_or("", |index| lines[index].text));
+            let is_judged = span.end <= line.span_in(text).end && !exempts_line(line.text, previous);
+            is_judged.then(|| Case {
+                reference,
+                document,
+                text,
+                line,
+                column: span.start - line.span_in(text).start,
+            })
+        });
+        let cases: Vec<_> = cases.collect();
+        let spans: Vec<_> = cases.iter().map(|case| case.reference.span.clone()).collect();
+        let judged =
+            cases.iter().zip(origins(&self.tracker, document, text, &spans)).filter_map(|(case, origin)| {
+                let finding = self.judge(case, &origin)?;
+                Some(
+                    finding
+                        .at(case.line, case.column..case.column + case.reference.span.len())
+                        .in_file(document),
+                )
+            });
+        judged.collect()
+    }
+
+    /// Most words with a dot name nothing that ever existed, and most paths simply exist.
+    fn needs_history(&self, reference: &Reference<'_>, document: &str) -> bool {
+        let timeline = self.tracker.timeline;
+        let is_word = matches!(reference.form, Form::Code | Form::Plain);
+        if is_word && timeline.named(name_of(reference.path.trim_end_matches('/'))).is_empty() {
+            return false;
+        }
+        reference.is_precise() || matches!(reference.meaning(timeline, document, 0), Meaning::Nothing)
+    }
+
+    fn judge(&self, case: &Case<'_>, origin: &Origin) -> Option<Finding> {
+        let (reference, timeline) = (case.reference, self.tracker.timeline);
+        if let Form::Url(Some(revision)) = &reference.form {
+            return self.judge_pinned(reference, revision).filter(|_| !self.predates_interest(origin));
+        }
+        let Meaning::One(path, style) = reference.meaning(timeline, &origin.document, origin.time) else {
+            return self.never_resolved(case, origin);
+        };
+        let then = timeline.blob(&path, origin.time);
+        let fate = match then {
+            Some(_) => self.tracker.follow_file(&path, origin.time),
+            // In prose, `and/or` or `tests/` is more often a word than a folder.
+            None if reference.form == Form::Plain && !reference.path.trim_end_matches('/').contains('/') => {
+                return None;
+            }
+            None => self.tracker.follow_folder(&path, origin.time),
+        };
+        let meaning_now = reference.meaning(timeline, case.document, 0);
+        let is_broken = matches!(meaning_now, Meaning::Nothing);
+        let (before, after) = case.around();
+        if is_broken && reference.form != Form::Link && speaks_of_the_past(before, after) {
+            return None;
+        }
+        let target = match fate {
+            Fate::At(target) => target,
+            _ if !is_broken && reference.lines.is_empty() => return None,
+            _ if self.tracker.contents.is_ignored(&path) => return None,
+            fate => return Some(self.lost(case, &path, fate)),
+        };
+        let is_misled = is_broken
+            || matches!(&meaning_now, Meaning::One(now, _) if *now != target && !reference.lines.is_empty());
+        let ranges = match self.carry(case, then, timeline.blob(&target, 0), origin) {
+            Ok(ranges) => ranges,
+            Err(finding) if is_misled => return Some(finding.help(format!("the file is now `{target}`"))),
+            Err(finding) => return Some(*finding),
+        };
+        let has_shifted = reference.lines.iter().zip(&ranges).any(|(lines, range)| lines.range != *range);
+        (is_misled || has_shifted).then(|| self.relocated(case, &target, is_misled.then_some(style), &ranges))
+    }
+
+    fn predates_interest(&self, origin: &Origin) -> bool {
+        let timeline = self.tracker.timeline;
+        timeline.depth == Depth::Since && origin.time == timeline.oldest()
+    }
+
+    /// A word that meant nothing is an example. A link that leads nowhere is broken all the same.
+    fn never_resolved(&self, case: &Case<'_>, origin: &Origin) -> Option<Finding> {
+        let (reference, timeline) = (case.reference, self.tracker.timeline);
+        let is_link = matches!(reference.form, Form::Link | Form::Url(_));
+        if !is_link
+            || self.predates_interest(origin)
+            || !matches!(reference.meaning(timeline, case.document, 0), Meaning::Nothing)
+        {
+            return None;
+        }
+        let (path, style) = reference.readings(case.document).pop()?;
+        if let Some((step, _)) = timeline.changes(&path).next() {
+            return Some(match self.tracker.follow_file(&path, step + 1) {
+                Fate::At(target) if !reference.is_precise() => {
+                    self.relocated(case, &target, Some(style), &[])
+                }
+                Fate::At(target) => self.lost(case, &path, Fate::Gone(vec![target])),
+                fate => self.lost(case, &path, fate),
+            });
+        }
+        // A site's routes and pages, placeholders and built files are in no commit.
+        let is_file = name_of(&path)
+            .rsplit_once('.')
+            .is_some_and(|(_, extension)| !["html", "htm"].contains(&extension));
+        let is_placeholder =
+            reference.path.contains(['{', '<', '$', '*', '[', '…']) || reference.path.contains("...");
+        if !is_file
+            || is_placeholder
+            || reference.path.starts_with('/')
+            || self.tracker.contents.is_ignored(&path)
+        {
+            return None;
+        }
+        let namesakes: Vec<_> =
+            timeline.ending_with(name_of(&path), 0).into_iter().take(5).map(str::to_owned).collect();
+        let finding =
+            Finding::new("broken-link", format!("this link leads to `{path}`, which does not exist"));
+        // With no such name in all of history, it is as likely an example as a mistake.
+        Some(match namesakes.is_empty() {
+            true if origin.time > 0 && timeline.depth == Depth::Whole => {
+                finding.note().help("no commit ever had it")
+            }
+            true => finding,
+            false => finding.help(format!("candidates: {}", quoted_list(&namesakes))),
+        })
+    }
+
+    fn judge_pinned(&self, reference: &Reference<'_>, revision: &str) -> Option<Finding> {
+        let (contents, path) = (self.tracker.contents, reference.decoded());
+        let Some(blob) = contents.pinned(revision, path.trim_end_matches('/'))? else {
+            return Some(Finding::new(
+                "broken-link",
+                format!("`{path}` does not exist at {revision}, which this link pins"),
+            ));
+        };
+        let length = contents.text(&blob)?.lines().count();
+        let is_past_end = reference.lines.iter().any(|lines| lines.range[1] > length + 1);
+        is_past_end.then(|| Finding::new("wrong-lines", format!("`{path}` has {length} lines at {revision}")))
+    }
+
+    fn lost(&self, case: &Case<'_>, path: &str, fate: Fate) -> Finding {
+        let (code, what, candidates) = match fate {
+            Fate::Split(pieces) => ("split-path", "was split", pieces),
+            Fate::Gone(candidates) => ("deleted-path", "no longer exists", candidates),
+            Fate::At(path) => ("deleted-path", "no longer exists", vec![path]),
+        };
+        let finding = Finding::new(code, format!("`{path}` {what}"));
+        if !candidates.is_empty() {
+            return finding.help(format!("candidates: {}", quoted_list(&candidates)));
+        }
+        // A bare `settings.json` or `build/` may mean any such thing, and not the one that was here.
+        let spelled = case.reference.path.trim_end_matches('/');
+        let is_bare =
+            case.reference.form != Form::Link && !spelled.contains('/') && case.reference.lines.is_empty();
+        if is_bare && spelled.matches(['-', '_']).count() == 0 { finding.note() } else { finding }
+    }
+
+    /// The present place of each of a reference's ranges, or why there is none.
+    fn carry(
+        &self,
+        case: &Case<'_>,
+        then: Option<&Id>,
+        now: Option<&Id>,
+        origin: &Origin,
+    ) -> Result<Vec<[usize; 2]>, Box<Finding>> {
+        let (reference, timeline) = (case.reference, self.tracker.timeline);
+        let written: Vec<_> = reference.lines.iter().map(|lines| lines.range).collect();
+        let Some((then, now)) = then.zip(now).filter(|(then, now)| then != now && reference.is_precise())
+        else {
+            return Ok(written);
+        };
+        let Some((old, new)) = self.tracker.contents.text(then).zip(self.tracker.contents.text(now)) else {
+            return Err(Finding::new(
+                "unknown-history",
+                "this file has changed, and one of its versions cannot be read here",
+            )
+            .note()
+            .into());
+        };
+        let fault = |code, message: String| Err(Finding::new(code, message).into());
+        if let Some(symbol) =
+            reference.symbol.filter(|symbol| has_word(&old, symbol) && !has_word(&new, symbol))
+        {
+            return fault("missing-symbol", format!("`{symbol}` is no longer in this file"));
+        }
+        // Most fences are examples or sketches. Only text that once matched is held to the file.
+        if let Some(quoted) = reference.quoted.as_ref().filter(|quoted| !locate(&old, quoted).is_empty()) {
+            match (locate(&new, quoted).as_slice(), written.as_slice()) {
+                ([], _) => {
+                    return fault(
+                        "changed-quotation",
+                        "the quoted text is no longer in this file".to_owned(),
+                    );
+                }
+                ([place], [range]) if locate(&old, quoted) == [*range] => return Ok(vec![*place]),
+                _ => {}
+            }
+        }
+        let mut maps = self.maps.borrow_mut();
+        let map =
+            maps.entry((then.clone(), now.clone())).or_insert_with(|| Rc::new(LineMap::new(&old, &new)));
+        let (old_lines, mut ranges) = (old.lines().collect::<Vec<_>>(), Vec::new());
+        for [first, last] in written {
+            // Generated wikis often end a range one line past the end.
+            let overhang = usize::from(last == old_lines.len() + 1 && first < last);
+            let cited = [first, last - overhang];
+            let Some(text) =
+                first.checked_sub(1).and_then(|start| old_lines.get(start..cited[1])).map(<[_]>::concat)
+            else {
+                return Err(Finding::new("wrong-lines", "the file had no such lines when this was written")
+                    .note()
+                    .into());
+            };
+            let Some(range) = moved_block(&old, &new, cited).or_else(|| map.follow(cited)) else {
+                return fault(
+                    "changed-lines",
+                    "the cited lines have changed since this was written".to_owned(),
+                );
+            };
+            if range != cited {
+                // History also preserves a number that was wrong from the start.
+                let nearby = old_lines[first.saturating_sub(2)..old_lines.len().min(last + 1)].join("\n");
+                let missing =
+                    case.subject().filter(|subject| has_word(&old, subject) && !has_word(&nearby, subject));
+                let doubt = match missing {
+                    Some(subject) => Some(format!("they did not hold `{subject}` when this was written")),
+                    None if !text.contains(char::is_alphanumeric) => {
+                        Some("they held no code when this was written".to_owned())
+                    }
+                    None if timeline.depth == Depth::Shallow && origin.time == timeline.oldest() => {
+                        Some("this clone is too shallow to show what they first meant".to_owned())
+                    }
+                    None => None,
+                };
+                if let Some(doubt) = doubt {
+                    return fault(
+                        "doubtful-lines",
+                        format!("the cited lines moved to {}-{}, but {doubt}", range[0], range[1]),
+                    );
+                }
+            }
+            ranges.push(if range == cited { [first, last] } else { range });
+        }
+        Ok(ranges)
+    }
+
+    /// `style` is given if the path must be spelled anew. Every other byte stays.
+    fn relocated(
+        &self,
+        case: &Case<'_>,
+        target: &str,
+        style: Option<Style>,
+        ranges: &[[usize; 2]],
+    ) -> Finding {
+        let reference = case.reference;
+        let mut text = case.text[reference.span.clone()].to_owned();
+        let mut replace = |span: &std::ops::Range<usize>, new: &str| {
+            text.replace_range(span.start - reference.span.start..span.end - reference.span.start, new)
+        };
+        for (lines, [first, last]) in reference.lines.iter().zip(ranges).rev() {
+            if lines.spans[0] != lines.spans[1] {
+                replace(&lines.spans[1], &last.to_string());
+            }
+            replace(&lines.spans[0], &first.to_string());
+        }
+        if let Some(style) = style {
+            let path = reference.respell(target, style, self.tracker.timeline, case.document);
+            replace(&(reference.path_start..reference.path_start + reference.path.len()), &path);
+        }
+        let finding = match style {
+            Some(_) => Finding::new("moved-path", format!("this now lies at `{target}`")),
+            None => Finding::new("moved-lines", "the cited lines have moved".to_owned()),
+        };
+        let help = format!("write `{text}`");
+        Finding {
+            fix: Some(Fix { text, path: target.to_owned(), lines: ranges.first().copied() }),
+            ..finding.help(help)
+        }
+    }
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    text.match_indices(word)
+        .any(|(at, _)| !text[..at].ends_with(is_word) && !text[at + word.len()..].starts_with(is_word))
+}

@@ -1,0 +1,20 @@
+//! References from ordinary Markdown into the source, and their relocation.
+//!
+//! A reference is judged by what it meant when it was written. `scan` finds references,
+//! `dating` finds that moment, `moves` and `lines` carry its target from then to now, and `judge`
+//! says what follows. All of them see history as a [`Timeline`], and know nothing of git.
+
+mod dating;
+mod exempt;
+mod judge;
+mod lines;
+mod moves;
+mod scan;
+mod spelling;
+mod timeline;
+
+pub use exempt::is_dated_record;
+pub use judge::Judge;
+pub use lines::LineMap;
+pub use scan::Forge;
+pub use timeline::{Change, Contents, Depth, Timeline};

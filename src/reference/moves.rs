@@ -1,0 +1,232 @@
+//! Where a file or folder went. Renames are followed one step at a time, because over a long
+//! stretch a file changes too much to be recognised.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
+
+use super::timeline::{Change, Contents, Timeline, name_of};
+use crate::id::Id;
+
+/// Git's own threshold for a rename.
+const ALIKE: f64 = 0.5;
+/// The share of a file that must have gone to a second one for it to count as split.
+const PIECE: f64 = 0.15;
+/// How many of a step's added files are compared with one that it deleted.
+const COMPARED: usize = 300;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fate {
+    At(String),
+    /// It is in several pieces, and only a reader can tell which was meant.
+    Split(Vec<String>),
+    /// With what may have replaced it.
+    Gone(Vec<String>),
+}
+
+/// The distinct lines of a file that say something, hashed, with their lengths.
+type Profile = HashMap<u64, usize>;
+
+pub struct Tracker<'a> {
+    pub timeline: &'a Timeline,
+    pub contents: &'a dyn Contents,
+    profiles: RefCell<HashMap<Id, Rc<Profile>>>,
+    fates: RefCell<HashMap<(String, usize), Fate>>,
+}
+
+fn weight<'p>(lines: impl Iterator<Item = (&'p u64, &'p usize)>) -> f64 {
+    lines.map(|(_, length)| *length).sum::<usize>() as f64
+}
+
+fn likeness(a: &Profile, b: &Profile) -> f64 {
+    weight(a.iter().filter(|(line, _)| b.contains_key(line)))
+        / weight(a.iter()).max(weight(b.iter())).max(1.0)
+}
+
+/// A name without its extension, case and punctuation, which is what a port keeps of it.
+fn stem(path: &str) -> String {
+    let name = name_of(path);
+    name.rsplit_once('.')
+        .map_or(name, |(stem, _)| stem)
+        .chars()
+        .filter(|c| c.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
+}
+
+/// How much of their beginnings and ends two paths share.
+fn closeness(a: &str, b: &str) -> usize {
+    let same = |(a, b): &(u8, u8)| a == b;
+    a.bytes().zip(b.bytes()).take_while(same).count()
+        + 2 * a.bytes().rev().zip(b.bytes().rev()).take_while(same).count()
+}
+
+impl<'a> Tracker<'a> {
+    pub fn new(timeline: &'a Timeline, contents: &'a dyn Contents) -> Self {
+        Self { timeline, contents, profiles: RefCell::default(), fates: RefCell::default() }
+    }
+
+    fn profile(&self, blob: &Id) -> Rc<Profile> {
+        let mut profiles = self.profiles.borrow_mut();
+        if profiles.len() > 20 * COMPARED {
+            profiles.clear();
+        }
+        let hashed = |line: &str| {
+            let mut hasher = DefaultHasher::new();
+            line.hash(&mut hasher);
+            (hasher.finish(), line.len())
+        };
+        let read = || {
+            let text = self.contents.text(blob).unwrap_or_default();
+            Rc::new(text.lines().map(str::trim).filter(|line| line.len() > 3).map(hashed).collect())
+        };
+        Rc::clone(profiles.entry(blob.clone()).or_insert_with(read))
+    }
+
+    /// Some files with their likeness to one, the likeliest first.
+    fn ranked(
+        &self,
+        path: &str,
+        blob: &Id,
+        mut others: Vec<(&'a str, &'a Id)>,
+    ) -> Vec<(&'a str, &'a Id, f64)> {
+        others.sort_by_cached_key(|(other, _)| std::cmp::Reverse(closeness(path, other)));
+        if let Some((same, blob)) = others.iter().find(|(_, other)| *other == blob) {
+            return vec![(same, blob, 1.0)];
+        }
+        let profile = self.profile(blob);
+        let score =
+            |&(other, blob): &(&'a str, &'a Id)| (other, blob, likeness(&profile, &self.profile(blob)));
+        // When a whole tree moves, the namesake is the answer and the rest need not be read.
+        if let Some(namesake) = others
+            .first()
+            .filter(|(other, _)| name_of(other) == name_of(path))
+            .map(score)
+            .filter(|it| it.2 > 0.85)
+        {
+            return vec![namesake];
+        }
+        let mut ranked: Vec<_> = others.iter().take(COMPARED).map(score).collect();
+        ranked.sort_by(|a, b| b.2.total_cmp(&a.2));
+        ranked
+    }
+
+    /// The file that a step renamed to the one that it added.
+    pub fn former_name(&self, added: &Change, step: usize) -> Option<&'a str> {
+        let deleted = self.timeline.step(step).iter().filter(|change| change.new.is_none());
+        let deleted =
+            deleted.filter_map(|change| Some((change.path.as_str(), change.old.as_ref()?))).collect();
+        self.ranked(&added.path, added.new.as_ref()?, deleted)
+            .first()
+            .filter(|best| best.2 >= ALIKE)
+            .map(|best| best.0)
+    }
+
+    /// What became of a file in the step that deleted it.
+    fn successor(&self, path: &str, blob: &Id, step: usize) -> Fate {
+        let added = self.timeline.step(step).iter().filter(|change| change.old.is_none());
+        let added: Vec<_> =
+            added.filter_map(|change| Some((change.path.as_str(), change.new.as_ref()?))).collect();
+        let ranked = self.ranked(path, blob, added.clone());
+        let profile = self.profile(blob);
+        let (mut claimed, mut pieces) = (HashSet::new(), Vec::new());
+        for (other, blob, _) in ranked.iter().take(12) {
+            let theirs = self.profile(blob);
+            let share = weight(
+                profile.iter().filter(|(line, _)| theirs.contains_key(line) && claimed.insert(**line)),
+            );
+            pieces.push((*other, share / weight(profile.iter()).max(1.0)));
+        }
+        let is_ported = |other: &str| stem(other) == stem(path);
+        let elsewhere: f64 =
+            pieces.iter().skip(1).map(|(_, share)| share).filter(|share| **share > 0.03).sum();
+        let own_folder = path.rsplit_once('.').map(|(stem, _)| format!("{stem}/"));
+        let inside: Vec<_> = added
+            .iter()
+            .filter(|(other, _)| own_folder.as_ref().is_some_and(|it| other.starts_with(it)))
+            .collect();
+        if inside.len() > 1 && ranked.first().is_none_or(|best| best.2 < 0.95) {
+            return Fate::Split(inside.iter().map(|(other, _)| (*other).to_owned()).collect());
+        }
+        if elsewhere >= PIECE {
+            return Fate::Split(
+                pieces
+                    .iter()
+                    .filter(|(_, share)| *share > 0.03)
+                    .map(|(other, _)| (*other).to_owned())
+                    .collect(),
+            );
+        }
+        let is_same = |&&(other, _, likeness): &&(&str, &Id, f64)| {
+            likeness >= ALIKE || (name_of(other) == name_of(path) && likeness >= ALIKE / 2.0)
+        };
+        if let Some((other, ..)) = ranked.first().filter(is_same) {
+            return Fate::At((*other).to_owned());
+        }
+        // It may have been copied in one commit and deleted in a later one.
+        let namesakes = self
+            .timeline
+            .named(name_of(path))
+            .iter()
+            .filter_map(|other| Some((other.as_str(), self.timeline.blob(other, step)?)));
+        let copies: Vec<_> = self
+            .ranked(path, blob, namesakes.collect())
+            .into_iter()
+            .filter(|it| it.2 >= ALIKE)
+            .map(|it| it.0)
+            .collect();
+        let ports = added.iter().map(|(other, _)| *other).filter(|other| is_ported(other));
+        let related = pieces.iter().filter(|(_, share)| *share >= PIECE).map(|(other, _)| *other);
+        let mut candidates: Vec<_> =
+            copies.into_iter().chain(ports).chain(related).map(str::to_owned).collect();
+        candidates.dedup();
+        Fate::Gone(candidates)
+    }
+
+    /// Where a file that existed at some time is now.
+    pub fn follow_file(&self, path: &str, time: usize) -> Fate {
+        let deletion =
+            self.timeline.changes(path).rfind(|(step, change)| *step < time && change.new.is_none());
+        let deletion = deletion.filter(|_| self.timeline.blob(path, 0).is_none());
+        let Some((step, Some(blob))) = deletion.map(|(step, change)| (step, &change.old)) else {
+            return Fate::At(path.to_owned());
+        };
+        let key = (path.to_owned(), step);
+        if let Some(fate) = self.fates.borrow().get(&key) {
+            return fate.clone();
+        }
+        let onward = |paths: Vec<String>| {
+            let fates = paths.iter().take(12).map(|path| self.follow_file(path, step));
+            fates.filter_map(|fate| if let Fate::At(path) = fate { Some(path) } else { None }).collect()
+        };
+        let fate = match self.successor(path, blob, step) {
+            Fate::At(next) => self.follow_file(&next, step),
+            Fate::Split(pieces) => Fate::Split(onward(pieces)),
+            Fate::Gone(candidates) => Fate::Gone(onward(candidates)),
+        };
+        self.fates.borrow_mut().insert(key, fate.clone());
+        fate
+    }
+
+    /// A folder is where most of its files went.
+    pub fn follow_folder(&self, folder: &str, time: usize) -> Fate {
+        if self.timeline.exists(folder, 0) {
+            return Fate::At(folder.to_owned());
+        }
+        let files: Vec<_> = self.timeline.files_under(folder, time).collect();
+        let sample: Vec<_> = files.iter().step_by(files.len().div_ceil(20).max(1)).collect();
+        let mut votes: BTreeMap<String, usize> = BTreeMap::new();
+        for file in &sample {
+            if let Fate::At(now) = self.follow_file(file, time)
+                && let Some(home) = now.strip_suffix(&file[folder.len()..])
+            {
+                *votes.entry(home.to_owned()).or_default() += 1;
+            }
+        }
+        match votes.iter().find(|(_, votes)| **votes * 2 > sample.len()) {
+            Some((home, _)) => Fate::At(home.clone()),
+            None => Fate::Gone(votes.into_keys().collect()),
+        }
+    }
+}

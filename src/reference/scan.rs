@@ -1,0 +1,263 @@
+//! Finds everything in a Markdown document that may be a reference. History decides which are.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
+use regex::Regex;
+
+use crate::report::markdown::{Document, pattern};
+use crate::report::quotation;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// A link's destination, which starts at the document.
+    Link,
+    /// In backticks.
+    Code,
+    /// In prose or a fence.
+    Plain,
+    /// A URL of this repository's default branch, or with the revision that it pins.
+    Url(Option<String>),
+}
+
+/// One line or range of a reference, and where its two numbers stand.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lines {
+    pub range: [usize; 2],
+    pub spans: [Range<usize>; 2],
+}
+
+/// All spans are in bytes of the document.
+#[derive(Clone, Debug)]
+pub struct Reference<'a> {
+    pub form: Form,
+    pub span: Range<usize>,
+    /// The path as it is spelled, which ends the URL or begins the reference.
+    pub path: &'a str,
+    pub path_start: usize,
+    pub lines: Vec<Lines>,
+    pub symbol: Option<&'a str>,
+    /// The text that it quotes, or the fence that it introduces.
+    pub quoted: Option<String>,
+}
+
+impl Reference<'_> {
+    /// Whether it says something of a file's content, and not only that the file exists.
+    pub fn is_precise(&self) -> bool {
+        !self.lines.is_empty() || self.symbol.is_some() || self.quoted.is_some()
+    }
+}
+
+/// Where the repository is on the web, and which branches are its main line.
+#[derive(Default)]
+pub struct Forge {
+    /// Each as `host/owner/name`, in lower case.
+    pub homes: Vec<String>,
+    pub branches: Vec<String>,
+}
+
+const LINES: &str = r"(?::|#L)[0-9]{1,7}(?:[-–]L?[0-9]{1,7})?(?:,[0-9]{1,7}(?:[-–][0-9]{1,7})?)*";
+
+#[derive(Default)]
+struct Regions {
+    destinations: Vec<Range<usize>>,
+    code: Vec<Range<usize>>,
+    fences: Vec<Range<usize>>,
+    comments: Vec<Range<usize>>,
+}
+
+fn within(ranges: &[Range<usize>], at: usize) -> bool {
+    ranges.get(ranges.partition_point(|range| range.end <= at)).is_some_and(|range| range.contains(&at))
+}
+
+fn regions(text: &str) -> Regions {
+    let mut regions = Regions::default();
+    let parser = Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES).into_offset_iter();
+    let find = |range: &Range<usize>, opener: &str, url: &str| {
+        let after = range.start + text[range.clone()].rfind(opener)?;
+        text[after..range.end]
+            .find(url)
+            .map(|at| after + at..after + at + url.len())
+            .filter(|_| !url.is_empty())
+    };
+    regions
+        .destinations
+        .extend(parser.reference_definitions().iter().filter_map(|(_, it)| find(&it.span, "]:", &it.dest)));
+    for (event, range) in parser {
+        match event {
+            Event::Start(
+                Tag::Link { link_type: LinkType::Inline, dest_url, .. }
+                | Tag::Image { link_type: LinkType::Inline, dest_url, .. },
+            ) => {
+                regions.destinations.extend(find(&range, "](", &dest_url));
+            }
+            Event::Code(_) => regions.code.push(range),
+            Event::Start(Tag::CodeBlock(_)) => regions.fences.push(range),
+            Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_)
+                if text[range.clone()].trim_start().starts_with("<!--") =>
+            {
+                regions.comments.push(range)
+            }
+            _ => {}
+        }
+    }
+    regions.destinations.sort_by_key(|range| range.start);
+    regions
+}
+
+fn lines_at(text: &str, span: Range<usize>) -> Vec<Lines> {
+    static RANGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"([0-9]+)(?:[-–]L?([0-9]+))?"));
+    let read = |found: regex::Captures<'_>| {
+        let numbers = [found.get(1)?, found.get(2).or(found.get(1))?];
+        let range = [numbers[0].as_str().parse().ok()?, numbers[1].as_str().parse().ok()?];
+        Some(Lines {
+            range,
+            spans: numbers.map(|number| span.start + number.start()..span.start + number.end()),
+        })
+    };
+    RANGE.captures_iter(&text[span.clone()]).filter_map(read).collect()
+}
+
+/// A link's destination, from `start`, which is past the host and revision of a URL.
+fn destination(text: &str, span: Range<usize>, start: usize, form: Form) -> Option<Reference<'_>> {
+    static PARTS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(&format!(r"^([^#?:]+)(?:\?[^#]*)?(?:({LINES})|#.*)?$")));
+    let parts = PARTS.captures(&text[start..span.end]).filter(|parts| !parts[1].starts_with("//"))?;
+    let lines = parts
+        .get(2)
+        .map(|lines| lines_at(text, start + lines.start()..start + lines.end()))
+        .unwrap_or_default();
+    Some(Reference {
+        form,
+        span,
+        path: parts.get(1)?.as_str(),
+        path_start: start,
+        lines,
+        symbol: None,
+        quoted: None,
+    })
+}
+
+impl Forge {
+    fn reference<'a>(&self, text: &'a str, span: Range<usize>) -> Option<Reference<'a>> {
+        static FILE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"^https?://(?:www\.)?(.+?)/(?:-/)?(?:blob|tree)/([^/]+)/"));
+        let found = FILE
+            .captures(&text[span.clone()])
+            .filter(|found| self.homes.contains(&found[1].to_lowercase()))?;
+        let pin = Some(found[2].to_owned()).filter(|revision| !self.branches.contains(revision));
+        destination(text, span.clone(), span.start + found[0].len(), Form::Url(pin))
+    }
+}
+
+pub fn references<'a>(text: &'a str, forge: &Forge) -> Vec<Reference<'a>> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        let url = r#"[a-z]+://[^\s<>()\[\]`"'|]*[^\s<>()\[\]`"'|.,;:*]"#;
+        let symbol = r"(?:::?[A-Za-z_][A-Za-z0-9_]*)+";
+        pattern(&format!(r"({url})|([\w.@/+-]*[./][\w.@/+-]*[\w/])(?:({LINES})|({symbol}))?"))
+    });
+    let regions = regions(text);
+    let links = regions
+        .destinations
+        .iter()
+        .filter_map(|span| destination(text, span.clone(), span.start, Form::Link));
+    let mut references: Vec<_> = links.collect();
+    let linked: HashSet<_> = references.iter().map(|link| link.span.start).collect();
+    for word in WORD.captures_iter(text) {
+        let span = word.get_match().range();
+        let is_link = within(&regions.destinations, span.start)
+            && (word.get(1).is_none() || linked.contains(&span.start));
+        if is_link || within(&regions.comments, span.start) {
+            continue;
+        }
+        let Some(path) = word.get(2) else {
+            references.extend(forge.reference(text, span));
+            continue;
+        };
+        if is_part_of_a_pattern(&text[..span.start], &text[span.end..]) {
+            continue;
+        }
+        references.push(Reference {
+            form: if within(&regions.code, span.start) { Form::Code } else { Form::Plain },
+            path: path.as_str(),
+            path_start: span.start,
+            lines: word.get(3).map(|lines| lines_at(text, lines.range())).unwrap_or_default(),
+            symbol: word.get(4).and_then(|symbol| symbol.as_str().rsplit(':').next()),
+            quoted: None,
+            span,
+        });
+    }
+    references.sort_by_key(|reference| reference.span.start);
+    attach_quotations(text, &regions, &mut references);
+    references
+}
+
+/// Whether a path goes on as a glob, a placeholder, a variable or a home folder. Two stars are emphasis.
+fn is_part_of_a_pattern(before: &str, after: &str) -> bool {
+    let starred = before.ends_with('*') != after.starts_with('*');
+    let is_open = after.starts_with(['{', '…'])
+        || (after.starts_with('<') && !after.starts_with("</") && !after.starts_with("<br"));
+    starred || is_open || before.ends_with(['~', '$', '}', '\\', '%'])
+}
+
+/// Gives a reference the block quote that it is the attribution of, or the fence that it alone introduces.
+fn attach_quotations(text: &str, regions: &Regions, references: &mut [Reference<'_>]) {
+    let line_before = |at: usize| {
+        let end = text[..at].trim_end().len();
+        text[..end].rfind('\n').map_or(0, |start| start + 1)..end
+    };
+    let fences = regions.fences.iter().map(|fence| {
+        let body =
+            text[fence.clone()].trim_end().split_once('\n').and_then(|(_, rest)| rest.rsplit_once('\n'));
+        (line_before(fence.start), body.map_or("", |(body, _)| body).to_owned())
+    });
+    let quotations = if text.contains("> --") || text.contains("> —") {
+        quotation::scan(&Document::parse(text)).0
+    } else {
+        Vec::new()
+    };
+    let quotes = quotations.iter().map(|quotation| (quotation.attribution.span_in(text), quotation.text()));
+    for (line, quoted) in fences.chain(quotes).filter(|(_, quoted)| !quoted.trim().is_empty()) {
+        let [first, end] =
+            [line.start, line.end].map(|at| references.partition_point(|it| it.span.start < at));
+        if let [only] = &mut references[first..end] {
+            only.quoted = Some(quoted);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(text: &str) -> Vec<String> {
+        let forge = Forge { homes: vec!["example.invalid/me/it".into()], branches: vec!["main".into()] };
+        let describe = |it: &Reference<'_>| {
+            let lines: Vec<_> = it.lines.iter().map(|lines| lines.range).collect();
+            format!("{:?} {} {lines:?}{}", it.form, it.path, it.symbol.unwrap_or_default())
+        };
+        references(text, &forge).iter().map(describe).collect()
+    }
+
+    #[test]
+    fn each_form_is_found() {
+        assert_eq!(
+            found("[é](../a.rs#L1-L2) `b/c.rs:3,5–6` **d.rs**."),
+            ["Link ../a.rs [[1, 2]]", "Code b/c.rs [[3, 3], [5, 6]]", "Plain d.rs []"]
+        );
+        assert_eq!(
+            found("`a.rs::Store::save` [b.rs:1-5]()\n\n[x]: c/#top"),
+            ["Code a.rs []save", "Plain b.rs [[1, 5]]", "Link c/ []"]
+        );
+        let urls = "[x](https://example.invalid/me/it/blob/main/a.rs#L4), https://example.invalid/me/it/blob/v1/b.rs.";
+        assert_eq!(found(urls), ["Url(None) a.rs [[4, 4]]", "Url(Some(\"v1\")) b.rs []"]);
+    }
+
+    #[test]
+    fn patterns_comments_and_other_sites_are_not() {
+        let text = "`src/*.rs` `~/a.toml` `${X}/b.rs` `c/{d,e}` <!-- f.rs --> https://example.invalid/you/it/blob/main/a.rs [m](mailto:x)";
+        assert_eq!(found(text), [""; 0]);
+    }
+}

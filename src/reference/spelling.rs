@@ -1,0 +1,98 @@
+//! What a path means as it is spelled, and how to spell another in the same way.
+
+use std::path::Path;
+
+use super::scan::{Form, Reference};
+use super::timeline::{Timeline, folder_of};
+use crate::files::within_root;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    FromRoot,
+    FromDocument,
+    /// The last components of exactly one path.
+    Suffix,
+}
+
+pub enum Meaning {
+    One(String, Style),
+    Several,
+    Nothing,
+}
+
+impl Reference<'_> {
+    /// The path without a link's percent escapes.
+    pub fn decoded(&self) -> String {
+        percent_encoding::percent_decode_str(self.path).decode_utf8_lossy().into_owned()
+    }
+
+    /// The paths that it could spell out in full, the likelier first.
+    pub fn readings(&self, document: &str) -> Vec<(String, Style)> {
+        let path = self.decoded();
+        let styles: &[Style] = match self.form {
+            Form::Url(_) => &[Style::FromRoot],
+            Form::Link if path.starts_with('/') => &[Style::FromRoot],
+            Form::Link => &[Style::FromDocument],
+            // Elsewhere a leading slash is a path of the machine, or of a site.
+            _ if path.starts_with('/') => &[],
+            _ if path.starts_with("../") => &[Style::FromDocument],
+            _ => &[Style::FromRoot, Style::FromDocument],
+        };
+        let read = |&style: &Style| {
+            let start = if style == Style::FromDocument { folder_of(document) } else { "" };
+            Some((within_root(&Path::new(start).join(path.trim_start_matches('/')))?, style))
+        };
+        styles.iter().filter_map(read).collect()
+    }
+
+    pub fn meaning(&self, timeline: &Timeline, document: &str, time: usize) -> Meaning {
+        if let Some((path, style)) =
+            self.readings(document).into_iter().find(|(path, _)| timeline.exists(path, time))
+        {
+            return Meaning::One(path, style);
+        }
+        if !matches!(self.form, Form::Code | Form::Plain) {
+            return Meaning::Nothing;
+        }
+        match timeline.ending_with(self.path.trim_end_matches('/'), time).as_slice() {
+            [] => Meaning::Nothing,
+            [only] => Meaning::One((*only).to_owned(), Style::Suffix),
+            _ => Meaning::Several,
+        }
+    }
+
+    /// `target` in this reference's style, with its leading `./` or `/` and its trailing slash.
+    pub fn respell(&self, target: &str, style: Style, timeline: &Timeline, document: &str) -> String {
+        let parts: Vec<_> = target.split('/').collect();
+        let path = match style {
+            Style::FromRoot => target.to_owned(),
+            Style::FromDocument => {
+                let home: Vec<_> = folder_of(document).split('/').filter(|part| !part.is_empty()).collect();
+                let shared = home.iter().zip(&parts).take_while(|(a, b)| a == b).count();
+                let steps: Vec<_> = std::iter::repeat_n("..", home.len() - shared)
+                    .chain(parts[shared..].iter().copied())
+                    .collect();
+                if steps.is_empty() { ".".to_owned() } else { steps.join("/") }
+            }
+            Style::Suffix => {
+                let length = self.path.trim_end_matches('/').split('/').count();
+                let mut suffixes =
+                    (length..parts.len()).map(|length| parts[parts.len() - length..].join("/"));
+                suffixes
+                    .find(|suffix| timeline.ending_with(suffix, 0).len() == 1)
+                    .unwrap_or(target.to_owned())
+            }
+        };
+        let lead = ["./", "/"]
+            .into_iter()
+            .find(|lead| self.path.starts_with(lead) && !path.starts_with("../") && path != ".");
+        let trail = if self.path.ends_with('/') { "/" } else { "" };
+        let is_escaped = !matches!(self.form, Form::Code | Form::Plain) && !self.path.contains(' ');
+        let path = if is_escaped {
+            path.replace('%', "%25").replace(' ', "%20").replace('(', "%28").replace(')', "%29")
+        } else {
+            path
+        };
+        format!("{}{path}{trail}", lead.unwrap_or_default())
+    }
+}
