@@ -8,6 +8,7 @@ mod engine;
 mod error;
 mod files;
 mod git;
+mod hooks;
 mod id;
 mod interrupt;
 mod reference;

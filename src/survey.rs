@@ -36,13 +36,19 @@ pub struct Survey {
 struct Reader<'a> {
     repo: &'a Repo,
     uncommitted: &'a HashMap<Id, String>,
-    recent: RefCell<(usize, HashMap<Id, Option<Rc<str>>>)>,
+    recent: RefCell<Recent>,
+}
+
+#[derive(Default)]
+struct Recent {
+    bytes: usize,
+    texts: HashMap<Id, Option<Rc<str>>>,
 }
 
 impl Contents for Reader<'_> {
     fn text(&self, blob: &Id) -> Option<Rc<str>> {
         const KEPT_BYTES: usize = 32 << 20;
-        let (bytes, texts) = &mut *self.recent.borrow_mut();
+        let Recent { bytes, texts } = &mut *self.recent.borrow_mut();
         if *bytes > KEPT_BYTES {
             (*bytes, *texts) = Default::default();
         }
@@ -68,6 +74,13 @@ impl Contents for Reader<'_> {
     fn is_ignored(&self, path: &str) -> bool {
         self.repo.is_ignored(path)
     }
+}
+
+/// Whether a path is that of a Markdown file, and safe to write to and to name in a verdict.
+pub fn is_document_path(path: &str) -> bool {
+    let is_plain = files::within_root(Path::new(path)).as_deref() == Some(path)
+        && !path.contains(|c: char| c.is_control() || c == '`');
+    is_plain && !path.split('/').any(|part| part.eq_ignore_ascii_case(".git")) && is_markdown(path)
 }
 
 fn is_markdown(path: &str) -> bool {
@@ -107,7 +120,7 @@ impl Survey {
         let mut documents = Vec::new();
         for path in paths.iter().map(String::as_str).chain(paths.is_empty().then_some("")) {
             let under =
-                self.files.keys().filter(|file| Path::new(file).starts_with(path) && is_markdown(file));
+                self.files.keys().filter(|file| Path::new(file).starts_with(path) && is_document_path(file));
             let found: Vec<_> = under
                 .filter(|file| *file == path || !self.pending.untracked.contains(file))
                 .cloned()

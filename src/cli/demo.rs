@@ -8,14 +8,14 @@ use crate::engine::{Crew, Opening, Request, Settings};
 use crate::git::git;
 use crate::set::{self, Prover, Set};
 use crate::text::shell_word;
-use crate::worker::Replay;
+use crate::worker::{Builtin, Replay, Worker};
 use crate::{demo, view, workflow};
 
-/// Watch a recorded analysis go through the real checks. Needs no key and no network
+/// Watch the loop mend a sample's documents, or replay an analysis of it. Needs no key and no network
 #[derive(clap::Args)]
 pub struct Args {
     /// The workflow to show
-    #[arg(default_value = "analysis", value_parser = ["analysis"])]
+    #[arg(default_value = "review", value_parser = ["review", "analysis"])]
     workflow: String,
     /// Where to make the sample repository [default: a new temporary folder]
     #[arg(long, value_name = "DIR")]
@@ -30,12 +30,22 @@ impl Args {
         };
         let repo = demo::create_sample(&folder)?;
         view::note(format_args!("the source is a toy agent with a memory, in {}", folder.display()));
-        view::note(
-            "no model is called: the answers are replayed from a model-written recording, and the checks are real",
-        );
-
         let (name, workflow) = workflow::find(&self.workflow)?;
-        let crew = Crew::of(&workflow, Rc::new(Replay::new("demo", demo::recording())));
+        let (worker, correction, paths): (Rc<dyn Worker>, _, _) = if workflow.reviews_documents() {
+            view::note("its tour of the code has gone stale; this review is live, and calls no model");
+            (Rc::new(Builtin::default()), "--grep=tour.md: correct", ["files", ".correx/answers"])
+        } else {
+            view::note(
+                "no model is called: the answers are replayed from a model-written recording, and the checks are real",
+            );
+            (
+                Rc::new(Replay::new("demo", demo::recording())),
+                "--grep=runtime: correct",
+                ["runtime.md", ".correx/answers"],
+            )
+        };
+
+        let crew = Crew::of(&workflow, worker);
         let (settings, request) = (
             Settings { jobs: Some(1), ..Settings::default() },
             Request { id: Some("demo"), ..Request::default() },
@@ -60,18 +70,7 @@ impl Args {
             show(&folder, &["log", "--oneline", "--no-decorate", "--reverse", tag])?;
             show(
                 &folder,
-                &[
-                    "log",
-                    "-1",
-                    "-p",
-                    "--oneline",
-                    "--no-decorate",
-                    tag,
-                    "--grep=runtime: correct",
-                    "--",
-                    "runtime.md",
-                    ".correx/answers",
-                ],
+                &["log", "-1", "-p", "--oneline", "--no-decorate", tag, correction, "--", paths[0], paths[1]],
             )?;
             view::say(format_args!("\n$ git correx check {tag}"));
             view::proof(tag, &proof);

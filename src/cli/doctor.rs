@@ -92,6 +92,9 @@ impl Args {
         let spec = Spec::parse(spec)?;
         let Some(worker) = hire(&spec, config, recorded)? else { return Ok(Some("needs nothing")) };
         trial.worker = worker.name().to_owned();
+        if spec == Spec::Builtin {
+            return Ok(Some("needs nothing"));
+        }
         if matches!(spec, Spec::Replay(_)) {
             return Ok(Some("the recording can be read"));
         }

@@ -16,7 +16,7 @@ use crate::worker::{Outlook, Spec};
 #[derive(clap::Args)]
 pub struct Flags {
     /// Who does the jobs; ROLE=SPEC sets one role. One of anthropic:MODEL, openai:MODEL,
-    /// openrouter:MODEL, ollama:MODEL, llama[:URL], claude[:MODEL], codex[:MODEL], manual,
+    /// openrouter:MODEL, ollama:MODEL, llama[:URL], claude[:MODEL], codex[:MODEL], manual, builtin,
     /// command:PROGRAM, replay:RUN, or a NAME from correx.worker.NAME.*
     #[arg(short, long = "worker", value_name = "SPEC", verbatim_doc_comment)]
     workers: Vec<String>,
@@ -43,6 +43,10 @@ pub fn split_role(worker: &str) -> (Option<&str>, &str) {
 }
 
 impl Flags {
+    pub fn names_workers(&self) -> bool {
+        !self.workers.is_empty()
+    }
+
     /// Lays the flags over what the run remembers, and fills the gaps from git's configuration.
     pub fn settle(&self, mut settings: Settings, config: &Config) -> Result<Settings> {
         let mut for_roles = Vec::new();
@@ -90,6 +94,8 @@ fn or_configured<T>(
 pub struct Driven {
     pub status: Status,
     ending: Ending,
+    /// The files that `--apply` changed.
+    pub applied: Option<Vec<String>>,
 }
 
 pub fn drive(writer: &mut Writer<'_>, source: &Source, crew: &Crew, settings: &Settings) -> Result<Driven> {
@@ -102,7 +108,7 @@ pub fn drive(writer: &mut Writer<'_>, source: &Source, crew: &Crew, settings: &S
     let watcher = Watcher::default();
     let ending =
         Driver { source, crew, settings, watch: &|progress| watcher.show(progress) }.drive(writer)?;
-    Ok(Driven { status: writer.status(false)?, ending })
+    Ok(Driven { status: writer.status(false)?, ending, applied: None })
 }
 
 impl Driven {
@@ -152,9 +158,15 @@ impl Driven {
 
     pub fn conclude(self, json: bool) -> Result<Exit> {
         let error = self.error();
+        if let Some(applied) = self.applied.as_ref().filter(|_| !json) {
+            view::applied(applied);
+        }
         error.iter().for_each(|error| view::error(error, false));
         if json {
             let mut document = serde_json::to_value(&self.status)?;
+            if let Some(applied) = &self.applied {
+                document["applied"] = applied.clone().into();
+            }
             if let Some(error) = &error {
                 document["error"] = view::error_fields(error);
                 document["error"]["resets"] =
@@ -163,6 +175,16 @@ impl Driven {
             view::json(&document)?;
         } else if error.is_none() {
             view::standing(&self.status);
+            if self.status.reviews_documents
+                && self.applied.is_none()
+                && matches!(self.exit(), Exit::Done | Exit::Refused)
+            {
+                let partial = if self.exit() == Exit::Done { "" } else { " --partial" };
+                view::hint(format_args!(
+                    "`git correx apply {}{partial}` brings its corrections into the working tree",
+                    self.status.run
+                ));
+            }
         }
         Ok(self.exit())
     }

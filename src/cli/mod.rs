@@ -1,5 +1,6 @@
 //! The command line. Each command is one file: arguments in, a call, rendering out.
 
+mod apply;
 mod check;
 mod demo;
 mod doctor;
@@ -62,6 +63,7 @@ enum Command {
     /// List the runs of this repository
     List,
     Check(check::Args),
+    Apply(apply::Args),
     Publish(publish::Args),
     Export(export::Args),
     Rm(rm::Args),
@@ -86,6 +88,7 @@ impl Cli {
             Command::Status(args) => args.run(json),
             Command::List => list::run(json),
             Command::Check(args) => args.run(json),
+            Command::Apply(args) => args.run(json),
             Command::Publish(args) => args.run(json),
             Command::Export(args) => args.run(json),
             Command::Rm(args) => args.run(json),

@@ -82,7 +82,7 @@ impl Args {
         let crew = Crew::new(repo, &writer.workflow, &settings)?;
         settings.save(repo, id)?;
         // Coming back after a wait must not grant the rounds again.
-        writer.extend_budget(std::mem::take(&mut self.more_rounds).into())?;
+        writer.extend_budget(std::mem::take(&mut self.more_rounds).into(), self.flags.names_workers())?;
         driving::drive(&mut writer, &source, &crew, &settings)
     }
 }

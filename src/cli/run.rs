@@ -7,14 +7,15 @@ use super::request::RequestArgs;
 use super::{Exit, repository};
 use crate::engine::{Crew, Opening, Request, Settings};
 use crate::text::{commas, count};
-use crate::{view, workflow};
+use crate::worker::Spec;
+use crate::{set, view, workflow};
 
 /// Start a run of a workflow at one commit
 #[derive(clap::Args)]
 pub struct Args {
-    /// `analysis`, `ask`, or a folder that holds workflow.yaml
+    /// `review`, `analysis`, `ask`, or a folder that holds workflow.yaml
     workflow: String,
-    /// Cut the source to these files and folders
+    /// The documents to review; for other workflows, the files and folders to cut the source to
     paths: Vec<PathBuf>,
     /// Analyse another repository, by its path or URL
     #[arg(long, value_name = "REPO")]
@@ -25,6 +26,12 @@ pub struct Args {
     /// The name of the run [default: the workflow's, with a number]
     #[arg(long, value_name = "RUN")]
     id: Option<String>,
+    /// Refresh an earlier set, a publication or a folder: only what went stale is redone
+    #[arg(long, value_name = "TAG|DIR")]
+    from: Option<String>,
+    /// After a review, bring its corrections into the working tree
+    #[arg(long, conflicts_with = "source")]
+    apply: bool,
     #[command(flatten)]
     request: RequestArgs,
     #[command(flatten)]
@@ -35,7 +42,13 @@ impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
         let repo = repository()?;
         let (name, workflow) = workflow::find(&self.workflow)?;
-        let settings = self.flags.settle(Settings::default(), repo.config()?)?;
+        anyhow::ensure!(
+            !self.apply || workflow.reviews_documents(),
+            "--apply needs a workflow that reviews documents"
+        );
+        // A review is free unless its own command line says otherwise.
+        let worker = workflow.reviews_documents().then_some(Spec::Builtin);
+        let settings = self.flags.settle(Settings { worker, ..Settings::default() }, repo.config()?)?;
         let crew = Crew::new(&repo, &workflow, &settings)?;
         let request = Request {
             id: self.id.as_deref(),
@@ -43,6 +56,7 @@ impl Args {
             revision: self.rev.as_deref(),
             paths: &self.paths,
             text: self.request.read()?,
+            from: self.from.as_ref().map(|name| set::predecessor(&repo, name)).transpose()?,
         };
         let opening = Opening::new(&repo, name, workflow, request)?;
         match opening.unseen_edits() {
@@ -57,7 +71,11 @@ impl Args {
             view::warn(format_args!("limit {}: {}", limit.id, limit.text));
         }
         let source = writer.source(None)?;
-        driving::drive(&mut writer, &source, &crew, &settings)?.conclude(json)
+        let mut driven = driving::drive(&mut writer, &source, &crew, &settings)?;
+        if self.apply && matches!(driven.exit(), Exit::Done | Exit::Refused) {
+            driven.applied = Some(set::apply(&writer)?);
+        }
+        driven.conclude(json)
     }
 }
 

@@ -3,24 +3,28 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 
-use super::Exit;
+use super::{Exit, repository};
 use crate::error::advise;
 use crate::text::{commas, count, shell_word};
-use crate::{files, view, workflow};
+use crate::{files, hooks, view, workflow};
 
-/// Copy a built-in workflow into a folder, for editing
+/// Install git hooks, or copy a built-in workflow into a folder for editing
 #[derive(clap::Args)]
 pub struct Args {
+    /// Install the pre-commit and pre-push hooks, beside any that you have
+    #[arg(long, required_unless_present = "workflow", conflicts_with_all = ["workflow", "dir"])]
+    hooks: bool,
     /// The workflow to copy
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(workflow::built_in()))]
-    workflow: String,
+    #[arg(long, value_name = "NAME", requires = "dir", value_parser = PossibleValuesParser::new(workflow::built_in()))]
+    workflow: Option<String>,
     /// Where to put it. No file is overwritten
-    dir: PathBuf,
+    dir: Option<PathBuf>,
 }
 
 impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
-        let (folder, (_, workflow)) = (files::expand_home(&self.dir), workflow::find(&self.workflow)?);
+        let Some((name, dir)) = self.workflow.zip(self.dir) else { return install_hooks(json) };
+        let (folder, (_, workflow)) = (files::expand_home(dir), workflow::find(&name)?);
         let dir = folder.to_string_lossy();
         let in_the_way =
             commas(workflow.files.keys().filter(|name| folder.join(name).symlink_metadata().is_ok()));
@@ -41,4 +45,15 @@ impl Args {
         }
         Ok(Exit::Done)
     }
+}
+
+fn install_hooks(json: bool) -> Result<Exit> {
+    let installed = hooks::install(&repository()?)?;
+    let installed: Vec<_> = installed.iter().map(|path| path.to_string_lossy()).collect();
+    if json {
+        view::json(&serde_json::json!({ "hooks": installed }))?;
+    } else {
+        installed.iter().for_each(|path| view::say(view::printable(format_args!("installed {path}"))));
+    }
+    Ok(Exit::Done)
 }

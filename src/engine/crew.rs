@@ -24,18 +24,23 @@ impl Crew {
         let mut by_spec: BTreeMap<&Spec, Option<Rc<dyn Worker>>> = BTreeMap::new();
         let mut by_role = BTreeMap::new();
         for role in &workflow.roles {
-            let spec = settings.worker_for(&role.name);
+            let spec = settings.worker_for(&role.title);
+            anyhow::ensure!(
+                *spec != Spec::Builtin || workflow.reviews_documents(),
+                "the builtin worker only reviews documents, and cannot be `{}`",
+                role.title
+            );
             if !by_spec.contains_key(spec) {
                 by_spec.insert(spec, hire(spec, repo.config()?, |run| recording(&Run::load(repo, run)?))?);
             }
-            by_role.extend(by_spec[spec].clone().map(|worker| (role.name.clone(), worker)));
+            by_role.extend(by_spec[spec].clone().map(|worker| (role.title.clone(), worker)));
         }
         Ok(Self(by_role))
     }
 
     /// One worker for every role.
     pub fn of(workflow: &Workflow, worker: Rc<dyn Worker>) -> Self {
-        Self(workflow.roles.iter().map(|role| (role.name.clone(), Rc::clone(&worker))).collect())
+        Self(workflow.roles.iter().map(|role| (role.title.clone(), Rc::clone(&worker))).collect())
     }
 
     pub(super) fn worker(&self, role: &str) -> Option<&dyn Worker> {

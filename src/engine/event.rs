@@ -5,11 +5,13 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::cache::sha256;
 use crate::id::Id;
 use crate::report::acceptance::Limit;
 use crate::report::answers::Answer;
 use crate::report::reconciliation::Supersession;
 use crate::worker::Tokens;
+use crate::workflow::Role;
 
 /// One version of each of some reports, by role.
 pub type Versions = BTreeMap<String, Id>;
@@ -18,11 +20,30 @@ pub type Versions = BTreeMap<String, Id>;
 pub struct JobId {
     pub role: String,
     pub round: u32,
+    /// The document, where a role has a job for each.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
+}
+
+impl JobId {
+    pub fn new(role: &Role, round: u32) -> Self {
+        Self { role: role.title.clone(), round, part: role.document().map(str::to_owned) }
+    }
+
+    /// The name of the role or document whose text it writes.
+    pub fn writer(&self) -> &str {
+        self.part.as_deref().unwrap_or(&self.role)
+    }
 }
 
 impl fmt::Display for JobId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}-{}", self.role, self.round)
+        write!(f, "{}-{}", self.role, self.round)?;
+        let Some(path) = &self.part else { return Ok(()) };
+        // The file's name is for reading, and the hash keeps the job's name unique and safe.
+        let readable = path.rsplit('/').next().unwrap_or(path).chars().filter(char::is_ascii).take(40);
+        let readable: String = readable.map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+        write!(f, ".{readable}-{}", &sha256(path.as_bytes())[..8])
     }
 }
 
@@ -71,12 +92,16 @@ pub struct Refusal {
     pub defects: Vec<String>,
 }
 
-/// Which budget ran out.
+/// What ran out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "budget", rename_all = "kebab-case")]
 pub enum Stop {
     Verifications,
-    Attempts { job: JobId },
+    /// Every blocker was declined, and raised again in the same words.
+    Progress,
+    Attempts {
+        job: JobId,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -88,6 +113,9 @@ pub enum Event {
     /// Text that entered without a check.
     Imported {
         reports: Versions,
+        /// Whether the run opened with it, so that no job has read anything else.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        initial: bool,
     },
     /// Code has held a step's reports to the acceptance check, after an import.
     Inspected {

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 
 use super::event::{Blocker, JobId, Versions};
 use super::method::{FORMAT, Method, Pin};
+use super::refresh::{BRIEFING_FILES, BRIEFING_FOLDER};
 use super::run::Run;
 use super::state::Raised;
 use crate::id::Id;
@@ -15,7 +16,7 @@ use crate::report::acceptance::{Candidate, Form, Limit, Rules};
 use crate::report::markdown::Document;
 use crate::report::record::Register;
 use crate::report::verdict::Roll;
-use crate::workflow::{Kind, Role, Workflow};
+use crate::workflow::{Kind, Role, Workflow, file_of};
 
 /// A snapshot, which stays valid while other jobs finish.
 pub struct Job {
@@ -31,6 +32,8 @@ pub struct Job {
     pub(super) unread: BTreeMap<String, String>,
     /// What changed in the reports that it reads, since this role last read them.
     pub(super) diffs: BTreeMap<String, String>,
+    /// In a refreshed set, what changed in the source, by the name of its file in `in/`.
+    pub(super) briefing: BTreeMap<String, String>,
     /// Its own current version, which it edits. A verdict is always written anew.
     pub(super) previous: Option<String>,
     pub(super) blockers: Vec<Blocker>,
@@ -46,7 +49,7 @@ pub struct Job {
 impl Job {
     pub fn new(run: &Run<'_>, id: &JobId) -> Result<Self> {
         let (repo, state) = (run.repo, &run.state);
-        let role = run.workflow.role(&id.role).context("the plan names a role of the workflow")?;
+        let role = run.workflow.role(id.writer()).context("the plan names a role of the workflow")?;
         let step = &state.steps[role.step];
         let text = |blob: Option<&Id>| blob.map(|blob| repo.text(blob)).transpose();
 
@@ -58,14 +61,19 @@ impl Job {
         let verdict =
             run.workflow.step(role.step).last().and_then(|verifier| state.versions.get(&verifier.name));
         let mut unread = verdict.map(|verdict| verdict.read.clone()).unwrap_or_default();
-        unread.retain(|name, _| *name != role.name && !read.contains_key(name));
-        let diff = |(name, seen): (String, Id)| {
-            Ok((name.clone(), repo.diff(&format!("{name}.md"), &seen, &read[&name])?))
-        };
+        unread.retain(|name, _| role.kind == Kind::Report && *name != role.name && !read.contains_key(name));
+        let diff =
+            |(name, seen): (String, Id)| Ok((name.clone(), repo.diff(&file_of(&name), &seen, &read[&name])?));
         let diffs = state.changed_for(role).into_iter().map(diff).collect::<Result<_>>()?;
         let own = state.versions.get(&role.name).filter(|_| role.kind != Kind::Verification);
-        let answered =
-            step.blockers.iter().filter(|raised| role.kind != Kind::Report && raised.answer.is_some());
+        let answered = step.blockers.iter().filter(|raised| {
+            matches!(role.kind, Kind::Reconciliation | Kind::Verification) && raised.answer.is_some()
+        });
+        let mut briefing = BTreeMap::new();
+        for name in BRIEFING_FILES {
+            let blob = repo.entry(&run.entries[0].commit, &format!("{BRIEFING_FOLDER}/{name}"))?;
+            briefing.extend(text(blob.as_ref())?.map(|text| (name.to_owned(), text)));
+        }
         let attempts = state.attempts.get(id);
         let refused = match attempts.map(|attempts| &attempts.last) {
             Some(last) => {
@@ -85,6 +93,7 @@ impl Job {
             unread: texts(&unread)?,
             read,
             diffs,
+            briefing,
             previous: text(own.map(|version| &version.blob))?,
             blockers: state.blockers_for(role).cloned().collect(),
             answered: answered.cloned().collect(),
@@ -101,7 +110,7 @@ impl Job {
         let source =
             Pin { commit: Id::try_from("0".repeat(40)).map_err(anyhow::Error::msg)?, repository: None };
         Ok(Self {
-            id: JobId { role: role.name.clone(), round: 0 },
+            id: JobId::new(&role, 0),
             attempt: 1,
             method: Method {
                 format: FORMAT,
@@ -110,12 +119,15 @@ impl Job {
                 source,
                 scope: Vec::new(),
                 request,
+                name: None,
+                documents: Vec::new(),
             },
             read: Versions::new(),
             reports: role.reads.iter().map(|name| (name.clone(), String::new())).collect(),
             unread: BTreeMap::new(),
             diffs: BTreeMap::new(),
-            previous: None,
+            briefing: BTreeMap::new(),
+            previous: (role.kind == Kind::Document).then(String::new),
             blockers: Vec::new(),
             answered: Vec::new(),
             earlier_limits: Vec::new(),
@@ -130,8 +142,8 @@ impl Job {
     /// The records of the reports that it reads.
     pub(super) fn register(&self) -> Register {
         let mut register = Register::new(self.workflow.prefixes());
-        for (name, text) in &self.reports {
-            register.declare(&format!("{name}.md"), &Document::parse(text));
+        for (name, text) in self.reports.iter().filter(|_| !self.workflow.reviews_documents()) {
+            register.declare(&file_of(name), &Document::parse(text));
         }
         register
     }
@@ -147,6 +159,7 @@ impl Job {
             Kind::Report => {
                 Form::Report { prefix: self.role.prefix.as_deref(), must_quote: self.role.must_quote }
             }
+            Kind::Document => Form::Document,
             Kind::Reconciliation => Form::Reconciliation,
             Kind::Verification => {
                 let others = self.workflow.writers().filter(|role| role.step != self.role.step);

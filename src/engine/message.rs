@@ -28,7 +28,12 @@ impl Work {
             Response::Corrected => format!("correct {}", answer.blocker),
             Response::Declined => format!("decline {}", answer.blocker),
         });
-        if self.answers.is_empty() { "new version".to_owned() } else { commas(answers) }
+        let corrected = self.answers.iter().filter(|answer| answer.response == Response::Corrected).count();
+        match self.answers.len() {
+            0 => "new version".to_owned(),
+            1..=5 => commas(answers),
+            all => format!("correct {corrected} of {all} blockers"),
+        }
     }
 }
 
@@ -52,21 +57,26 @@ impl Event {
     pub fn subject(&self, is_verdict: bool) -> String {
         match self {
             Self::Opened { .. } => "open the run".to_owned(),
-            Self::Imported { reports } => format!("import {}", commas(reports.keys())),
+            Self::Imported { reports, .. } if reports.keys().any(|name| name.contains('.')) => {
+                format!("import {}", count(reports.len(), "document"))
+            }
+            Self::Imported { reports, .. } => format!("import {}", commas(reports.keys())),
             Self::Inspected { blockers } if blockers.is_empty() => {
                 "inspect the import: no defects".to_owned()
             }
             Self::Inspected { blockers } => format!("inspect the import: raise {}", ids(blockers)),
-            Self::JobAccepted { turn, work } => format!("{}: {}", turn.job.role, work.summary(is_verdict)),
+            Self::JobAccepted { turn, work } => {
+                format!("{}: {}", fold(turn.job.writer()), work.summary(is_verdict))
+            }
             Self::CandidateRefused { turn, refusal } => {
                 format!(
                     "{}: attempt {} refused for {}",
-                    turn.job.role,
+                    fold(turn.job.writer()),
                     turn.attempt,
                     count(refusal.defects.len(), "defect")
                 )
             }
-            Self::LaunchFailed { turn, .. } => format!("{}: launch failed", turn.job.role),
+            Self::LaunchFailed { turn, .. } => format!("{}: launch failed", fold(turn.job.writer())),
             Self::StepAccepted { step, .. } => format!("accept step {}", step + 1),
             Self::BudgetExtended { verifications: 0, attempts } => format!("grant {attempts} more attempts"),
             Self::BudgetExtended { verifications, .. } => {
@@ -75,6 +85,7 @@ impl Event {
             Self::Stopped { spent: Stop::Verifications } => {
                 "stop: blockers at the last verification".to_owned()
             }
+            Self::Stopped { spent: Stop::Progress } => "stop: what is left was declined".to_owned(),
             Self::Stopped { spent: Stop::Attempts { job } } => format!("stop: {job} was refused too often"),
             Self::Published { tag, .. } => format!("publish {tag}"),
         }

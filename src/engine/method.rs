@@ -22,6 +22,12 @@ pub struct Method {
     pub source: Pin,
     pub scope: Vec<String>,
     pub request: Option<String>,
+    /// The name of the set that it refreshes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The paths of the documents that it reviews.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub documents: Vec<String>,
 }
 
 /// Where the source is.

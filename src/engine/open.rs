@@ -1,22 +1,25 @@
 //! Opening a run: pinning its source and writing its first commit.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::catalogue::{branch, enclosing_run, run_ids, source_ref};
-use super::event::Event;
+use super::catalogue::{branch, run_ids, source_ref};
+use super::event::{Event, Versions};
 use super::lock::Lock;
 use super::method::{FORMAT, METHOD_PATH, Method, Pin, WORKFLOW_FOLDER};
+use super::refresh::{BRIEFING_FILES, BRIEFING_FOLDER, Predecessor, Refresh};
 use super::run::Run;
+use super::selection::{documents_to_review, pin_source, scope, source_limits, with_inherited};
 use super::settings::Settings;
 use super::writer::{Writer, event_file};
 use crate::error::advise;
-use crate::files::within_root;
 use crate::git::{Origin, Repo, Source};
-use crate::report::acceptance::Limit;
-use crate::text::{commas, is_plain_name};
-use crate::workflow::Workflow;
+use crate::text::is_plain_name;
+use crate::workflow::{Workflow, file_of};
+
+type Texts = BTreeMap<String, String>;
 
 /// What the user asked for.
 #[derive(Default)]
@@ -26,6 +29,7 @@ pub struct Request<'a> {
     pub revision: Option<&'a str>,
     pub paths: &'a [PathBuf],
     pub text: Option<String>,
+    pub from: Option<Predecessor>,
 }
 
 /// A run that is checked and ready to open. Nothing is written yet.
@@ -37,6 +41,9 @@ pub struct Opening<'r> {
     source: Source,
     repository: Option<String>,
     request: Option<String>,
+    from: Option<Predecessor>,
+    /// The documents to review, with their texts.
+    documents: BTreeMap<String, String>,
 }
 
 impl<'r> Opening<'r> {
@@ -44,8 +51,18 @@ impl<'r> Opening<'r> {
         repo: &'r Repo,
         workflow_name: String,
         workflow: Workflow,
-        request: Request<'_>,
+        mut request: Request<'_>,
     ) -> Result<Self> {
+        let from = request.from.take();
+        request.text = request.text.or(from.as_ref().and_then(|from| from.request.clone()));
+        if let Some(from) = &from
+            && !workflow.writers().any(|role| from.reports.contains_key(&role.file()))
+        {
+            return Err(advise(
+                format!("that set holds no report of the workflow `{workflow_name}`"),
+                "name the workflow that wrote it",
+            ));
+        }
         if workflow.needs_request && request.text.is_none() {
             return Err(advise(
                 format!("the workflow `{workflow_name}` needs a request"),
@@ -65,24 +82,52 @@ impl<'r> Opening<'r> {
                 help,
             ));
         }
-        let origin = request.source.map(Origin::parse);
-        let source = pin_source(repo, origin.as_ref(), &request)?;
+        let inherited = from.as_ref().and_then(|from| from.source.as_ref()?.repository.as_deref());
+        let origin = request.source.or(inherited).map(Origin::parse);
+        let mut source = pin_source(repo, origin.as_ref(), &request)?;
+        let mut documents = BTreeMap::new();
+        if workflow.reviews_documents() {
+            documents = documents_to_review(&source, origin.is_some(), &request)?;
+        } else if request.paths.is_empty() {
+            source.scope = from.as_ref().map(|from| from.scope.clone()).unwrap_or_default();
+        } else {
+            source.scope = scope(&source, origin.is_some(), request.paths)?;
+        }
         let repository =
             origin.filter(|_| source.repo.common_dir() != repo.common_dir()).map(|origin| origin.name());
         let id = request.id.map(str::to_owned);
-        Ok(Self { repo, id, workflow_name, workflow, source, repository, request: request.text })
+        Ok(Self {
+            repo,
+            id,
+            workflow_name,
+            workflow,
+            source,
+            repository,
+            request: request.text,
+            from,
+            documents,
+        })
     }
 
     /// The edits in scope that the run will not see, if it pins the commit that they are based on.
     pub fn unseen_edits(&self) -> Result<Vec<String>> {
         let Source { repo, commit, scope } = &self.source;
-        if repo.resolve("HEAD").as_ref() == Some(commit) { repo.uncommitted(scope) } else { Ok(Vec::new()) }
+        let edits =
+            if repo.resolve("HEAD").as_ref() == Some(commit) { repo.uncommitted(scope)? } else { Vec::new() };
+        Ok(edits.into_iter().filter(|path| !self.documents.contains_key(path)).collect())
     }
 
     pub fn open(self, settings: &Settings) -> Result<Writer<'r>> {
         let repo = self.repo;
         let (id, lock) = self.claim_id()?;
-        let event = Event::Opened { limits: source_limits(&self.source)? };
+        let from = self.from.as_ref();
+        // A review's findings say for themselves what could not be read.
+        let own_limits = if self.documents.is_empty() { source_limits(&self.source)? } else { Vec::new() };
+        let event =
+            Event::Opened { limits: with_inherited(own_limits, from.map_or(&[], |from| &from.limits)) };
+        let (imports, briefing) = self.imports()?;
+        let (parent, name) =
+            (from.and_then(|from| from.publication.clone()), from.and_then(|from| from.name.clone()));
         let Source { commit, scope, .. } = self.source;
         let message = format!("{}Correx-Source: {commit}\n", event.message(false));
         let source = Pin { commit, repository: self.repository };
@@ -93,6 +138,8 @@ impl<'r> Opening<'r> {
             source,
             scope,
             request: self.request,
+            name,
+            documents: self.documents.into_keys().collect(),
         };
 
         let instructions =
@@ -103,10 +150,30 @@ impl<'r> Opening<'r> {
             (".gitattributes".to_owned(), "* -text\n".to_owned()),
         ];
         let mut changes = vec![event_file(repo, 0, &event)?];
-        for (path, text) in instructions.chain(own) {
+        for (path, text) in instructions.chain(own).chain(briefing) {
             changes.push((path, Some(repo.store(text)?)));
         }
-        let tip = repo.write_commit(&repo.write_tree(None, &changes)?, None, &message)?;
+        let tip = repo.write_commit(&repo.write_tree(None, &changes)?, parent.as_ref(), &message)?;
+
+        // The branch appears only after these, so no crash leaves a run without its version 0.
+        let mut tip = tip;
+        for (sequence, texts) in (1..).zip(imports) {
+            let reports = texts
+                .into_iter()
+                .map(|(name, text)| Ok((name, repo.store(text)?)))
+                .collect::<Result<Versions>>()?;
+            let mut changes: Vec<_> =
+                reports.iter().map(|(name, blob)| (file_of(name), Some(blob.clone()))).collect();
+            let event = Event::Imported { reports, initial: true };
+            changes.push(event_file(repo, sequence, &event)?);
+            let message = event.message(false);
+            let message = if sequence > 1 {
+                message.replacen("import", "mend the moved quotations of", 1)
+            } else {
+                message
+            };
+            tip = repo.write_commit(&repo.write_tree(Some(&tip), &changes)?, Some(&tip), &message)?;
+        }
 
         // A run of this name may have been deleted with plain git.
         repo.delete_ref(&source_ref(&id))?;
@@ -115,6 +182,33 @@ impl<'r> Opening<'r> {
         writer.worktree().remove()?;
         writer.repair()?;
         Ok(writer)
+    }
+
+    /// The texts that the run opens with, by role, then those that code has mended; and the
+    /// files that show its verifiers what changed in the source.
+    fn imports(&self) -> Result<(Vec<Texts>, Texts)> {
+        let Some(from) = &self.from else {
+            return Ok((
+                Vec::from_iter((!self.documents.is_empty()).then(|| self.documents.clone())),
+                Texts::new(),
+            ));
+        };
+        let refresh = Refresh::new(&self.source, from.source.as_ref())?;
+        let reports = self
+            .workflow
+            .writers()
+            .filter_map(|role| Some((role.name.clone(), from.reports.get(&role.file())?.clone())));
+        let reports: Texts = reports.collect();
+        let mended = reports.iter().map(|(role, text)| (role.clone(), refresh.mend(text)));
+        let mended: Texts = mended.filter(|(role, text)| reports[role] != *text).collect();
+        let is_newer = from.source.as_ref().is_some_and(|pin| pin.commit != self.source.commit);
+        let briefing =
+            is_newer.then(|| refresh.briefing(reports.values().chain(mended.values()))).transpose()?;
+        let briefing = BRIEFING_FILES
+            .map(|name| format!("{BRIEFING_FOLDER}/{name}"))
+            .into_iter()
+            .zip(briefing.into_iter().flatten());
+        Ok(([reports, mended].into_iter().filter(|texts| !texts.is_empty()).collect(), briefing.collect()))
     }
 
     /// Locks the name that was asked for, or the first free one of `<workflow>-1`, `<workflow>-2`, ….
@@ -145,63 +239,4 @@ impl<'r> Opening<'r> {
         }
         unreachable!("a repository holds finitely many runs")
     }
-}
-
-fn pin_source(home: &Repo, origin: Option<&Origin>, request: &Request<'_>) -> Result<Source> {
-    let repo = origin.map_or_else(|| home.reopen(), Origin::obtain)?;
-    if let Some(run) = enclosing_run(&repo).filter(|_| request.revision.is_none()) {
-        let help = "start from your own checkout, or name a commit with --rev";
-        return Err(advise(format!("HEAD is the run `{run}`, not a source"), help));
-    }
-    let commit = repo.resolve(request.revision.unwrap_or("HEAD")).ok_or_else(|| match request.revision {
-        Some(revision) => {
-            advise(format!("`{revision}` names no commit of the source"), "check the spelling, or fetch it")
-        }
-        None => advise(
-            "the source has no commit yet",
-            "commit what is to be analysed, or name a repository with --source",
-        ),
-    })?;
-    let mut scope = Vec::new();
-    for path in request.paths {
-        // As for any git command, paths start where the user stands; in another repository, at its root.
-        let inside = if origin.is_none() { repo.path_from_root(path) } else { within_root(path) };
-        match inside {
-            Some(inside) if inside.is_empty() || repo.entry(&commit, &inside)?.is_some() => {
-                scope.push(inside)
-            }
-            _ => {
-                let cause = format!("`{}` is not in the source at {}", path.display(), commit.short());
-                return Err(advise(cause, "name committed files or folders; a request is given with `-m`"));
-            }
-        }
-    }
-    if scope.iter().any(String::is_empty) {
-        scope.clear();
-    }
-    scope.sort();
-    scope.dedup();
-    Ok(Source { repo, commit, scope })
-}
-
-fn source_limits(source: &Source) -> Result<Vec<Limit>> {
-    const NAMED: usize = 20;
-    let unreadable = source.unreadable()?;
-    let kinds = [
-        (unreadable.submodules, "Submodules were not read, because their files are in other repositories"),
-        (unreadable.lfs_files, "Files in Git LFS were not read, because their content was not downloaded"),
-        (unreadable.missing, "Files were not read, because the repository lacks their content"),
-    ];
-    let limit = |((paths, why), number): ((Vec<String>, &str), usize)| {
-        let named = commas(paths.iter().take(NAMED).map(|path| format!("`{path}`")));
-        let rest =
-            if paths.len() > NAMED { format!(" and {} more", paths.len() - NAMED) } else { String::new() };
-        Limit {
-            id: format!("L{number}"),
-            text: format!("{why}: {named}{rest}."),
-            step: 0,
-            records: Vec::new(),
-        }
-    };
-    Ok(kinds.into_iter().filter(|(paths, _)| !paths.is_empty()).zip(1..).map(limit).collect())
 }

@@ -16,7 +16,7 @@ use crate::report::acceptance::{ANSWERS, Candidate, Limit, Passed, REPORT, Rules
 use crate::report::answers::Answer;
 use crate::report::{Finding, MAX_BYTES, SourceFiles};
 use crate::text::{bullet, fold};
-use crate::workflow::Kind;
+use crate::workflow::{FILES, Kind};
 
 /// A job's output and what the acceptance check made of it.
 pub struct Judged {
@@ -110,8 +110,7 @@ impl Run<'_> {
     pub(super) fn inspection(&self, source: &dyn SourceFiles) -> Result<Event> {
         let mut raised = Vec::new();
         for role in self.workflow.step(self.state.current).filter(|role| role.kind == Kind::Report) {
-            let job =
-                Job::new(self, &JobId { role: role.name.clone(), round: self.state.steps[role.step].round })?;
+            let job = Job::new(self, &JobId::new(role, self.state.steps[role.step].round))?;
             let Some(report) = job.previous.clone() else { continue };
             let replaced = self.state.versions[&role.name]
                 .replaced
@@ -153,7 +152,10 @@ impl Writer<'_> {
         changes.push((job.output_path(), Some(work.wrote.clone())));
         if !answers.is_empty() {
             let text = answers_text(job.blockers.iter().zip(answers));
-            changes.push((format!(".correx/answers/{}", job.role.file()), Some(self.repo.store(text)?)));
+            changes.push((
+                format!(".correx/answers/{}", job.role.file().trim_start_matches(FILES)),
+                Some(self.repo.store(text)?),
+            ));
         }
         Ok((Event::JobAccepted { turn, work }, changes))
     }

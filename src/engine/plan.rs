@@ -32,13 +32,15 @@ pub fn plan(workflow: &Workflow, state: &State) -> Plan {
 
     // A role waits for whatever it reads, directly or not. The reconciler reads every report
     // and the verifier reads the reconciliation too, so this one rule orders the whole round.
+    let unanswered = step.blockers.iter().filter(|raised| raised.answer.is_none());
+    let addressed = unanswered.map(|raised| &raised.blocker.to).collect();
     let (mut unsettled, mut ready) = (BTreeSet::new(), Vec::new());
     for role in workflow.step(state.current) {
         if role.reads.iter().any(|read| unsettled.contains(read)) {
             unsettled.insert(&role.name);
-        } else if is_due(role, state) {
+        } else if is_due(role, state, &addressed) {
             unsettled.insert(&role.name);
-            ready.push(JobId { role: role.name.clone(), round: step.round });
+            ready.push(JobId::new(role, step.round));
         }
     }
     Plan::Jobs(ready)
@@ -52,6 +54,10 @@ fn conclusion(workflow: &Workflow, state: &State) -> Option<Event> {
             (state.accepted.0.saturating_add(1), state.versions_through(workflow, state.current));
         return Some(Event::StepAccepted { step: state.current, number, reports });
     }
+    // Reports are given their whole budget, because a verifier can be brought round by a second answer.
+    if step.stalled && workflow.reviews_documents() {
+        return Some(Event::Stopped { spent: Stop::Progress });
+    }
     if step.verifications_left == 0 {
         return Some(Event::Stopped { spent: Stop::Verifications });
     }
@@ -59,12 +65,12 @@ fn conclusion(workflow: &Workflow, state: &State) -> Option<Event> {
     Some(Event::Stopped { spent: Stop::Attempts { job: job.clone() } })
 }
 
-fn is_due(role: &Role, state: &State) -> bool {
+fn is_due(role: &Role, state: &State, addressed: &BTreeSet<&String>) -> bool {
     let step = &state.steps[role.step];
     !step.done.contains(&role.name)
-        && (role.kind != Kind::Report
+        && (matches!(role.kind, Kind::Reconciliation | Kind::Verification)
             || !state.versions.contains_key(&role.name)
-            || state.blockers_for(role).next().is_some()
+            || addressed.contains(&role.name)
             || step.undermined
             || (role.follow && !state.changed_for(role).is_empty()))
 }

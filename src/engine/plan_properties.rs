@@ -66,7 +66,10 @@ impl Simulation {
                 let edited = this.workflow.writers().nth(luck % 5).map(|role| role.name.clone());
                 if let Some(role) = edited.filter(|_| imports > 0) {
                     imports -= 1;
-                    this.record(Event::Imported { reports: [(role, blob(&tick.to_string()))].into() });
+                    this.record(Event::Imported {
+                        reports: [(role, blob(&tick.to_string()))].into(),
+                        initial: false,
+                    });
                 }
             }
             match plan(&this.workflow, &this.state) {

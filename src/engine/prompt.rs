@@ -8,7 +8,7 @@ use super::outcome::answers_text;
 use crate::report::acceptance::Limit;
 use crate::report::record::declared_texts;
 use crate::text::{bullet, commas, count, fenced, shorten};
-use crate::workflow::{Kind, common};
+use crate::workflow::{Kind, common, file_of};
 
 pub const MAX_PROMPT_BYTES: usize = 24 << 10;
 /// How much of a section stays in the prompt when the whole moves to `in/`.
@@ -35,9 +35,10 @@ impl Job {
         let mut inputs = self.inputs();
         let is_correction = self.previous.is_some();
         let form = match self.role.kind {
-            Kind::Report => "report",
-            Kind::Reconciliation => "reconciliation",
-            Kind::Verification => "verdict",
+            Kind::Report => common("report"),
+            Kind::Document => "",
+            Kind::Reconciliation => common("reconciliation"),
+            Kind::Verification => common("verdict"),
         };
         // What is the same from job to job comes first, where a provider can cache it.
         let mut sections = vec![
@@ -45,7 +46,7 @@ impl Job {
             ("preamble", self.workflow.preamble().unwrap_or_default().to_owned()),
             titled("request", "The request", self.method.request.as_deref().map(fenced).unwrap_or_default()),
             ("instruction", self.workflow.instruction(&self.role).to_owned()),
-            ("form", common(form).to_owned()),
+            ("form", form.to_owned()),
             ("correction", if is_correction { common("correction") } else { "" }.to_owned()),
             titled("facts", "This job", self.facts(checkout, &inputs)),
             titled("limits", "Limits already raised", self.limits()),
@@ -65,7 +66,7 @@ impl Job {
     }
 
     fn inputs(&self) -> BTreeMap<String, String> {
-        let reports = self.reports.iter().map(|(role, text)| (format!("{role}.md"), text.clone()));
+        let reports = self.reports.iter().map(|(role, text)| (file_of(role), text.clone()));
         let diffs = self.diffs.iter().map(|(role, diff)| (format!("{role}.diff"), diff.clone()));
         let answering: BTreeSet<_> = self.answered.iter().map(|raised| raised.blocker.to.as_str()).collect();
         let answers =
@@ -73,6 +74,7 @@ impl Job {
         // On a second attempt `out/` holds the refused text, so the way back must be somewhere else.
         let previous = self.previous.clone().filter(|_| self.refused.is_some());
         reports
+            .chain(self.briefing.clone())
             .chain(diffs)
             .chain(answers)
             .chain(previous.map(|text| (format!("{}.previous.md", self.role.name), text)))
@@ -88,7 +90,10 @@ impl Job {
         let quoted = |names: &[&str]| commas(names.iter().map(|name| format!("`{name}`")));
         let commit = self.method.source.commit.short();
         let mut facts = vec![
-            format!("You are `{}`. This is the job `{}`, attempt {}.", self.role.name, self.id, self.attempt),
+            format!(
+                "You are `{}`. This is the job `{}`, attempt {}.",
+                self.role.title, self.id, self.attempt
+            ),
             match checkout {
                 Some(path) => format!(
                     "The source, at commit {commit}, is in `{}`. If you can run commands, `git correx submit --dry-run` in your folder makes the acceptance check and costs nothing.",
@@ -116,7 +121,12 @@ impl Job {
                 });
             }
             (_, Some(prefix)) => facts.push(format!("The IDs that you declare start with `{prefix}-`.")),
+            (Kind::Document, _) => facts
+                .push(format!("Your report is the document `{}`, in its author's own form.", self.role.name)),
             (_, None) => facts.push("You declare no records.".to_owned()),
+        }
+        if !self.briefing.is_empty() {
+            facts.push("These reports were written for an earlier commit. `in/source.diff` shows how the files that they name have changed since, and `in/source.changes` lists every changed path. A quotation that still matches may now stand under a false claim, and a new file may make an absence untrue.".to_owned());
         }
         if self.role.must_quote {
             facts.push("Your report must quote the source at least once.".to_owned());

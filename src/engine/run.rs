@@ -13,6 +13,7 @@ use super::state::State;
 use crate::error::advise;
 use crate::git::{Origin, Repo, Source, Worktree, hash_blob};
 use crate::id::Id;
+use crate::survey::is_document_path;
 use crate::workflow::Workflow;
 
 pub struct Run<'r> {
@@ -40,9 +41,13 @@ impl<'r> Run<'r> {
         read_stored::<Method>(METHOD_PATH, &read(&tip, METHOD_PATH)?)?;
         let entries = history::read(repo, &tip)?;
         let opening = &entries[0].commit;
-        let method = read_stored(METHOD_PATH, &read(opening, METHOD_PATH)?)?;
+        let method: Method = read_stored(METHOD_PATH, &read(opening, METHOD_PATH)?)?;
         let workflow =
             Workflow::load(WORKFLOW_FOLDER, |file| read(opening, &format!("{WORKFLOW_FOLDER}/{file}")))?;
+        if let Some(path) = method.documents.iter().find(|path| !is_document_path(path)) {
+            anyhow::bail!("it names `{path}` as a document");
+        }
+        let workflow = workflow.with_documents(&method.documents);
         let mut state = State::new(&workflow);
         for Entry { commit, event } in &entries {
             state
@@ -70,10 +75,10 @@ impl<'r> Run<'r> {
     /// The reports that someone committed to the branch, and that no event accounts for yet.
     /// A deleted report counts as an empty one.
     pub fn edited(&self) -> Result<Versions> {
-        let mut edited = Versions::new();
+        let (mut edited, mut files) = (Versions::new(), self.repo.files(&self.tip)?);
         for role in self.workflow.writers() {
             let known = self.state.versions.get(&role.name).map(|version| &version.blob);
-            let committed = self.repo.entry(&self.tip, &role.file())?;
+            let committed = files.remove(&role.file());
             if committed.as_ref() != known {
                 edited.insert(role.name.clone(), committed.map_or_else(|| hash_blob(b"", &self.tip), Ok)?);
             }

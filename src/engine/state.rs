@@ -46,13 +46,15 @@ pub struct Step {
     pub uninspected: bool,
     /// An earlier step was taken up again after this one had begun.
     pub undermined: bool,
+    /// The last verdict only repeated blockers that had been declined.
+    pub stalled: bool,
 }
 
 impl Step {
     fn next_round(&mut self) {
         self.round += 1;
         self.done.clear();
-        self.passed = false;
+        (self.passed, self.stalled) = (false, false);
     }
 }
 
@@ -93,6 +95,7 @@ impl State {
             passed: false,
             uninspected: false,
             undermined: false,
+            stalled: false,
         };
         Self {
             versions: BTreeMap::new(),
@@ -112,13 +115,19 @@ impl State {
     pub fn apply(&mut self, workflow: &Workflow, event: &Event) -> Result<(), String> {
         match event {
             Event::Opened { limits } => {
-                self.source_limits.clone_from(limits);
-                self.limits_raised = limits.len();
+                for limit in limits {
+                    let step = limit.step.checked_sub(1).and_then(|step| self.steps.get_mut(step));
+                    step.map_or(&mut self.source_limits, |step| &mut step.limits).push(limit.clone());
+                    self.limits_raised = self.limits_raised.max(limit.number());
+                }
             }
-            Event::Imported { reports } => self.import(workflow, reports)?,
+            Event::Imported { reports, initial } => self.import(workflow, reports, *initial)?,
             Event::Inspected { blockers } => {
                 self.raise(blockers)?;
-                self.open_step()?.uninspected = false;
+                let step = self.open_step()?;
+                step.uninspected = false;
+                // Imported text is version 0, so its correction belongs to the next round.
+                step.round = step.round.max(u32::from(!blockers.is_empty()));
             }
             Event::JobAccepted { turn, work } => {
                 self.accept_job(self.role_of(workflow, turn)?, &turn.job, work)?
@@ -145,6 +154,7 @@ impl State {
             }
             Event::BudgetExtended { verifications, attempts } => {
                 let step = self.open_step()?;
+                step.stalled = false;
                 step.verifications_left = step.verifications_left.saturating_add(*verifications);
                 for spent in self.attempts.values_mut().filter(|it| it.refused >= it.allowed) {
                     spent.allowed = spent.allowed.saturating_add(*attempts);
@@ -167,7 +177,7 @@ impl State {
         let is_due =
             |role: &&Role| role.step == self.current && self.steps[role.step].round == turn.job.round;
         workflow
-            .role(&turn.job.role)
+            .role(turn.job.writer())
             .filter(is_due)
             .ok_or_else(|| format!("the job {} is out of turn", turn.job))
     }
@@ -205,18 +215,23 @@ impl State {
             step.verifications_left.checked_sub(1).ok_or("a verification exceeds the budget")?;
         step.limits.retain(|limit| !work.withdrawn.contains(&limit.id));
         step.limits.extend_from_slice(&work.limits);
-        step.blockers.clear();
+        let is_declined =
+            |raised: &Raised| raised.answer.as_ref().is_some_and(|it| it.response == Response::Declined);
+        let declined = std::mem::take(&mut step.blockers).into_iter().filter(is_declined);
+        let declined: BTreeSet<_> = declined.map(|raised| (raised.blocker.to, raised.blocker.text)).collect();
         step.undermined = false;
         step.passed = work.blockers.is_empty();
         if !step.passed {
             step.next_round();
+            step.stalled =
+                work.blockers.iter().all(|it| declined.contains(&(it.to.clone(), it.text.clone())));
         }
         self.raise(&work.blockers)
     }
 
     /// Imported text is unverified, so its step is open again, and so is each that rests on it.
     /// They move on by a round: a job that was waiting has other inputs now, and gets another name.
-    fn import(&mut self, workflow: &Workflow, reports: &Versions) -> Result<(), String> {
+    fn import(&mut self, workflow: &Workflow, reports: &Versions, initial: bool) -> Result<(), String> {
         let mut earliest = self.steps.len();
         for (name, blob) in reports {
             let role = workflow
@@ -240,10 +255,17 @@ impl State {
             }
             earliest = earliest.min(role.step);
         }
+        if initial {
+            // They were written together, so each has read the others as they are now.
+            for role in workflow.writers().filter(|role| reports.contains_key(&role.name)) {
+                let read = self.versions_of(&role.reads);
+                self.versions.entry(role.name.clone()).and_modify(|version| version.read = read);
+            }
+        }
         for (index, step) in self.steps.iter_mut().enumerate().skip(earliest) {
-            step.uninspected = true;
+            step.uninspected = !workflow.reviews_documents();
             step.verifications_left = step.verifications_left.max(1);
-            if index <= self.current {
+            if index <= self.current && !initial {
                 step.next_round();
                 step.undermined |= index > earliest;
             }

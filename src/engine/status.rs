@@ -1,5 +1,7 @@
 //! Where a run stands, in the shape that `status --json` promises.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use serde::Serialize;
 
@@ -11,6 +13,7 @@ use super::run::Run;
 use super::settings::Settings;
 use crate::id::Id;
 use crate::report::acceptance::Limit;
+use crate::report::answers::Response;
 use crate::worker::{Spec, Tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -62,12 +65,16 @@ pub struct Status {
     pub jobs: Vec<JobStatus>,
     pub waiting: Vec<String>,
     pub blockers: Vec<Blocker>,
+    /// For the blockers that were declined before and raised again, the reason that was given.
+    pub declined: BTreeMap<String, String>,
     pub limits: Vec<Limit>,
     pub stopped: Option<Stop>,
     /// Reports that were committed by hand since the last event.
     pub edited: Vec<String>,
     pub tag: Option<String>,
     pub tokens: Tokens,
+    #[serde(skip)]
+    pub reviews_documents: bool,
 }
 
 impl Run<'_> {
@@ -126,12 +133,26 @@ impl Run<'_> {
                 .flat_map(|step| &step.blockers)
                 .map(|raised| raised.blocker.clone())
                 .collect(),
+            declined: self.declined(),
             limits: state.limits_before(state.steps.len()).cloned().collect(),
             stopped: state.stopped.clone(),
             edited,
             tag: state.published.clone(),
             tokens: self.tokens(),
+            reviews_documents: self.workflow.reviews_documents(),
         })
+    }
+
+    fn declined(&self) -> BTreeMap<String, String> {
+        let (mut raised, mut reasons) = (BTreeMap::new(), BTreeMap::new());
+        for entry in &self.entries {
+            let Event::JobAccepted { work, .. } = &entry.event else { continue };
+            raised.extend(work.blockers.iter().map(|blocker| (&blocker.id, (&blocker.to, &blocker.text))));
+            let declines = work.answers.iter().filter(|answer| answer.response == Response::Declined);
+            reasons.extend(declines.filter_map(|answer| Some((*raised.get(&answer.blocker)?, &answer.text))));
+        }
+        let open = self.state.steps.iter().flat_map(|step| &step.blockers).map(|raised| &raised.blocker);
+        open.filter_map(|it| Some((it.id.clone(), (*reasons.get(&(&it.to, &it.text))?).clone()))).collect()
     }
 
     fn resting_phase(&self, waiting: &[JobId]) -> Phase {

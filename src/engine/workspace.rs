@@ -14,6 +14,7 @@ use super::prompt::Packet;
 use super::run::Run;
 use crate::git::Source;
 use crate::report::acceptance::{ANSWERS, REPORT};
+use crate::workflow::Kind;
 use crate::{cache, files};
 
 const TICKET: &str = "job.json";
@@ -121,8 +122,9 @@ impl Workspace {
         let ticket = serde_json::json!({
             "run": self.run,
             "job": job.id.to_string(),
-            "role": job.role.name,
-            "kind": job.role.kind,
+            "role": job.role.title,
+            "document": job.role.document(),
+            "kind": if job.role.kind == Kind::Document { Kind::Report } else { job.role.kind },
             "round": job.id.round,
             "attempt": job.attempt,
             "request": job.method.request,

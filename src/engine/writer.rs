@@ -19,7 +19,7 @@ use crate::id::Id;
 use crate::report::MAX_BYTES;
 use crate::report::markdown::normalise;
 use crate::text::{commas, shell_word};
-use crate::workflow::{Kind, Role};
+use crate::workflow::{Kind, Role, file_of};
 
 pub struct Writer<'r> {
     run: Run<'r>,
@@ -104,7 +104,8 @@ impl<'r> Writer<'r> {
         if self.repo.target(&name).as_ref() != Some(&entry.commit) {
             self.repo.unlock_ref(&name)?;
             self.repo.delete_ref(&name)?;
-            let listing: String = reports.iter().map(|(role, blob)| format!("{blob} {role}.md\n")).collect();
+            let listing: String =
+                reports.iter().map(|(role, blob)| format!("{blob} {}\n", file_of(role))).collect();
             self.repo.create_tag(
                 &name,
                 &entry.commit,
@@ -149,26 +150,29 @@ impl<'r> Writer<'r> {
             return Ok(None);
         }
         for (role, blob) in &mut reports {
-            let file = format!("{role}.md");
+            let file = file_of(role);
             let bytes = self.repo.entry(&self.tip, &file)?.map(|blob| self.repo.bytes(&blob)).transpose()?;
             let text = String::from_utf8(bytes.unwrap_or_default())
                 .ok()
                 .filter(|text| text.len() as u64 <= MAX_BYTES);
             let unfit =
                 format!("{file}, as committed by hand, is not UTF-8 text of at most {} MiB", MAX_BYTES >> 20);
-            // It is stored as a worker's text would be, so that what is inspected is what is published.
-            *blob = self
-                .repo
-                .store(normalise(&text.ok_or_else(|| advise(unfit, "mend it in another commit"))?))?;
+            let text = text.ok_or_else(|| advise(unfit, "mend it in another commit"))?;
+            // A report is stored as a worker's would be, so that what is inspected is what is published.
+            *blob =
+                self.repo.store(if self.workflow.reviews_documents() { text } else { normalise(&text) })?;
             changes.push((file, Some(blob.clone())));
         }
-        let event = Event::Imported { reports };
+        let event = Event::Imported { reports, initial: false };
         self.record(event.clone(), changes)?;
         Ok(Some(event))
     }
 
     /// Grants what `resume` grants: new attempts to a job that spent its own, and more rounds if asked.
-    pub fn extend_budget(&mut self, verifications: u32) -> Result<()> {
+    /// A review that was stuck goes on if it is `handed_over` to other workers.
+    pub fn extend_budget(&mut self, verifications: u32, handed_over: bool) -> Result<()> {
+        let is_unstuck = handed_over && self.state.stopped == Some(Stop::Progress);
+        let verifications = if is_unstuck { verifications.max(1) } else { verifications };
         let attempts = if matches!(self.state.stopped, Some(Stop::Attempts { .. })) { ATTEMPTS } else { 0 };
         if self.state.is_accepted() || (verifications, attempts) == (0, 0) {
             return Ok(());
@@ -194,7 +198,7 @@ impl Run<'_> {
     pub fn is_verdict(&self, event: &Event) -> bool {
         event
             .turn()
-            .and_then(|turn| self.workflow.role(&turn.job.role))
+            .and_then(|turn| self.workflow.role(turn.job.writer()))
             .is_some_and(|role| role.kind == Kind::Verification)
     }
 }

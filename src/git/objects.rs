@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use git2::build::TreeUpdateBuilder;
-use git2::{FileMode, ObjectType, Oid, Patch};
+use git2::{FileMode, MergeFileInput, ObjectType, Oid, Patch};
 
 use super::{Repo, format_of, id, oid, optional};
 use crate::id::Id;
@@ -16,6 +16,17 @@ pub type Change = (String, Option<Id>);
 /// The name that these bytes have as a blob, under the same hash function as `like`.
 pub fn hash_blob(bytes: &[u8], like: &Id) -> Result<Id> {
     Ok(id(Oid::hash_object_ext(ObjectType::Blob, bytes, format_of(like))?))
+}
+
+/// Merges two changes of a text. `None` if they conflict.
+pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<Option<String>> {
+    let [base, ours, theirs] = [base, ours, theirs].map(|text| {
+        let mut input = MergeFileInput::new();
+        input.content(text.as_bytes());
+        input
+    });
+    let merged = git2::merge_file(&base, &ours, &theirs, None)?;
+    Ok(merged.is_automergeable().then(|| String::from_utf8_lossy(merged.content()).into_owned()))
 }
 
 impl Repo {
@@ -37,6 +48,7 @@ impl Repo {
     pub fn bytes(&self, blob: &Id) -> Result<Vec<u8>> {
         match optional(self.inner.find_blob(oid(blob)))? {
             Some(found) => Ok(found.content().to_vec()),
+            None if *blob == hash_blob(b"", blob)? => Ok(Vec::new()),
             None if self.config()?.has_promisor() => self.git(["cat-file", "blob", blob.as_str()]),
             None => anyhow::bail!("the blob {} is missing from the repository", blob.short()),
         }

@@ -1,6 +1,7 @@
 //! What only the `git` program does faithfully: status with filters, and the network.
 
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -70,6 +71,12 @@ impl Repo {
         output(command.arg("--git-dir").arg(self.inner.path()).args(arguments))
     }
 
+    /// Where git looks for hooks, `core.hooksPath` included.
+    pub fn hooks_dir(&self) -> Result<PathBuf> {
+        let path = self.git(["rev-parse", "--path-format=absolute", "--git-path", "hooks"])?;
+        Ok(OsStr::from_bytes(path.trim_ascii_end()).into())
+    }
+
     /// The paths under `scope` that differ from `HEAD` or are untracked. The index is not written.
     pub fn uncommitted(&self, scope: &[String]) -> Result<Vec<String>> {
         if self.work_dir().is_none() {
@@ -82,6 +89,7 @@ impl Repo {
             "--porcelain",
             "-z",
             "--no-renames",
+            "--untracked-files=all",
             "--",
         ];
         let listing = self.git(status.into_iter().chain(scope.iter().map(String::as_str)))?;

@@ -34,8 +34,19 @@ pub struct Limit {
     pub records: Vec<String>,
 }
 
+impl Limit {
+    pub fn number(&self) -> usize {
+        self.id.trim_start_matches('L').parse::<u32>().map_or(0, |number| number as usize)
+    }
+}
+
 pub enum Form<'a> {
-    Report { prefix: Option<&'a str>, must_quote: bool },
+    /// The user's own text: it has no records, and keeps its bytes.
+    Document,
+    Report {
+        prefix: Option<&'a str>,
+        must_quote: bool,
+    },
     Reconciliation,
     Verdict(Roll<'a>),
 }
@@ -54,7 +65,7 @@ pub struct Rules<'a> {
 }
 
 /// A candidate that passed, with the facts that were read from it.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Passed {
     pub report: String,
     pub answers: Vec<Answer>,
@@ -64,15 +75,22 @@ pub struct Passed {
 
 impl Rules<'_> {
     pub fn accept(&self, candidate: &Candidate) -> Result<Passed, Vec<Finding>> {
-        let report = normalise(candidate.report.as_deref().unwrap_or_default());
+        let is_document = matches!(self.form, Form::Document);
+        let given = candidate.report.as_deref().unwrap_or_default();
+        let report = if is_document { given.to_owned() } else { normalise(given) };
         if report.trim().is_empty() {
             let state = if candidate.report.is_some() { "is empty" } else { "was not written" };
             let finding = Finding::new("no-report", format!("out/{REPORT} {state}")).in_file(REPORT);
             return Err(vec![finding.help("write your whole answer into that file")]);
         }
         // Saving a file with other line ends is no change, and keeps the previous bytes.
-        let unchanged = self.previous.filter(|previous| normalise(previous).trim() == report.trim());
-        let (mut passed, findings) = self.read(report);
+        let unchanged =
+            self.previous.filter(|previous| normalise(previous).trim() == normalise(&report).trim());
+        let (mut passed, findings) = if is_document {
+            (Passed { report, ..Passed::default() }, Vec::new())
+        } else {
+            self.read(report)
+        };
         let mut findings: Vec<_> = findings.into_iter().map(|finding| finding.in_file(REPORT)).collect();
         match self.answers(candidate, unchanged.is_some()) {
             Ok(answers) => passed.answers = answers,
@@ -98,6 +116,7 @@ impl Rules<'_> {
                 findings.extend(self.dropped_records(&register));
                 findings.extend(unnamed_limits(&document, &register, &self.limits));
             }
+            Form::Document => {}
             Form::Reconciliation => {
                 let excess;
                 (supersessions, excess) = reconciliation::parse(&document, &register);

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::markdown::Line;
+use super::markdown::{Document, Line};
 use crate::text::shorten;
 
 /// How much of a long line is kept on each side of the place.
@@ -110,4 +110,24 @@ impl fmt::Display for Finding {
             None => Ok(()),
         }
     }
+}
+
+/// The text with each finding's fix in place of its `text`, and every other byte as it was.
+pub fn apply_fixes<'f>(text: &str, findings: impl IntoIterator<Item = &'f Finding>) -> String {
+    let lines = Document::parse(text).lines;
+    let edit = |finding: &'f Finding| {
+        let line = lines.get(finding.line - 1)?;
+        let start = line.span_in(text).start + line.text.char_indices().nth(finding.column - 1)?.0;
+        Some((start, start + finding.text.len(), &finding.fix.as_ref()?.text))
+    };
+    let mut edits: Vec<_> = findings.into_iter().filter_map(edit).collect();
+    edits.sort();
+    let (mut fixed, mut done) = (String::new(), 0);
+    for (start, end, replacement) in edits {
+        if start >= done {
+            fixed.extend([&text[done..start], replacement]);
+            done = end;
+        }
+    }
+    fixed + &text[done..]
 }

@@ -13,7 +13,7 @@ pub mod reconciliation;
 pub mod record;
 pub mod verdict;
 
-pub use finding::{Finding, Fix};
+pub use finding::{Finding, Fix, apply_fixes};
 pub use quotation::{SourceFile, SourceFiles};
 
 /// The largest report, verdict or list of answers that is read.

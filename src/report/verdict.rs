@@ -128,11 +128,22 @@ impl Roll<'_> {
     /// The role that a text starts with, and the rest.
     fn addressed(&self, text: &str) -> Option<(&str, String)> {
         let text = numbered(text, 'B').1;
+        // A document's path keeps its case, and may be long or hold a colon.
+        let exact = text.strip_prefix('`').and_then(|rest| rest.split_once("`:")).or(text.split_once(':'));
+        if let Some((role, rest)) =
+            exact.and_then(|(name, rest)| Some((self.addressees.iter().find(|role| **role == name)?, rest)))
+        {
+            return Some((role, rest.trim().to_owned()));
+        }
         let (label, rest) = labelled(text)?;
         let (name, aside) =
             label.split_once(" (").map_or((&*label, None), |(name, _)| (name, text.find('(')));
         let name = name.trim_end_matches(".md").trim_end_matches(" report");
-        let role = self.addressees.iter().chain(&self.others).find(|role| **role == name)?;
+        let role = self
+            .addressees
+            .iter()
+            .chain(&self.others)
+            .find(|role| **role == name || role.eq_ignore_ascii_case(&label))?;
         Some((role, aside.map_or(rest, |start| &text[start..]).to_owned()))
     }
 
@@ -166,7 +177,7 @@ impl Roll<'_> {
         let unaddressed = |message: String| {
             let help = format!(
                 "give each blocker its own item, with one addressee and a colon: {}",
-                commas(&self.addressees)
+                commas(self.addressees.iter().take(20))
             );
             Some(Finding::new("unknown-addressee", message).on(entry.line).help(help))
         };

@@ -1,6 +1,6 @@
 //! Writes a set into a folder, over nothing but an earlier export's unmodified files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -11,20 +11,28 @@ use super::manifest::MANIFEST;
 use crate::error::advise;
 use crate::files;
 use crate::git::hash_blob;
+use crate::survey::is_document_path;
 use crate::text::{commas, is_plain_name};
+use crate::workflow::FILES;
 
 impl Set {
     /// Returns the names of the files written.
     pub fn export(&self, folder: &Path) -> Result<Vec<&str>> {
-        if let Some(name) = self.0.keys().find(|name| !is_plain_name(name)) {
+        // A review gives its documents back under their own paths, where an overview would be in the way.
+        let documents = self.0.iter().filter_map(|(name, bytes)| Some((name.strip_prefix(FILES)?, bytes)));
+        let mut contents: BTreeMap<_, _> = documents.collect();
+        let replaceable = if contents.is_empty() { replaceable_in(folder)? } else { BTreeSet::new() };
+        if contents.is_empty() {
+            contents.extend(self.0.iter().map(|(name, bytes)| (name.as_str(), bytes)));
+        }
+        if let Some(name) = contents.keys().find(|name| !is_plain_name(name) && !is_document_path(name)) {
             anyhow::bail!("this is no publication: it holds `{name}`");
         }
-        let replaceable = replaceable_in(folder)?;
-        let in_the_way = self.0.iter().filter(|(name, bytes)| {
+        let in_the_way = contents.iter().filter(|(name, bytes)| {
             let path = folder.join(name);
             path.symlink_metadata().is_ok()
-                && !replaceable.contains(*name)
-                && fs::read(path).ok().as_ref() != Some(bytes)
+                && !replaceable.contains(**name)
+                && fs::read(path).ok().as_ref() != Some(**bytes)
         });
         let in_the_way = commas(in_the_way.map(|(name, _)| name));
         if !in_the_way.is_empty() {
@@ -34,13 +42,13 @@ impl Set {
             );
             return Err(advise(cause, "move them away, or export to another folder"));
         }
-        for name in replaceable.iter().filter(|name| !self.0.contains_key(*name)) {
+        for name in replaceable.iter().filter(|name| !contents.contains_key(name.as_str())) {
             files::remove(&folder.join(name))?;
         }
         // The manifest goes last: until then the old one says which files may be replaced.
-        let mut names: Vec<_> = self.0.keys().map(String::as_str).collect();
+        let mut names: Vec<_> = contents.keys().copied().collect();
         names.sort_by_key(|name| *name == MANIFEST);
-        names.iter().try_for_each(|name| files::write(&folder.join(name), &self.0[*name]))?;
+        names.iter().try_for_each(|name| files::write(&folder.join(name), contents[name]))?;
         Ok(names)
     }
 }

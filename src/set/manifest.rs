@@ -9,7 +9,7 @@ use crate::engine::{Event, FORMAT, Pin, Run};
 use crate::id::Id;
 use crate::report::acceptance::Limit;
 use crate::report::reconciliation::Supersession;
-use crate::workflow::Kind;
+use crate::workflow::{Kind, file_of};
 
 pub const MANIFEST: &str = "manifest.yaml";
 pub const OVERVIEW: &str = "README.md";
@@ -86,8 +86,7 @@ impl Manifest {
                     step: role.step + 1,
                     blob: work.wrote.clone(),
                     blockers: work.blockers.iter().map(|blocker| blocker.id.clone()).collect(),
-                    judged:
-                        work.read.iter().map(|(role, blob)| (format!("{role}.md"), blob.clone())).collect(),
+                    judged: work.read.iter().map(|(role, blob)| (file_of(role), blob.clone())).collect(),
                 },
             ));
         }

@@ -1,10 +1,12 @@
 //! An accepted set outside its run: as a publication, as a folder, and the proof of either.
 
+mod apply;
 mod commonplace;
 mod export;
 mod manifest;
 mod overview;
 mod pins;
+mod predecessor;
 mod proof;
 mod provenance;
 mod publish;
@@ -15,6 +17,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+pub use apply::apply;
+pub use predecessor::predecessor;
 pub use proof::{Proof, Prover};
 pub use publish::{find_publication, is_published, loss_by_removal, objection, publish};
 

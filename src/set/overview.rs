@@ -58,8 +58,13 @@ pub fn render(manifest: &Manifest, workflow: &Workflow) -> String {
             if verdict.blockers.is_empty() { "passed" } else { &raised }
         ));
     }
+    let checked = if workflow.reviews_documents() {
+        "References are held to the source's history"
+    } else {
+        "Code has checked every quotation against the source"
+    };
     text + &format!(
-        "\nCode has checked every quotation against the source; what the reports make of them is their \
+        "\n{checked}; what the reports make of them is their \
          verifiers' judgement. [{MANIFEST}]({MANIFEST}) pins each version, and `git correx check` proves it.\n"
     )
 }

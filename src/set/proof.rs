@@ -78,7 +78,9 @@ impl Prover<'_> {
         proof.findings.extend(verdict_faults(set, manifest));
         proof.findings.extend(dropped_limits(set, manifest));
 
-        let texts = set.texts(manifest.reports.keys());
+        let texts = set.texts(
+            manifest.reports.iter().filter(|(_, report)| report.kind != Kind::Document).map(|(file, _)| file),
+        );
         let documents = parse_all(&texts);
         let mut register =
             Register::new(manifest.reports.values().filter_map(|report| report.prefix.as_deref()));
@@ -91,6 +93,7 @@ impl Prover<'_> {
             let found = unnamed_limits(document, &register, &limits).into_iter();
             proof.findings.extend(found.map(|finding| finding.in_file(file)));
         }
+        proof.reports = manifest.reports.len();
         let unavailable = |finding| placed(finding, set, MANIFEST, manifest.source.commit.as_str());
         self.check_quotations(&documents, &manifest.source, &manifest.scope, unavailable, proof);
     }

@@ -9,6 +9,7 @@ use crate::error::advise;
 use crate::git::Repo;
 use crate::id::Id;
 use crate::text::{commas, is_plain_name};
+use crate::workflow::file_of;
 
 #[derive(Serialize)]
 pub struct Publication {
@@ -57,8 +58,7 @@ pub fn loss_by_removal(run: &Run<'_>) -> Result<Option<String>> {
 pub fn objection(run: &Run<'_>) -> Result<Option<anyhow::Error>> {
     let (id, edited) = (&run.id, run.edited()?);
     let (cause, help) = if !edited.is_empty() {
-        let cause =
-            format!("{} changed after the verdict", commas(edited.keys().map(|role| format!("{role}.md"))));
+        let cause = format!("{} changed after the verdict", commas(edited.keys().map(|role| file_of(role))));
         (cause, format!("`git correx resume {id}` has the new version verified"))
     } else if run.state.stopped.is_some() {
         (

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 pub use diagnostic::{findings, github, proof, survey};
 pub use progress::Watcher;
-pub use run::{cost, list, standing, status};
+pub use run::{applied, cost, list, standing, status};
 
 use crate::error::Advice;
 

@@ -94,7 +94,7 @@ impl Watcher {
             Event::CandidateRefused { .. } if !found.is_empty() => {
                 self.bars.suspend(|| tell(findings(found, "out/").trim_end()))
             }
-            Event::Imported { reports } => {
+            Event::Imported { reports, .. } => {
                 self.line(HINT, "imported", &format!("{}, as edited by hand", commas(reports.keys())))
             }
             Event::Inspected { blockers } => {
@@ -113,8 +113,12 @@ impl Watcher {
     }
 
     fn blockers(&self, blockers: &[Blocker]) {
-        for Blocker { id, to, text } in blockers {
+        const SHOWN: usize = 20;
+        for Blocker { id, to, text } in blockers.iter().take(SHOWN) {
             self.line(BAD, id, &format!("{to}: {}", shorten(&fold(text), 160)));
+        }
+        if blockers.len() > SHOWN {
+            self.line(BAD, "", &format!("and {} more", blockers.len() - SHOWN));
         }
     }
 }

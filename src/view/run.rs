@@ -125,7 +125,14 @@ fn section(title: &str, items: impl Iterator<Item = String>) {
 }
 
 fn blockers(status: &Status) {
-    section("Open blockers", status.blockers.iter().map(|it| format!("{} {}: {}", it.id, it.to, it.text)));
+    section(
+        "Open blockers",
+        status.blockers.iter().map(|it| {
+            let declined =
+                status.declined.get(&it.id).map(|reason| format!("\ndeclined: {reason}")).unwrap_or_default();
+            format!("{} {}: {}{declined}", it.id, it.to, it.text)
+        }),
+    );
 }
 
 /// Where the run stands, and what to do next.
@@ -146,6 +153,16 @@ pub fn standing(status: &Status) {
             format!(": {job} was refused too often"),
             Some(format!("`git correx resume {run}` grants it three more attempts")),
         ),
+        (Phase::Stopped, Some(Stop::Progress)) => {
+            let help = format!(
+                "`git correx resume {run} --worker author=SPEC` hands the rest to a model, or with `manual` to you"
+            );
+            (
+                format!(": {} left that its author cannot mend", count(status.blockers.len(), "blocker")),
+                Some(help),
+            )
+        }
+        (Phase::Accepted, _) if status.reviews_documents => (String::new(), None),
         (Phase::Stopped, _) => {
             let detail =
                 format!(": its last verification raised {}", count(status.blockers.len(), "blocker"));
@@ -167,4 +184,11 @@ pub fn standing(status: &Status) {
     let (style, word) = phase_word(status.state);
     say(format_args!("{run} is {}{}", paint(style, word), printable(detail)));
     next.inspect(|next| hint(next));
+}
+
+pub fn applied(paths: &[String]) {
+    paths.iter().for_each(|path| say(format_args!("{} {}", paint(GOOD, "corrected"), printable(path))));
+    if paths.is_empty() {
+        say("there is nothing to apply");
+    }
 }

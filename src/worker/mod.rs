@@ -4,6 +4,7 @@
 //! its jobs wait for `next` and `submit`.
 
 mod agent;
+mod builtin;
 mod command;
 mod meter;
 mod model;
@@ -23,6 +24,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 use futures_util::future::LocalBoxFuture;
 
+pub use builtin::Builtin;
 pub use meter::{Budget, Meter, Tokens};
 pub use probe::probe;
 pub use profile::configured_names;
@@ -134,6 +136,7 @@ pub fn hire(
 ) -> Result<Option<Rc<dyn Worker>>> {
     let profile = match spec {
         Spec::Manual => return Ok(None),
+        Spec::Builtin => return Ok(Some(Rc::new(Builtin::default()))),
         Spec::Replay(run) => return Ok(Some(Rc::new(Replay::new(run, recorded(run)?)))),
         Spec::Command(line) => return Ok(Some(Rc::new(command::Command::new(line, None)))),
         Spec::Named { name, argument } => Profile::load(name, argument.as_deref(), config)?,

@@ -12,6 +12,7 @@ use crate::text::{is_plain_name, shell_word};
 #[serde(rename_all = "lowercase")]
 pub enum Spec {
     Manual,
+    Builtin,
     Command(String),
     Replay(String),
     /// A provider, an agent program or a worker of git's configuration, and what follows its colon.
@@ -25,6 +26,7 @@ impl Spec {
     pub fn parse(text: &str) -> Result<Self> {
         match text.split_once(':').map_or((text, ""), |(kind, rest)| (kind, rest.trim())) {
             ("manual", "") => Ok(Self::Manual),
+            ("builtin", "") => Ok(Self::Builtin),
             ("command", line) if !line.is_empty() => Ok(Self::Command(anchor_program(line))),
             ("replay", run) if !run.is_empty() => Ok(Self::Replay(run.to_owned())),
             ("manual" | "command" | "replay", _) => {

@@ -24,8 +24,9 @@ struct Definition {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Step {
-    #[serde(deserialize_with = "in_order")]
+    #[serde(default, deserialize_with = "in_order")]
     reports: Vec<(String, Report)>,
+    documents: Option<String>,
     reconciler: Option<String>,
     verifier: String,
     verifications: Option<u32>,
@@ -90,6 +91,13 @@ impl Definition {
         if let Some(file) = self.preamble.as_ref().filter(|file| !is_plain_name(file)) {
             return Err(anyhow!("preamble: `{file}` is not the name of a file in this folder"));
         }
+        let is_mixed =
+            |step: &Step| self.steps.len() > 1 || !step.reports.is_empty() || step.reconciler.is_some();
+        if let Some(index) = self.steps.iter().position(|step| step.documents.is_some() && is_mixed(step)) {
+            return Err(anyhow!(
+                "steps[{index}].documents: such a workflow has one step, with no reports or reconciler"
+            ));
+        }
         let verifications =
             self.steps.iter().map(|step| step.verifications.unwrap_or(DEFAULT_VERIFICATIONS)).collect();
         let mut roles = Vec::new();
@@ -106,7 +114,19 @@ impl Step {
         if self.verifications == Some(0) {
             return Err("verifications: nothing can be accepted without one".to_owned());
         }
-        if self.reports.is_empty() {
+        if let Some(name) = self.documents {
+            let author = Role {
+                title: name.clone(),
+                name,
+                kind: Kind::Document,
+                step,
+                prefix: None,
+                reads: Vec::new(),
+                follow: false,
+                must_quote: false,
+            };
+            add(roles, "documents", author)?;
+        } else if self.reports.is_empty() {
             return Err("reports: a step needs at least one".to_owned());
         }
         let written = |roles: &[Role]| -> Vec<String> {
@@ -122,7 +142,20 @@ impl Step {
             let reads = earlier.iter().cloned().chain(own_step).collect();
             let Report { prefix, follow, must_quote, .. } = report;
             let place = format!("reports.{name}");
-            add(roles, &place, Role { name, kind: Kind::Report, step, prefix, reads, follow, must_quote })?;
+            add(
+                roles,
+                &place,
+                Role {
+                    title: name.clone(),
+                    name,
+                    kind: Kind::Report,
+                    step,
+                    prefix,
+                    reads,
+                    follow,
+                    must_quote,
+                },
+            )?;
         }
         let judges = [
             ("reconciler", Kind::Reconciliation, self.reconciler),
@@ -134,7 +167,16 @@ impl Step {
             add(
                 roles,
                 place,
-                Role { name, kind, step, prefix: None, reads, follow: false, must_quote: false },
+                Role {
+                    title: name.clone(),
+                    name,
+                    kind,
+                    step,
+                    prefix: None,
+                    reads,
+                    follow: false,
+                    must_quote: false,
+                },
             )?;
         }
         Ok(())

@@ -51,6 +51,9 @@ mod tests {
 
     #[test]
     fn every_built_in_workflow_loads() {
-        assert_eq!(built_in().map(|name| find(name).unwrap().0).collect::<Vec<_>>(), ["analysis", "ask"]);
+        assert_eq!(
+            built_in().map(|name| find(name).unwrap().0).collect::<Vec<_>>(),
+            ["analysis", "ask", "review"]
+        );
     }
 }

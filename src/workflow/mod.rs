@@ -3,7 +3,7 @@
 mod definition;
 mod folder;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -18,13 +18,18 @@ pub const DEFINITION: &str = "workflow.yaml";
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Report,
+    /// One of the user's own documents, which an author corrects and no one writes anew.
+    Document,
     Reconciliation,
     Verification,
 }
 
 #[derive(Clone, Debug)]
 pub struct Role {
+    /// What blockers address: the role, or a document's path. Only the latter has a dot.
     pub name: String,
+    /// The role as the workflow names it, which all of a step's documents share.
+    pub title: String,
     pub kind: Kind,
     /// The index of its step.
     pub step: usize,
@@ -36,10 +41,21 @@ pub struct Role {
 }
 
 impl Role {
-    /// The name of its instruction in a workflow, and of its report in a run or a set.
     pub fn file(&self) -> String {
-        format!("{}.md", self.name)
+        file_of(&self.name)
     }
+
+    pub fn document(&self) -> Option<&str> {
+        (self.name != self.title).then_some(&self.name)
+    }
+}
+
+/// Documents are kept under this folder, in a run and in a publication.
+pub const FILES: &str = "files/";
+
+/// Where a run or a set keeps the text of a role or a document.
+pub fn file_of(name: &str) -> String {
+    if name.contains('.') { format!("{FILES}{name}") } else { format!("{name}.md") }
 }
 
 #[derive(Clone, Debug)]
@@ -63,8 +79,32 @@ impl Workflow {
 
     /// The role that the user names, or an error that lists the roles.
     pub fn require_role(&self, name: &str) -> anyhow::Result<&Role> {
-        let help = || format!("the roles are {}", commas(self.roles.iter().map(|role| &role.name)));
-        self.role(name).ok_or_else(|| advise(format!("`{name}` is no role of this workflow"), help()))
+        let help = || {
+            format!(
+                "the roles are {}",
+                commas(self.roles.iter().map(|role| &role.title).collect::<BTreeSet<_>>())
+            )
+        };
+        self.roles
+            .iter()
+            .find(|role| role.title == name)
+            .ok_or_else(|| advise(format!("`{name}` is no role of this workflow"), help()))
+    }
+
+    pub fn reviews_documents(&self) -> bool {
+        self.roles.iter().any(|role| role.kind == Kind::Document)
+    }
+
+    /// Gives each document a role of its own, in place of the author's.
+    pub fn with_documents(mut self, paths: &[String]) -> Self {
+        let spread = |role: Role| match role.kind {
+            Kind::Document => paths.iter().map(|path| Role { name: path.clone(), ..role.clone() }).collect(),
+            _ => vec![Role { reads: paths.to_vec(), ..role }],
+        };
+        if self.reviews_documents() {
+            self.roles = std::mem::take(&mut self.roles).into_iter().flat_map(spread).collect();
+        }
+        self
     }
 
     pub fn step(&self, step: usize) -> impl Iterator<Item = &Role> {
@@ -85,6 +125,6 @@ impl Workflow {
     }
 
     pub fn instruction(&self, role: &Role) -> &str {
-        self.files.get(&role.file()).map_or("", String::as_str)
+        self.files.get(&file_of(&role.title)).map_or("", String::as_str)
     }
 }

@@ -7,7 +7,7 @@ fn the_demo_needs_no_repository_and_no_identity_and_shows_the_whole_loop() {
     let mut stage = Stage::new();
     write(stage.path(".gitconfig"), "");
     stage.repo = stage.path("");
-    let mut ran = stage.correx(&["demo", "--dir", "sample"]).exits(0);
+    let mut ran = stage.correx(&["demo", "analysis", "--dir", "sample"]).exits(0);
     for wanted in [
         "the answers are replayed",
         "error[quotation-not-found]",

@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
+use walkdir::WalkDir;
 
 use crate::files::within_root;
 use crate::git::Source;
@@ -62,11 +63,11 @@ impl Places<'_> {
     }
 
     fn job_files(&self, under: &str) -> Vec<(String, File)> {
-        let listed = ["in", "out"].into_iter().flat_map(|part| {
-            let entries = fs::read_dir(self.folder.join(part)).into_iter().flatten().flatten();
-            entries.map(move |entry| {
-                (format!("{part}/{}", entry.file_name().to_string_lossy()), File::Job(entry.path()))
-            })
+        let entries =
+            ["in", "out"].into_iter().flat_map(|part| WalkDir::new(self.folder.join(part))).flatten();
+        let listed = entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
+            let name = entry.path().strip_prefix(self.folder).ok()?.to_string_lossy().into_owned();
+            Some((name, File::Job(entry.into_path())))
         });
         let mut files: Vec<_> = listed.filter(|(path, _)| Path::new(path).starts_with(under)).collect();
         files.sort_by(|a, b| a.0.cmp(&b.0));

@@ -1,0 +1,87 @@
+//! Brings a run's corrected documents into the working tree. All are merged before any is written.
+
+use std::fs;
+
+use anyhow::{Context, Result};
+
+use crate::engine::{Event, Run};
+use crate::error::advise;
+use crate::files;
+use crate::git::merge;
+use crate::report::MAX_BYTES;
+use crate::text::commas;
+
+/// Returns the paths that were changed.
+pub fn apply(run: &Run<'_>) -> Result<Vec<String>> {
+    let (repo, id) = (run.repo, &run.id);
+    let originals = run.entries.iter().find_map(|entry| match &entry.event {
+        Event::Imported { reports, .. } if !run.method.documents.is_empty() => Some(reports),
+        _ => None,
+    });
+    let originals = originals.ok_or_else(|| {
+        advise(
+            format!("{id} wrote reports, and changed no file"),
+            format!("`git correx export {id} DIR` writes them out"),
+        )
+    })?;
+    let is_own = run.method.source.repository.is_none()
+        && repo.current_branch().is_none_or(|branch| !branch.starts_with("refs/heads/correx/"));
+    let root = repo.work_dir().filter(|_| is_own);
+    let root = root.ok_or_else(|| {
+        advise(
+            format!("this is not a working tree of the source of {id}"),
+            format!("go to one, or use `git correx export {id} DIR`"),
+        )
+    })?;
+
+    let uncommitted = repo.uncommitted(&[])?;
+    let (mut merged, mut unsaved, mut conflicts) = (Vec::new(), Vec::new(), Vec::new());
+    for (path, version) in run
+        .state
+        .versions
+        .iter()
+        .filter(|(path, version)| originals.get(*path).is_some_and(|blob| *blob != version.blob))
+    {
+        let (base, theirs) = (repo.text(&originals[path])?, repo.text(&version.blob)?);
+        let file = root.join(path);
+        let is_inside = file
+            .canonicalize()
+            .is_ok_and(|real| root.canonicalize().is_ok_and(|root| real == root.join(path)));
+        let bytes = is_inside
+            .then(|| files::read_limited(&file, MAX_BYTES))
+            .transpose()
+            .with_context(|| format!("cannot read {path}"))?;
+        let Some(Ok(ours)) = bytes.flatten().map(String::from_utf8) else {
+            conflicts.push(path);
+            continue;
+        };
+        // Under `core.autocrlf` the working file has other line ends than the blob that was reviewed.
+        let is_converted = ours.contains("\r\n") && !base.contains("\r\n");
+        let ours = if is_converted { ours.replace("\r\n", "\n") } else { ours };
+        match merge(&base, &ours, &theirs)? {
+            Some(result) if result == ours => {}
+            _ if ours != base && uncommitted.contains(path) => unsaved.push(path),
+            Some(result) => {
+                merged.push((path, if is_converted { result.replace('\n', "\r\n") } else { result }))
+            }
+            None => conflicts.push(path),
+        }
+    }
+    if !unsaved.is_empty() {
+        let cause = format!("nothing is applied, because of uncommitted edits to {}", commas(unsaved));
+        return Err(advise(cause, "commit or stash them, or review again"));
+    }
+    if !conflicts.is_empty() {
+        let cause = format!(
+            "nothing is applied, because the corrections conflict with later changes to {}",
+            commas(conflicts)
+        );
+        return Err(advise(cause, "review the documents as they are now: `git correx run review --apply`"));
+    }
+    for (path, text) in &merged {
+        let (file, permissions) = (root.join(path), fs::metadata(root.join(path))?.permissions());
+        files::write(&file, text)?;
+        fs::set_permissions(file, permissions)?;
+    }
+    Ok(merged.into_iter().map(|(path, _)| path.clone()).collect())
+}
