@@ -24,3 +24,24 @@ fn the_demo_needs_no_repository_and_no_identity_and_shows_the_whole_loop() {
     assert_eq!(stage.git(&["-C", "sample", "status", "--porcelain"]), "");
     assert_eq!(stage.correx(&["demo", "--json"]).exits(0).json()["tag"], "correx/demo/v1");
 }
+
+#[test]
+fn the_plain_demo_is_a_live_review_through_to_a_publication() {
+    let mut stage = Stage::new();
+    write(stage.path(".gitconfig"), "");
+    stage.repo = stage.path("");
+    let mut ran = stage.correx(&["demo", "--dir", "sample"]).exits(0);
+    for wanted in [
+        "this review is live",
+        "verify: raise B1, B2",
+        "docs/tour.md: correct B1, correct B2",
+        "+Notes live in [the store](../agent/store.py).",
+        "correx/demo/v1 passes",
+    ] {
+        ran = ran.says(wanted);
+    }
+    stage.repo = stage.path("sample");
+    stage.correx(&["check"]).exits(1).says("2 stale references");
+    stage.correx(&["apply"]).exits(0);
+    stage.correx(&["check"]).exits(0);
+}

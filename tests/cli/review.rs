@@ -1,0 +1,147 @@
+//! `run review` and `apply`.
+
+use serde_json::json;
+
+use crate::references::{documented, rename, shift};
+use crate::support::*;
+
+const GUIDE: &str = "# Guide\n\nIt has three parts.\n\nSee `agent/store.py:5`.\n";
+const HALF_MENDED: &str = "See `agent/store.py:7`.\nRun `tools/start.sh`.\n";
+
+fn guide(stage: &Stage) -> String {
+    read(stage.repo.join("docs/guide.md"))
+}
+
+fn stale(guide: &str) -> Stage {
+    let stage = documented(guide);
+    shift(&stage);
+    stage.commit("Import json");
+    stage
+}
+
+/// History proves the fix for one reference, and none for the other.
+fn half_provable() -> Stage {
+    let stage = Stage::new();
+    write(stage.repo.join("tools/start.sh"), "exec python -m agent\n");
+    write(stage.repo.join("docs/guide.md"), HALF_MENDED.replace(":7", ":5"));
+    stage.commit("Add the guide");
+    stage.git(&["rm", "--quiet", "tools/start.sh"]);
+    shift(&stage);
+    stage.commit("Drop the script");
+    stage
+}
+
+fn review(stage: &Stage, more: &[&str]) -> Ran {
+    stage.correx(&[&["run", "review", "--id", "r"], more].concat())
+}
+
+#[test]
+fn a_review_changes_no_byte_but_those_of_the_references() {
+    let before = "\u{feff}`agent/store.py:5`, café  \r\n\r\n*\t[Recall](../agent/store.py#L7-L8 'it')";
+    let stage = stale(before);
+    review(&stage, &["--apply"]).exits(0).says("corrected docs/guide.md");
+    assert_eq!(guide(&stage), before.replace(":5", ":7").replace("L7-L8", "L9-L10"));
+    assert_eq!(stage.git(&["status", "--porcelain"]), " M docs/guide.md\n");
+}
+
+#[test]
+fn a_review_applies_what_is_proven_lists_the_rest_and_stops_when_it_makes_no_progress() {
+    let stage = half_provable();
+    review(&stage, &["--apply"]).exits(1).says("`tools/start.sh` no longer exists").says("1 blocker left");
+    assert_eq!(guide(&stage), HALF_MENDED);
+    let status = stage.status();
+    let jobs: Vec<_> = status["jobs"].as_array().unwrap().iter().map(|job| text(&job["summary"])).collect();
+    assert_eq!(jobs, ["raise B1, B2", "correct B1, decline B2", "raise B3"]);
+    assert_eq!(status["stopped"]["budget"], "progress");
+    stage.correx(&["resume", "r"]).exits(1);
+    assert_eq!(stage.status()["jobs"], status["jobs"]);
+}
+
+#[test]
+fn a_second_review_corrects_nothing_even_if_references_took_each_others_numbers() {
+    let (save, recall) = ("def save(notes): write(notes)\n", "def recall(query): return rank(query)\n");
+    let stage = Stage::new();
+    let text = |saving, recalling| {
+        format!(
+            "Saving is at `api.py:{saving}`.\nRecalling is at `api.py:{recalling}`.\n\n\
+             - `api.py:{saving}`\n- `api.py:{recalling}`\n\nBoth: `api.py:{saving}`, `api.py:{recalling}`.\n"
+        )
+    };
+    write(stage.repo.join("api.py"), [save, recall].concat());
+    write(stage.repo.join("docs/guide.md"), text(1, 2));
+    stage.commit("Add the API");
+    write(stage.repo.join("api.py"), [recall, save].concat());
+    stage.commit("Swap the functions");
+
+    let applied = || stage.correx(&["run", "review", "--apply", "--json"]).exits(0).json()["applied"].clone();
+    assert_eq!(applied(), json!(["docs/guide.md"]));
+    assert_eq!(applied(), json!([]));
+    stage.commit("Mend the guide");
+    assert_eq!(applied(), json!([]));
+    assert_eq!(guide(&stage), text(2, 1));
+}
+
+#[test]
+fn apply_merges_with_later_commits_but_never_over_unsaved_edits_or_conflicts() {
+    let stage = stale(GUIDE);
+    let path = stage.repo.join("docs/guide.md");
+    review(&stage, &[]).exits(0).says("git correx apply r");
+    assert_eq!(guide(&stage), GUIDE);
+
+    edit(&path, "# Guide", "# Tour");
+    stage.correx(&["apply"]).exits(2).says("uncommitted edits to docs/guide.md");
+    edit(&path, "See", "Read");
+    stage.commit("Reword");
+    stage.correx(&["apply"]).exits(2).says("conflict with later changes to docs/guide.md");
+    assert_eq!(stage.git(&["status", "--porcelain"]), "");
+
+    edit(&path, "Read", "See");
+    stage.commit("Take a word back");
+    stage.correx(&["apply"]).exits(0);
+    stage.correx(&["apply"]).exits(0).says("nothing to apply");
+    assert_eq!(guide(&stage), GUIDE.replace("# Guide", "# Tour").replace(":5", ":7"));
+}
+
+#[test]
+fn a_stopped_review_is_applied_only_with_partial() {
+    let stage = half_provable();
+    review(&stage, &[]).exits(1);
+    stage.correx(&["apply"]).exits(1).says("--partial");
+    assert_eq!(stage.git(&["status", "--porcelain"]), "");
+    stage.correx(&["apply", "--partial"]).exits(0);
+    assert_eq!(guide(&stage), HALF_MENDED);
+}
+
+#[test]
+fn what_is_left_can_be_handed_to_another_worker() {
+    let stage = half_provable();
+    review(&stage, &[]).exits(1);
+    stage.answers("author", "See `agent/store.py:7`.\n", "- corrected: the script is gone\n");
+    stage.correx(&["resume", "r", "--worker", &format!("author={WORKER}")]).exits(0);
+    let [job] = &stage.launches()[..] else { panic!("{:?}", stage.launches()) };
+    assert_eq!(stage.seen(&format!("{job}.1/out/report.md")), HALF_MENDED);
+    stage.correx(&["apply"]).exits(0);
+    assert_eq!(guide(&stage), "See `agent/store.py:7`.\n");
+}
+
+#[test]
+fn a_published_review_exports_its_documents_under_their_own_paths() {
+    let stage = stale(GUIDE);
+    review(&stage, &["docs"]).exits(0);
+    let tag = stage.publish();
+    let files = stage.git(&["ls-tree", "-r", "--name-only", &tag]);
+    assert_eq!(files, "README.md\nfiles/docs/guide.md\nmanifest.yaml\n");
+    stage.correx(&["export", &tag, "../set"]).exits(0);
+    assert_eq!(read(stage.path("set/docs/guide.md")), GUIDE.replace(":5", ":7"));
+}
+
+#[test]
+fn a_review_leaves_exported_sets_alone() {
+    let stage = documented(GUIDE);
+    stage.run(&stage.small_workflow(), &[]).exits(0);
+    stage.correx(&["export", "r", "docs/analysis"]).exits(0);
+    stage.commit("Keep the set");
+    rename(&stage, "agent", "core");
+    let ran = stage.correx(&["run", "review", "--apply", "--json"]).exits(0);
+    assert_eq!(ran.json()["applied"], json!(["docs/guide.md"]));
+}
