@@ -12,7 +12,7 @@ pub fn is_dated_record(path: &str) -> bool {
         let date = r"(?:^|[^0-9])20[0-9]{2}(?:[-_/](?:0[1-9]|1[0-2])(?:[^0-9]|$)|[01][0-9][0-3][0-9])";
         let folder = r"(?:^|/)[._]?(?:adrs?|decisions|changelogs?|changesets?|release-notes|archived?|archives|postmortems|retrospectives?|rfcs|plans|proposals|issues)/";
         let file = r"(?:^|/)(?:changelog|changes|history|news|release[-_]?notes|releases|adr-?[0-9]+|rfc-?[0-9]+)(?:[-_.][^/]*)?$";
-        pattern(&format!("(?i){date}|{folder}|{file}"))
+        pattern(&format!("(?i){date}|{folder}|{file}|[./_-]snapshots?[./]"))
     });
     DATED.is_match(path)
 }

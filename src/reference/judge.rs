@@ -122,6 +122,12 @@ impl<'a> Judge<'a> {
             None if reference.form == Form::Plain && !reference.path.trim_end_matches('/').contains('/') => {
                 return None;
             }
+            // So is `owner/image:latest` more often than the end of a folder's path.
+            None if reference.symbol.is_some()
+                || (reference.form == Form::Plain && style == Style::Suffix) =>
+            {
+                return None;
+            }
             None => self.tracker.follow_folder(&path, origin.time),
         };
         let meaning_now = reference.meaning(timeline, case.document, 0);
@@ -189,13 +195,10 @@ impl<'a> Judge<'a> {
             timeline.ending_with(name_of(&path), 0).into_iter().take(5).map(str::to_owned).collect();
         let finding =
             Finding::new("broken-link", format!("this link leads to `{path}`, which does not exist"));
-        // With no such name in all of history, it is as likely an example as a mistake.
-        Some(match namesakes.is_empty() {
-            true if origin.time > 0 && timeline.depth == Depth::Whole => {
-                finding.note().help("no commit ever had it")
-            }
-            true => finding,
-            false => finding.help(format!("candidates: {}", quoted_list(&namesakes))),
+        Some(if namesakes.is_empty() {
+            finding
+        } else {
+            finding.help(format!("candidates: {}", quoted_list(&namesakes)))
         })
     }
 

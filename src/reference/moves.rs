@@ -4,15 +4,18 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 use std::rc::Rc;
 
-use super::timeline::{Change, Contents, Timeline, name_of};
+use super::timeline::{Change, Contents, Timeline, folder_of, name_of};
 use crate::id::Id;
 
 /// Git's own threshold for a rename.
 const ALIKE: f64 = 0.5;
 /// The share of a file that must have gone to a second one for it to count as split.
 const PIECE: f64 = 0.15;
+/// The share that makes one piece the file itself, and the others extractions from it.
+const BULK: f64 = 2.0 / 3.0;
 /// How many of a step's added files are compared with one that it deleted.
 const COMPARED: usize = 300;
 
@@ -44,6 +47,11 @@ fn likeness(a: &Profile, b: &Profile) -> f64 {
         / weight(a.iter()).max(weight(b.iter())).max(1.0)
 }
 
+/// The folder that a file becomes when it is split.
+fn own_folder(path: &str) -> Option<&str> {
+    Some(path.rsplit_once('.')?.0)
+}
+
 /// A name without its extension, case and punctuation, which is what a port keeps of it.
 fn stem(path: &str) -> String {
     let name = name_of(path);
@@ -53,6 +61,12 @@ fn stem(path: &str) -> String {
         .filter(|c| c.is_alphanumeric())
         .flat_map(char::to_lowercase)
         .collect()
+}
+
+/// Whether two files have one extension, and one's name holds the other's.
+fn is_akin(a: &str, b: &str) -> bool {
+    let same_kind = a.rsplit('.').next() == b.rsplit('.').next();
+    same_kind && (stem(a).contains(&stem(b)) || stem(b).contains(&stem(a)))
 }
 
 /// How much of their beginnings and ends two paths share.
@@ -141,15 +155,16 @@ impl<'a> Tracker<'a> {
         let is_ported = |other: &str| stem(other) == stem(path);
         let elsewhere: f64 =
             pieces.iter().skip(1).map(|(_, share)| share).filter(|share| **share > 0.03).sum();
-        let own_folder = path.rsplit_once('.').map(|(stem, _)| format!("{stem}/"));
+
         let inside: Vec<_> = added
             .iter()
-            .filter(|(other, _)| own_folder.as_ref().is_some_and(|it| other.starts_with(it)))
+            .filter(|(other, _)| own_folder(path).is_some_and(|folder| Path::new(other).starts_with(folder)))
             .collect();
         if inside.len() > 1 && ranked.first().is_none_or(|best| best.2 < 0.95) {
             return Fate::Split(inside.iter().map(|(other, _)| (*other).to_owned()).collect());
         }
-        if elsewhere >= PIECE {
+        let kept = pieces.first().map_or(0.0, |(_, share)| *share);
+        if elsewhere >= PIECE && kept < BULK {
             return Fate::Split(
                 pieces
                     .iter()
@@ -159,7 +174,7 @@ impl<'a> Tracker<'a> {
             );
         }
         let is_same = |&&(other, _, likeness): &&(&str, &Id, f64)| {
-            likeness >= ALIKE || (name_of(other) == name_of(path) && likeness >= ALIKE / 2.0)
+            likeness >= ALIKE || kept >= BULK || (is_akin(path, other) && likeness >= ALIKE / 2.0)
         };
         if let Some((other, ..)) = ranked.first().filter(is_same) {
             return Fate::At((*other).to_owned());
@@ -176,12 +191,28 @@ impl<'a> Tracker<'a> {
             .filter(|it| it.2 >= ALIKE)
             .map(|it| it.0)
             .collect();
+        if let [copy] = copies.as_slice()
+            && self.was_added_since(copy, path, step)
+        {
+            return Fate::At((*copy).to_owned());
+        }
         let ports = added.iter().map(|(other, _)| *other).filter(|other| is_ported(other));
         let related = pieces.iter().filter(|(_, share)| *share >= PIECE).map(|(other, _)| *other);
         let mut candidates: Vec<_> =
             copies.into_iter().chain(ports).chain(related).map(str::to_owned).collect();
         candidates.dedup();
         Fate::Gone(candidates)
+    }
+
+    /// Whether `copy` is younger than the file that a step deleted, and so no mere sibling of it.
+    fn was_added_since(&self, copy: &str, path: &str, step: usize) -> bool {
+        let added = |path| {
+            self.timeline
+                .changes(path)
+                .find(|(at, change)| *at > step && change.old.is_none())
+                .map(|(at, _)| at)
+        };
+        added(copy).is_some_and(|copied| added(path).is_none_or(|created| copied < created))
     }
 
     /// Where a file that existed at some time is now.
@@ -201,7 +232,15 @@ impl<'a> Tracker<'a> {
             fates.filter_map(|fate| if let Fate::At(path) = fate { Some(path) } else { None }).collect()
         };
         let fate = match self.successor(path, blob, step) {
-            Fate::At(next) => self.follow_file(&next, step),
+            // `x.rs` that became `x/mod.rs` was about to be taken apart, and has been if it has siblings now.
+            Fate::At(next) => {
+                match own_folder(path).filter(|folder| folder_of(&next) == *folder).map(|folder| {
+                    self.timeline.files_under(folder, 0).map(str::to_owned).take(12).collect::<Vec<_>>()
+                }) {
+                    Some(pieces) if pieces.len() > 1 => Fate::Split(pieces),
+                    _ => self.follow_file(&next, step),
+                }
+            }
             Fate::Split(pieces) => Fate::Split(onward(pieces)),
             Fate::Gone(candidates) => Fate::Gone(onward(candidates)),
         };
