@@ -1,7 +1,7 @@
 //! Checks the Markdown of a repository: picks the documents, and gives `reference` its history.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 
 use crate::git::{Pending, Repo, retain_unmatched};
 use crate::id::Id;
-use crate::reference::{Contents, Depth, Forge, Judge, Timeline, is_dated_record};
+use crate::reference::{Contents, Depth, Forge, Judge, Step, Timeline, is_dated_record};
 use crate::report::{Finding, MAX_BYTES};
 use crate::{cache, files};
 
@@ -30,6 +30,7 @@ pub struct Survey {
     since: Option<Id>,
     files: BTreeMap<String, Id>,
     pending: Pending,
+    state: State,
 }
 
 /// One thread's access to blobs.
@@ -71,6 +72,22 @@ impl Contents for Reader<'_> {
         self.repo.entry(&commit?, path).ok()
     }
 
+    fn on_merged_branch(&self, commit: &Id, document: &str, text: &str, path: &str) -> Option<Id> {
+        const LONGEST_BRANCH: usize = 200;
+        let has_it = |commit: &Id| {
+            let blob = self.repo.entry(commit, document).ok().flatten();
+            blob.and_then(|blob| self.text(&blob)).is_some_and(|document| document.contains(text))
+        };
+        let branch = self.repo.parents(commit).into_iter().skip(1).find(has_it);
+        let holders =
+            std::iter::successors(branch, |commit| self.repo.parents(commit).into_iter().find(has_it));
+        // If the text is older than the branch, it stood there for something else.
+        let (age, written) = holders.take(LONGEST_BRANCH).enumerate().last()?;
+        let is_on_main = |main: &Id| *main == written || self.repo.descends(main, &written);
+        let is_own = age + 1 < LONGEST_BRANCH && !self.repo.parents(commit).first().is_some_and(is_on_main);
+        self.repo.entry(&written, path).ok().flatten().filter(|_| is_own)
+    }
+
     fn is_ignored(&self, path: &str) -> bool {
         self.repo.is_ignored(path)
     }
@@ -81,6 +98,11 @@ pub fn is_document_path(path: &str) -> bool {
     let is_plain = files::within_root(Path::new(path)).as_deref() == Some(path)
         && !path.contains(|c: char| c.is_control() || c == '`');
     is_plain && !path.split('/').any(|part| part.eq_ignore_ascii_case(".git")) && is_markdown(path)
+}
+
+/// Whether a `manifest.yaml` is that of a set, and not of some other tool.
+pub fn is_manifest(text: &str) -> bool {
+    text.contains("\nverdicts:")
 }
 
 fn is_markdown(path: &str) -> bool {
@@ -95,7 +117,7 @@ impl Survey {
         let tip =
             if let State::Commit(commit) = &state { Some(commit.clone()) } else { repo.resolve("HEAD") };
         let mut files = tip.as_ref().map(|tip| repo.listing(tip)).transpose()?.unwrap_or_default();
-        let pending = match state {
+        let pending = match &state {
             State::WorkingTree => repo.unstaged(&files, MAX_BYTES)?,
             State::Staged => repo.staged()?,
             State::Commit(_) => Pending::default(),
@@ -106,7 +128,7 @@ impl Survey {
                 None => files.remove(&change.path),
             };
         }
-        Ok(Self { repo, tip, since, files, pending })
+        Ok(Self { repo, tip, since, files, pending, state })
     }
 
     /// A file's exact text; `None` if it is not UTF-8, too large, or not at hand.
@@ -130,12 +152,12 @@ impl Survey {
         }
         documents.sort();
         documents.dedup();
-        let is_manifest = |file: &&String| {
-            let is_ours = || self.text(file).is_some_and(|text| text.contains("\nverdicts:"));
+        let marks_set = |file: &&String| {
+            let is_ours = || self.text(file).is_some_and(|text| is_manifest(&text));
             file.ends_with("ARTIFACT.yaml") || (file.ends_with("manifest.yaml") && is_ours())
         };
         let sets: Vec<_> =
-            self.files.keys().filter(is_manifest).filter_map(|file| Path::new(file).parent()).collect();
+            self.files.keys().filter(marks_set).filter_map(|file| Path::new(file).parent()).collect();
         documents.retain(|path| {
             !is_dated_record(path) && !sets.iter().any(|set| Path::new(path).parent() == Some(set))
         });
@@ -149,15 +171,15 @@ impl Survey {
     }
 
     pub fn timeline(&self) -> Result<Timeline> {
-        let mut steps = vec![self.pending.changes.clone()];
+        self.timeline_since(self.since.as_ref())
+    }
+
+    fn timeline_since(&self, since: Option<&Id>) -> Result<Timeline> {
+        let mut steps = vec![Step { commit: None, changes: self.pending.changes.clone() }];
         steps.extend(
-            self.tip
-                .as_ref()
-                .map(|tip| self.repo.steps(tip, self.since.as_ref()))
-                .transpose()?
-                .unwrap_or_default(),
+            self.tip.as_ref().map(|tip| self.repo.steps(tip, since)).transpose()?.unwrap_or_default(),
         );
-        let depth = match &self.since {
+        let depth = match since {
             Some(_) => Depth::Since,
             None if self.repo.is_shallow() => Depth::Shallow,
             None => Depth::Whole,
@@ -273,14 +295,27 @@ impl Survey {
             names.extend(emptied.filter_map(|folder| folder.file_name()?.to_str()).chain([name]));
         }
         let needles = aho_corasick::AhoCorasick::new(names)?;
-        // The working file is far cheaper to read than the blob, and is the same but for unstaged edits.
-        let mentions = |path: &str| {
-            let bytes = self.repo.work_dir().and_then(|root| std::fs::read(root.join(path)).ok());
-            bytes.is_none_or(|bytes| needles.is_match(&bytes))
+        // A working file is far cheaper to read than its blob, where the two are the same.
+        let differing =
+            if matches!(self.state, State::Staged) { self.repo.differing_from_index()? } else { Vec::new() };
+        let root = self.repo.work_dir().filter(|_| !matches!(self.state, State::Commit(_)));
+        let mentions = |path: &String| {
+            let bytes = root
+                .filter(|_| !differing.contains(path))
+                .and_then(|root| std::fs::read(root.join(path)).ok());
+            bytes.or_else(|| Some(self.text(path)?.into_bytes())).is_none_or(|bytes| needles.is_match(&bytes))
         };
         let touched =
             documents.iter().filter(|path| timeline.changes(path).next().is_some() || mentions(path));
-        self.judge(&timeline, &Vec::from_iter(touched.map(|path| (path.as_str(), None))))
+        let recent = self.judge(&timeline, &Vec::from_iter(touched.map(|path| (path.as_str(), None))))?;
+        if !recent.iter().any(Finding::blocks) {
+            return Ok(recent);
+        }
+        // The short history shows what broke, but only the whole of it shows what was meant.
+        let files: BTreeSet<_> = recent.iter().map(|finding| (finding.file.as_str(), None)).collect();
+        let places: BTreeSet<_> = recent.iter().map(|it| (&it.file, it.line, it.column)).collect();
+        let whole = self.judge(&self.timeline_since(None)?, &Vec::from_iter(files))?;
+        Ok(whole.into_iter().filter(|it| places.contains(&(&it.file, it.line, it.column))).collect())
     }
 }
 

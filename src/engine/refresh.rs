@@ -13,6 +13,7 @@ use crate::report::acceptance::Limit;
 use crate::report::markdown::Document;
 use crate::report::quotation::{self, Prover, Quotation, locate};
 use crate::report::{SourceFile, SourceFiles};
+use crate::survey::is_manifest;
 
 /// Where a run keeps what it shows its verifiers of the source's changes.
 pub const BRIEFING_FOLDER: &str = ".correx/refresh";
@@ -47,7 +48,15 @@ impl<'a> Refresh<'a> {
             source.scope.is_empty()
                 || source.scope.iter().any(|root| Path::new(&change.path).starts_with(root))
         };
-        changes.iter_mut().for_each(|changes| changes.retain(in_scope));
+        // A set that lives in the repository holds every one of its own quotations.
+        let is_exported = |change: &Change| {
+            let manifest = Path::new(&change.path).with_file_name("manifest.yaml");
+            let blob = source.repo.entry(&source.commit, &manifest.to_string_lossy()).ok().flatten();
+            blob.and_then(|blob| source.repo.text(&blob).ok()).is_some_and(|text| is_manifest(&text))
+        };
+        changes
+            .iter_mut()
+            .for_each(|changes| changes.retain(|change| in_scope(change) && !is_exported(change)));
         Ok(Self { source, changes })
     }
 

@@ -9,18 +9,18 @@ use git2::{Pathspec, PathspecFlags};
 
 use super::{Repo, hash_blob, oid};
 use crate::id::Id;
-use crate::reference::Change;
+use crate::reference::{Change, Step};
 
 const RAW: [&str; 5] = ["--raw", "-z", "--no-renames", "--no-abbrev", "--no-ext-diff"];
 
 /// Reads `--raw -z` output. Any field that is no change starts the next commit.
-fn steps(output: &[u8]) -> Vec<Vec<Change>> {
+fn steps(output: &[u8]) -> Vec<Step> {
     let output = String::from_utf8_lossy(output);
     let (mut fields, mut steps) =
         (output.split_terminator('\0').map(|field| field.trim_start_matches('\n')), Vec::new());
     while let Some(field) = fields.next() {
         if steps.is_empty() || !field.starts_with(':') {
-            steps.push(Vec::new());
+            steps.push(Step { commit: Id::try_from(field.to_owned()).ok(), changes: Vec::new() });
         }
         if let Some((step, path)) =
             steps.last_mut().filter(|_| field.starts_with(':')).and_then(|step| Some((step, fields.next()?)))
@@ -28,7 +28,7 @@ fn steps(output: &[u8]) -> Vec<Vec<Change>> {
             let mut blobs = field.split(' ').skip(2).map(|hex| {
                 Id::try_from(hex.to_owned()).ok().filter(|_| !hex.bytes().all(|byte| byte == b'0'))
             });
-            step.push(Change {
+            step.changes.push(Change {
                 path: path.to_owned(),
                 old: blobs.next().flatten(),
                 new: blobs.next().flatten(),
@@ -56,12 +56,24 @@ impl Repo {
             .collect())
     }
 
+    pub fn parents(&self, commit: &Id) -> Vec<Id> {
+        self.inner
+            .find_commit(oid(commit))
+            .map_or(Vec::new(), |commit| commit.parent_ids().map(super::id).collect())
+    }
+
+    /// The tracked files that may differ from what is staged.
+    pub fn differing_from_index(&self) -> Result<Vec<String>> {
+        let listing = self.git_with_index(["diff-files", "--name-only", "-z"])?;
+        Ok(String::from_utf8_lossy(&listing).split_terminator('\0').map(str::to_owned).collect())
+    }
+
     pub fn is_shallow(&self) -> bool {
         self.inner.is_shallow()
     }
 
     /// What each commit changed, newest first, along first parents, in one walk.
-    pub fn steps(&self, tip: &Id, since: Option<&Id>) -> Result<Vec<Vec<Change>>> {
+    pub fn steps(&self, tip: &Id, since: Option<&Id>) -> Result<Vec<Step>> {
         if since == Some(tip) {
             return Ok(Vec::new());
         }
@@ -86,12 +98,16 @@ impl Repo {
 
     pub fn changes_between(&self, old: &Id, new: &Id) -> Result<Vec<Change>> {
         Ok(steps(&self.git(["diff-tree", "-r"].into_iter().chain(RAW).chain([old.as_str(), new.as_str()]))?)
-            .concat())
+            .pop()
+            .unwrap_or_default()
+            .changes)
     }
 
     pub fn staged(&self) -> Result<Pending> {
-        let changes =
-            steps(&self.git_with_index(["diff", "--cached", "--no-color"].into_iter().chain(RAW))?).concat();
+        let changes = steps(&self.git_with_index(["diff", "--cached", "--no-color"].into_iter().chain(RAW))?)
+            .pop()
+            .unwrap_or_default()
+            .changes;
         Ok(Pending { changes, ..Pending::default() })
     }
 

@@ -6,19 +6,27 @@ use regex::Regex;
 
 use crate::report::markdown::pattern;
 
-/// Whether a document records a moment, so that its references are right as they stand.
+/// Whether a document records a moment, or is a fixture or someone else's, so that its references are right as they stand.
 pub fn is_dated_record(path: &str) -> bool {
     static DATED: LazyLock<Regex> = LazyLock::new(|| {
         let date = r"(?:^|[^0-9])20[0-9]{2}(?:[-_/](?:0[1-9]|1[0-2])(?:[^0-9]|$)|[01][0-9][0-3][0-9])";
-        let folder = r"(?:^|/)[._]?(?:adrs?|decisions|changelogs?|changesets?|release-notes|archived?|archives|postmortems|retrospectives?|rfcs|plans|proposals|issues)/";
+        let folder = r"(?:^|/)[._]?(?:adrs?|decisions|changelogs?|changesets?|release-notes|archived?|archives|postmortems|retrospectives?|rfcs|plans|proposals|issues|fixtures|testdata|vendor|third[-_]party|node_modules)/";
         let file = r"(?:^|/)(?:changelog|changes|history|news|release[-_]?notes|releases|adr-?[0-9]+|rfc-?[0-9]+)(?:[-_.][^/]*)?$";
         pattern(&format!("(?i){date}|{folder}|{file}|[./_-]snapshots?[./]"))
     });
     DATED.is_match(path)
 }
 
+/// By a comment, or because its head gives it a date or calls it frozen.
 pub fn exempts_document(text: &str) -> bool {
-    text.lines().any(|line| line.trim().eq_ignore_ascii_case("<!-- correx:ignore-file -->"))
+    static RECORD: LazyLock<Regex> = LazyLock::new(|| {
+        let field = r"^[-*_> ]*(?:(?:run |review |audit )?date|reviewed|started|completed|captured|recorded|status)\b";
+        pattern(&format!(
+            r"(?i)(?:{field}|^# ).*\b20[0-9]{{2}}-[01][0-9]-[0-3][0-9]|(?:^# |^[-*_> ]*status\b).*\b(?:frozen|superseded|archived|historical)\b"
+        ))
+    });
+    text.lines().take(12).any(|line| RECORD.is_match(line))
+        || text.lines().any(|line| line.trim().eq_ignore_ascii_case("<!-- correx:ignore-file -->"))
 }
 
 /// The comment exempts its own line, or if it stands alone, the next.
@@ -31,7 +39,7 @@ pub fn exempts_line(line: &str, previous: &str) -> bool {
 pub fn speaks_of_the_past(before: &str, after: &str) -> bool {
     static BEFORE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)\b(?:former(?:ly)?|previously|originally|used to|old|was|were|renamed|removed|deleted|retired|replace[sd]|(?:moved|split|extracted|ported) (?:out of|from))\b[^.;|]{0,30}$",
+            r"(?i)\b(?:former(?:ly)?|historical(?:ly)?|previously|originally|used to|old|was|were|renamed|removed|deleted|retired|replace[sd]|(?:moved|split|extracted|ported) (?:out of|from))\b[^.;|]{0,30}$",
         )
     });
     static AFTER: LazyLock<Regex> = LazyLock::new(|| {
@@ -54,6 +62,14 @@ mod tests {
         for path in ["README.md", "docs/newsletter.md", "docs/audit.md", "docs/edition-2024.md"] {
             assert!(!is_dated_record(path), "{path}");
         }
+    }
+
+    #[test]
+    fn a_date_in_the_head_makes_a_record_unless_it_is_that_of_an_update() {
+        assert!(
+            exempts_document("# Review\n\n**Date:** 2025-03-01\n") && exempts_document("# Frozen list\n")
+        );
+        assert!(!exempts_document("# Design\n\nLast updated: 2025-03-01\n"));
     }
 
     #[test]

@@ -94,7 +94,15 @@ impl<'a> Judge<'a> {
                         .in_file(document),
                 )
             });
-        judged.collect()
+        let mut findings: Vec<_> = judged.collect();
+        // One link that never led anywhere is a mistake. Several mark a copy of a document from elsewhere.
+        let is_stillborn = |finding: &&mut Finding| finding.code == "broken-link";
+        if findings.iter_mut().filter(is_stillborn).count() >= 3
+            && self.tracker.timeline.blob(document, 1).is_some()
+        {
+            findings.iter_mut().filter(is_stillborn).for_each(|finding| *finding = finding.clone().note());
+        }
+        findings
     }
 
     /// Most words with a dot name nothing that ever existed, and most paths simply exist.
@@ -111,6 +119,14 @@ impl<'a> Judge<'a> {
         let (reference, timeline) = (case.reference, self.tracker.timeline);
         if let Form::Url(Some(revision)) = &reference.form {
             return self.judge_pinned(reference, revision).filter(|_| !self.predates_interest(origin));
+        }
+        // `.envrc` or `.gitignore` names a kind of file, wherever it is.
+        if reference.form != Form::Link
+            && reference.path.starts_with('.')
+            && !reference.path.contains('/')
+            && !reference.is_precise()
+        {
+            return None;
         }
         let Meaning::One(path, style) = reference.meaning(timeline, &origin.document, origin.time) else {
             return self.never_resolved(case, origin);
@@ -144,7 +160,12 @@ impl<'a> Judge<'a> {
         };
         let is_misled = is_broken
             || matches!(&meaning_now, Meaning::One(now, _) if *now != target && !reference.lines.is_empty());
-        let ranges = match self.carry(case, then, timeline.blob(&target, 0), origin) {
+        let is_misled = is_misled && reference.path_start.is_some();
+        let text = &case.text[reference.span.clone()];
+        let commit = timeline.commit(origin.time).filter(|_| reference.is_precise());
+        let on_branch = commit
+            .and_then(|commit| self.tracker.contents.on_merged_branch(commit, &origin.document, text, &path));
+        let ranges = match self.carry(case, on_branch.as_ref().or(then), timeline.blob(&target, 0), origin) {
             Ok(ranges) => ranges,
             Err(finding) if is_misled => return Some(finding.help(format!("the file is now `{target}`"))),
             Err(finding) => return Some(*finding),
@@ -170,13 +191,14 @@ impl<'a> Judge<'a> {
         }
         let (path, style) = reference.readings(case.document).pop()?;
         if let Some((step, _)) = timeline.changes(&path).next() {
-            return Some(match self.tracker.follow_file(&path, step + 1) {
+            let finding = match self.tracker.follow_file(&path, step + 1) {
                 Fate::At(target) if !reference.is_precise() => {
                     self.relocated(case, &target, Some(style), &[])
                 }
                 Fate::At(target) => self.lost(case, &path, Fate::Gone(vec![target])),
                 fate => self.lost(case, &path, fate),
-            });
+            };
+            return Some(Finding { code: "broken-link".into(), ..finding });
         }
         // A site's routes and pages, placeholders and built files are in no commit.
         let is_file = name_of(&path)
@@ -340,9 +362,14 @@ impl<'a> Judge<'a> {
             }
             replace(&lines.spans[0], &first.to_string());
         }
-        if let Some(style) = style {
+        if let Some((style, start)) = style.zip(reference.path_start) {
             let path = reference.respell(target, style, self.tracker.timeline, case.document);
-            replace(&(reference.path_start..reference.path_start + reference.path.len()), &path);
+            // With a space in it, say, the new name would no longer be read as one path.
+            let is_word = matches!(reference.form, Form::Code | Form::Plain);
+            if is_word && !path.chars().all(|c| c.is_alphanumeric() || "_.@/+-".contains(c)) {
+                return self.lost(case, reference.path, Fate::Gone(vec![target.to_owned()]));
+            }
+            replace(&(start..start + reference.path.len()), &path);
         }
         let finding = match style {
             Some(_) => Finding::new("moved-path", format!("this now lies at `{target}`")),

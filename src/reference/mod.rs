@@ -17,4 +17,4 @@ pub use exempt::is_dated_record;
 pub use judge::Judge;
 pub use lines::LineMap;
 pub use scan::Forge;
-pub use timeline::{Change, Contents, Depth, Timeline};
+pub use timeline::{Change, Contents, Depth, Step, Timeline};

@@ -36,7 +36,8 @@ pub struct Reference<'a> {
     pub span: Range<usize>,
     /// The path as it is spelled, which ends the URL or begins the reference.
     pub path: &'a str,
-    pub path_start: usize,
+    /// `None` for a bare `:14`, which takes its path from the reference before it.
+    pub path_start: Option<usize>,
     pub lines: Vec<Lines>,
     pub symbol: Option<&'a str>,
     /// The text that it quotes, or the fence that it introduces.
@@ -58,7 +59,7 @@ pub struct Forge {
     pub branches: Vec<String>,
 }
 
-const LINES: &str = r"(?::|#L)[0-9]{1,7}(?:[-–]L?[0-9]{1,7})?(?:,[0-9]{1,7}(?:[-–][0-9]{1,7})?)*";
+const LINES: &str = r"(?::L?|#L)[0-9]{1,7}(?:[-–]L?[0-9]{1,7})?(?:,[0-9]{1,7}(?:[-–][0-9]{1,7})?)*";
 
 #[derive(Default)]
 struct Regions {
@@ -133,7 +134,7 @@ fn destination(text: &str, span: Range<usize>, start: usize, form: Form) -> Opti
         form,
         span,
         path: parts.get(1)?.as_str(),
-        path_start: start,
+        path_start: Some(start),
         lines,
         symbol: None,
         quoted: None,
@@ -156,7 +157,7 @@ pub fn references<'a>(text: &'a str, forge: &Forge) -> Vec<Reference<'a>> {
     static WORD: LazyLock<Regex> = LazyLock::new(|| {
         let url = r#"[a-z]+://[^\s<>()\[\]`"'|]*[^\s<>()\[\]`"'|.,;:*]"#;
         let symbol = r"(?:::?[A-Za-z_][A-Za-z0-9_]*)+";
-        pattern(&format!(r"({url})|([\w.@/+-]*[./][\w.@/+-]*[\w/])(?:({LINES})|({symbol}))?"))
+        pattern(&format!(r"({url})|([\w.@/+-]*[./][\w.@/+-]*[\w/]|[\w.@+-]+/)(?:({LINES})|({symbol}))?"))
     });
     let regions = regions(text);
     let links = regions
@@ -182,7 +183,7 @@ pub fn references<'a>(text: &'a str, forge: &Forge) -> Vec<Reference<'a>> {
         references.push(Reference {
             form: if within(&regions.code, span.start) { Form::Code } else { Form::Plain },
             path: path.as_str(),
-            path_start: span.start,
+            path_start: Some(span.start),
             lines: word.get(3).map(|lines| lines_at(text, lines.range())).unwrap_or_default(),
             symbol: word.get(4).and_then(|symbol| symbol.as_str().rsplit(':').next()),
             quoted: None,
@@ -190,8 +191,28 @@ pub fn references<'a>(text: &'a str, forge: &Forge) -> Vec<Reference<'a>> {
         });
     }
     references.sort_by_key(|reference| reference.span.start);
+    add_bare_lines(text, &regions, &mut references);
     attach_quotations(text, &regions, &mut references);
     references
+}
+
+/// Adds each `:14` that follows a reference with lines, on the same line of the document.
+fn add_bare_lines<'a>(text: &'a str, regions: &Regions, references: &mut Vec<Reference<'a>>) {
+    static BARE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^`({LINES})`$")));
+    let bare = regions.code.iter().filter(|code| text[code.start..].starts_with("`:")).filter_map(|code| {
+        let span = BARE.is_match(&text[code.clone()]).then(|| code.start + 1..code.end - 1)?;
+        let before = references[..references.partition_point(|it| it.span.start < span.start)].last()?;
+        let continues = !before.lines.is_empty() && !text[before.span.end..span.start].contains('\n');
+        continues.then(|| Reference {
+            path_start: None,
+            lines: lines_at(text, span.clone()),
+            span,
+            ..before.clone()
+        })
+    });
+    let bare: Vec<_> = bare.collect();
+    references.extend(bare);
+    references.sort_by_key(|reference| reference.span.start);
 }
 
 /// Whether a path goes on as a glob, a placeholder, a variable or a home folder. Two stars are emphasis.

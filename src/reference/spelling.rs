@@ -89,7 +89,12 @@ impl Reference<'_> {
         let trail = if self.path.ends_with('/') { "/" } else { "" };
         let is_escaped = !matches!(self.form, Form::Code | Form::Plain) && !self.path.contains(' ');
         let path = if is_escaped {
-            path.replace('%', "%25").replace(' ', "%20").replace('(', "%28").replace(')', "%29")
+            path.replace('%', "%25")
+                .replace(' ', "%20")
+                .replace('#', "%23")
+                .replace('?', "%3F")
+                .replace('(', "%28")
+                .replace(')', "%29")
         } else {
             path
         };

@@ -17,6 +17,13 @@ pub struct Change {
     pub new: Option<Id>,
 }
 
+#[derive(Clone, Default)]
+pub struct Step {
+    /// `None` for uncommitted work.
+    pub commit: Option<Id>,
+    pub changes: Vec<Change>,
+}
+
 /// What the oldest snapshot is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
@@ -34,13 +41,15 @@ pub trait Contents {
     fn text(&self, blob: &Id) -> Option<Rc<str>>;
     /// The blob at a path of a commit that a link pins; `None` if that commit is unknown.
     fn pinned(&self, revision: &str, path: &str) -> Option<Option<Id>>;
+    /// If `commit` merged a branch on which `text` was written into `document`, the blob that `path` had then.
+    fn on_merged_branch(&self, commit: &Id, document: &str, text: &str, path: &str) -> Option<Id>;
     /// Whether git ignores the path, so that it may exist though no commit has it.
     fn is_ignored(&self, path: &str) -> bool;
 }
 
 pub struct Timeline {
     now: BTreeMap<String, Id>,
-    steps: Vec<Vec<Change>>,
+    steps: Vec<Step>,
     pub depth: Depth,
     /// For each path that ever existed, its steps and its place in each, newest first.
     touched: BTreeMap<String, Vec<(usize, usize)>>,
@@ -57,9 +66,9 @@ pub fn folder_of(path: &str) -> &str {
 }
 
 impl Timeline {
-    pub fn new(now: BTreeMap<String, Id>, steps: Vec<Vec<Change>>, depth: Depth) -> Self {
+    pub fn new(now: BTreeMap<String, Id>, steps: Vec<Step>, depth: Depth) -> Self {
         let mut touched: BTreeMap<_, Vec<_>> = now.keys().map(|path| (path.clone(), Vec::new())).collect();
-        for (step, changes) in steps.iter().enumerate() {
+        for (step, Step { changes, .. }) in steps.iter().enumerate() {
             for (place, change) in changes.iter().enumerate() {
                 touched.entry(change.path.clone()).or_default().push((step, place));
             }
@@ -72,18 +81,22 @@ impl Timeline {
     }
 
     pub fn step(&self, step: usize) -> &[Change] {
-        &self.steps[step]
+        &self.steps[step].changes
+    }
+
+    pub fn commit(&self, time: usize) -> Option<&Id> {
+        self.steps.get(time)?.commit.as_ref()
     }
 
     /// The changes to a path, newest first, with their steps.
     pub fn changes(&self, path: &str) -> impl DoubleEndedIterator<Item = (usize, &Change)> + use<'_> {
-        self.touched.get(path).into_iter().flatten().map(|&(step, place)| (step, &self.steps[step][place]))
+        self.touched.get(path).into_iter().flatten().map(|&(step, place)| (step, &self.step(step)[place]))
     }
 
     pub fn blob(&self, path: &str, time: usize) -> Option<&Id> {
         let places = self.touched.get(path)?;
         match places[..places.partition_point(|&(step, _)| step < time)].last() {
-            Some(&(step, place)) => self.steps[step][place].old.as_ref(),
+            Some(&(step, place)) => self.step(step)[place].old.as_ref(),
             None => self.now.get(path),
         }
     }

@@ -1,5 +1,6 @@
 //! Brings a run's corrected documents into the working tree. All are merged before any is written.
 
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 
 use anyhow::{Context, Result};
@@ -7,7 +8,7 @@ use anyhow::{Context, Result};
 use crate::engine::{Event, Run};
 use crate::error::advise;
 use crate::files;
-use crate::git::merge;
+use crate::git::{hash_blob, merge};
 use crate::report::MAX_BYTES;
 use crate::text::commas;
 
@@ -35,6 +36,12 @@ pub fn apply(run: &Run<'_>) -> Result<Vec<String>> {
     })?;
 
     let uncommitted = repo.uncommitted(&[])?;
+    let head = repo.resolve("HEAD").context("there is no commit to apply to")?;
+    let committed =
+        repo.changes_between(&run.method.source.commit, &head)?.into_iter().map(|change| change.path);
+    let moved_on: BTreeSet<_> =
+        committed.chain(uncommitted.clone()).filter(|path| !originals.contains_key(path)).collect();
+    let mut outdated = BTreeSet::<&String>::new();
     let (mut merged, mut unsaved, mut conflicts) = (Vec::new(), Vec::new(), Vec::new());
     for (path, version) in run
         .state
@@ -43,6 +50,12 @@ pub fn apply(run: &Run<'_>) -> Result<Vec<String>> {
         .filter(|(path, version)| originals.get(*path).is_some_and(|blob| *blob != version.blob))
     {
         let (base, theirs) = (repo.text(&originals[path])?, repo.text(&version.blob)?);
+        // Numbers that were right for the run's commit would be trusted from now on.
+        let kept: HashSet<_> = base.lines().collect();
+        let corrected: Vec<_> = theirs.lines().filter(|line| !kept.contains(line)).collect();
+        outdated.extend(moved_on.iter().filter(|code| {
+            corrected.iter().any(|line| line.contains(code.rsplit('/').next().unwrap_or(code)))
+        }));
         let file = root.join(path);
         let is_inside = file
             .canonicalize()
@@ -58,6 +71,10 @@ pub fn apply(run: &Run<'_>) -> Result<Vec<String>> {
         // Under `core.autocrlf` the working file has other line ends than the blob that was reviewed.
         let is_converted = ours.contains("\r\n") && !base.contains("\r\n");
         let ours = if is_converted { ours.replace("\r\n", "\n") } else { ours };
+        // An earlier `apply` left one of the run's own versions.
+        let blob = hash_blob(ours.as_bytes(), &version.blob)?;
+        let is_earlier = run.entries.iter().any(|it| matches!(&it.event, Event::JobAccepted { turn, work } if work.wrote == blob && turn.job.writer() == path));
+        let base = if is_earlier { ours.clone() } else { base };
         match merge(&base, &ours, &theirs)? {
             Some(result) if result == ours => {}
             _ if ours != base && uncommitted.contains(path) => unsaved.push(path),
@@ -66,6 +83,13 @@ pub fn apply(run: &Run<'_>) -> Result<Vec<String>> {
             }
             None => conflicts.push(path),
         }
+    }
+    if !outdated.is_empty() && !merged.is_empty() {
+        let cause = format!(
+            "nothing is applied, because the corrections point into files that have changed since: {}",
+            commas(outdated)
+        );
+        return Err(advise(cause, "commit those, then `git correx run review --apply`"));
     }
     if !unsaved.is_empty() {
         let cause = format!("nothing is applied, because of uncommitted edits to {}", commas(unsaved));

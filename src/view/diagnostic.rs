@@ -61,7 +61,9 @@ pub fn survey(documents: usize, found: &[Finding]) {
     say(format_args!("{}{} checked: {verdict}", findings(found, ""), count(documents, "document")));
     let proven = blockers.iter().filter(|finding| finding.fix.is_some()).count();
     if proven > 0 {
-        hint(format_args!("history proves the fix for {proven}: `git correx run review --apply` makes them"));
+        hint(format_args!(
+            "history proves the fix for {proven}: `git correx run review --apply` makes them, once the code is committed"
+        ));
     }
 }
 

@@ -145,3 +145,46 @@ fn a_review_leaves_exported_sets_alone() {
     let ran = stage.correx(&["run", "review", "--apply", "--json"]).exits(0);
     assert_eq!(ran.json()["applied"], json!(["docs/guide.md"]));
 }
+
+/// Adds lines above all of the store's.
+fn shift_store(stage: &Stage) {
+    let store = stage.repo.join("agent/store.py");
+    write(&store, format!("import os\n\n{}", read(&store)));
+    stage.commit("Shift the store");
+}
+
+#[test]
+fn lines_are_those_of_the_branch_that_wrote_them_and_a_bare_number_moves_too() {
+    let stage = Stage::new();
+    stage.git(&["switch", "--quiet", "-c", "docs"]);
+    write(stage.repo.join("README.md"), "Saved at `store.py:5`, and read at `:8`.\n");
+    stage.commit("Describe the store");
+    stage.git(&["switch", "--quiet", "main"]);
+    shift_store(&stage);
+    stage.git(&["merge", "--quiet", "--no-edit", "docs"]);
+    stage.correx(&["run", "review", "--apply"]).exits(0);
+    assert_eq!(read(stage.repo.join("README.md")), "Saved at `store.py:7`, and read at `:10`.\n");
+}
+
+#[test]
+fn corrections_are_not_applied_once_their_code_has_moved_on() {
+    let stage = Stage::new();
+    write(stage.repo.join("README.md"), "Saved at `store.py:5`.\n");
+    stage.commit("Describe the store");
+    shift_store(&stage);
+    stage.correx(&["run", "review"]).exits(0);
+    shift_store(&stage);
+    stage.correx(&["apply"]).exits(2).says("changed since: agent/store.py");
+    stage.correx(&["check", "--since", "HEAD~"]).exits(1).says("write `store.py:9`");
+}
+
+#[test]
+fn a_name_that_cannot_be_spelled_as_a_word_is_a_candidate_and_no_fix() {
+    let stage = Stage::new();
+    write(stage.repo.join("README.md"), "See `store.py`, or [it](agent/store.py).\n");
+    stage.commit("Describe the store");
+    stage.git(&["mv", "agent/store.py", "agent/my #store.py"]);
+    stage.commit("Rename the store");
+    stage.correx(&["run", "review", "--apply"]).exits(1).says("candidates: `agent/my #store.py`");
+    assert_eq!(read(stage.repo.join("README.md")), "See `store.py`, or [it](agent/my%20%23store.py).\n");
+}
