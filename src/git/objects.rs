@@ -20,6 +20,10 @@ pub fn hash_blob(bytes: &[u8], like: &Id) -> Result<Id> {
 
 /// Merges two changes of a text. `None` if they conflict.
 pub fn merge(base: &str, ours: &str, theirs: &str) -> Result<Option<String>> {
+    // libgit2 would call a text with a NUL in it binary, and refuse even this.
+    if ours == base || ours == theirs {
+        return Ok(Some(theirs.to_owned()));
+    }
     let [base, ours, theirs] = [base, ours, theirs].map(|text| {
         let mut input = MergeFileInput::new();
         input.content(text.as_bytes());

@@ -10,19 +10,20 @@ use crate::report::markdown::pattern;
 pub fn is_dated_record(path: &str) -> bool {
     static DATED: LazyLock<Regex> = LazyLock::new(|| {
         let date = r"(?:^|[^0-9])20[0-9]{2}(?:[-_/](?:0[1-9]|1[0-2])(?:[^0-9]|$)|[01][0-9][0-3][0-9])";
-        let folder = r"(?:^|/)[._]?(?:adrs?|decisions|changelogs?|changesets?|release-notes|archived?|archives|postmortems|retrospectives?|rfcs|plans|proposals|issues|fixtures|testdata|vendor|third[-_]party|node_modules)/";
-        let file = r"(?:^|/)(?:changelog|changes|history|news|release[-_]?notes|releases|adr-?[0-9]+|rfc-?[0-9]+)(?:[-_.][^/]*)?$";
+        let folder = r"(?:^|/)[._]?(?:adrs?|decisions|changelogs?|changesets?|release-notes|archived?|archives|postmortems|retrospectives?|rfcs|plans|audits?|logs|proposals|issues|fixtures|testdata|vendor|third[-_]party|node_modules)/";
+        let file = r"(?:^|/)(?:changelog|changes|history|news|release[-_]?notes|releases|journal|plan|[^/]*[-_]plan|adr-?[0-9]+|rfc-?[0-9]+)(?:[-_.][^/]*)?$|(?:^|/)log\.md$";
         pattern(&format!("(?i){date}|{folder}|{file}|[./_-]snapshots?[./]"))
     });
     DATED.is_match(path)
 }
 
-/// By a comment, or because its head gives it a date or calls it frozen.
+/// By a comment, or because its head calls it finished or dates what it records. A plain `Date:`
+/// does not: living documents have one too.
 pub fn exempts_document(text: &str) -> bool {
     static RECORD: LazyLock<Regex> = LazyLock::new(|| {
-        let field = r"^[-*_> ]*(?:(?:run |review |audit )?date|reviewed|started|completed|captured|recorded|status)\b";
+        let field = r"^[-*_> ]*(?:(?:run|review|audit) date|reviewed|started|completed|captured|recorded)\b";
         pattern(&format!(
-            r"(?i)(?:{field}|^# ).*\b20[0-9]{{2}}-[01][0-9]-[0-3][0-9]|(?:^# |^[-*_> ]*status\b).*\b(?:frozen|superseded|archived|historical)\b"
+            r"(?i)(?:{field}|^# ).*\b20[0-9]{{2}}-[01][0-9]-[0-3][0-9]|(?:^# |^[-*_> ]*status\b).*\b(?:frozen|superseded|archived|historical)\b|^[-*_> ]*status\b.*\b(?:complete|completed|done|closed)\b"
         ))
     });
     text.lines().take(12).any(|line| RECORD.is_match(line))
@@ -39,7 +40,7 @@ pub fn exempts_line(line: &str, previous: &str) -> bool {
 pub fn speaks_of_the_past(before: &str, after: &str) -> bool {
     static BEFORE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)\b(?:former(?:ly)?|historical(?:ly)?|previously|originally|used to|old|was|were|renamed|removed|deleted|retired|replace[sd]|(?:moved|split|extracted|ported) (?:out of|from))\b[^.;|]{0,30}$",
+            r"(?i)\b(?:former(?:ly)?|historical(?:ly)?|previously|originally|used to|old|was|were|renamed|removed|deleted|retired?|replace[sd]|(?:moved|split|extracted|ported) (?:out of|from))\b[^.;|]{0,30}$",
         )
     });
     static AFTER: LazyLock<Regex> = LazyLock::new(|| {
@@ -56,20 +57,35 @@ mod tests {
 
     #[test]
     fn dated_records_are_known_by_their_paths() {
-        for path in ["CHANGELOG.md", "docs/adr/0007-x.md", "notes/2024-03-01-audit.md", "doc/ADR-12.md"] {
+        for path in [
+            "CHANGELOG.md",
+            "docs/adr/0007-x.md",
+            "notes/2024-03-01-audit.md",
+            "doc/ADR-12.md",
+            "docs/migration-plan.md",
+        ] {
             assert!(is_dated_record(path), "{path}");
         }
-        for path in ["README.md", "docs/newsletter.md", "docs/audit.md", "docs/edition-2024.md"] {
+        for path in [
+            "README.md",
+            "docs/newsletter.md",
+            "docs/audit.md",
+            "docs/logging.md",
+            "docs/log-format.md",
+            "docs/planner.md",
+            "docs/edition-2024.md",
+        ] {
             assert!(!is_dated_record(path), "{path}");
         }
     }
 
     #[test]
-    fn a_date_in_the_head_makes_a_record_unless_it_is_that_of_an_update() {
+    fn a_date_in_the_head_makes_a_record_only_if_it_dates_an_event() {
         assert!(
-            exempts_document("# Review\n\n**Date:** 2025-03-01\n") && exempts_document("# Frozen list\n")
+            exempts_document("# Review\n\n**Review date:** 2025-03-01\n")
+                && exempts_document("# Frozen list\n")
         );
-        assert!(!exempts_document("# Design\n\nLast updated: 2025-03-01\n"));
+        assert!(!exempts_document("# Design\n\nDate: 2025-03-01\nStatus: active\n"));
     }
 
     #[test]

@@ -3,52 +3,24 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
+use super::case::Case;
 use super::dating::{Origin, origins};
 use super::exempt::{exempts_document, exempts_line, speaks_of_the_past};
-use super::lines::{LineMap, moved_block};
+use super::lines::LineMap;
 use super::moves::{Fate, Tracker};
 use super::scan::{Forge, Form, Reference, references};
 use super::spelling::{Meaning, Style};
 use super::timeline::{Contents, Depth, Timeline, name_of};
 use crate::id::Id;
-use crate::report::markdown::{Document, Line, pattern};
-use crate::report::quotation::locate;
+use crate::report::markdown::Document;
 use crate::report::{Finding, Fix};
 use crate::text::commas;
 
 pub struct Judge<'a> {
-    tracker: Tracker<'a>,
+    pub(super) tracker: Tracker<'a>,
     forge: &'a Forge,
-    maps: RefCell<HashMap<(Id, Id), Rc<LineMap>>>,
-}
-
-/// A reference in its document.
-struct Case<'c> {
-    reference: &'c Reference<'c>,
-    document: &'c str,
-    text: &'c str,
-    line: Line<'c>,
-    column: usize,
-}
-
-impl Case<'_> {
-    fn around(&self) -> (&str, &str) {
-        (&self.line.text[..self.column], &self.line.text[self.column + self.reference.span.len()..])
-    }
-
-    /// The identifier that is backticked right beside the reference, which its lines should hold.
-    fn subject(&self) -> Option<&str> {
-        static BEFORE: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"`(?:\w+(?:::|\.))*(\w{4,})(?:\(\))?`[ (\[,]*(?:(?:in|at) )?[`\[]*$"));
-        static AFTER: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"^[`\])]*[ (—:-]*`(?:\w+::)*(\w{4,})(?:\(\))?`"));
-        let (before, after) = self.around();
-        Some(BEFORE.captures(before).or_else(|| AFTER.captures(after))?.get(1)?.as_str())
-    }
+    pub(super) maps: RefCell<HashMap<(Id, Id), Rc<LineMap>>>,
 }
 
 fn quoted_list(paths: &[String]) -> String {
@@ -149,13 +121,13 @@ impl<'a> Judge<'a> {
         let meaning_now = reference.meaning(timeline, case.document, 0);
         let is_broken = matches!(meaning_now, Meaning::Nothing);
         let (before, after) = case.around();
-        if is_broken && reference.form != Form::Link && speaks_of_the_past(before, after) {
+        let is_former = reference.form != Form::Link && speaks_of_the_past(before, after);
+        if is_broken && (is_former || self.tracker.contents.is_ignored(&path)) {
             return None;
         }
         let target = match fate {
             Fate::At(target) => target,
             _ if !is_broken && reference.lines.is_empty() => return None,
-            _ if self.tracker.contents.is_ignored(&path) => return None,
             fate => return Some(self.lost(case, &path, fate)),
         };
         let is_misled = is_broken
@@ -254,95 +226,6 @@ impl<'a> Judge<'a> {
         if is_bare && spelled.matches(['-', '_']).count() == 0 { finding.note() } else { finding }
     }
 
-    /// The present place of each of a reference's ranges, or why there is none.
-    fn carry(
-        &self,
-        case: &Case<'_>,
-        then: Option<&Id>,
-        now: Option<&Id>,
-        origin: &Origin,
-    ) -> Result<Vec<[usize; 2]>, Box<Finding>> {
-        let (reference, timeline) = (case.reference, self.tracker.timeline);
-        let written: Vec<_> = reference.lines.iter().map(|lines| lines.range).collect();
-        let Some((then, now)) = then.zip(now).filter(|(then, now)| then != now && reference.is_precise())
-        else {
-            return Ok(written);
-        };
-        let Some((old, new)) = self.tracker.contents.text(then).zip(self.tracker.contents.text(now)) else {
-            return Err(Finding::new(
-                "unknown-history",
-                "this file has changed, and one of its versions cannot be read here",
-            )
-            .note()
-            .into());
-        };
-        let fault = |code, message: String| Err(Finding::new(code, message).into());
-        if let Some(symbol) =
-            reference.symbol.filter(|symbol| has_word(&old, symbol) && !has_word(&new, symbol))
-        {
-            return fault("missing-symbol", format!("`{symbol}` is no longer in this file"));
-        }
-        // Most fences are examples or sketches. Only text that once matched is held to the file.
-        if let Some(quoted) = reference.quoted.as_ref().filter(|quoted| !locate(&old, quoted).is_empty()) {
-            match (locate(&new, quoted).as_slice(), written.as_slice()) {
-                ([], _) => {
-                    return fault(
-                        "changed-quotation",
-                        "the quoted text is no longer in this file".to_owned(),
-                    );
-                }
-                ([place], [range]) if locate(&old, quoted) == [*range] => return Ok(vec![*place]),
-                _ => {}
-            }
-        }
-        let mut maps = self.maps.borrow_mut();
-        let map =
-            maps.entry((then.clone(), now.clone())).or_insert_with(|| Rc::new(LineMap::new(&old, &new)));
-        let (old_lines, mut ranges) = (old.lines().collect::<Vec<_>>(), Vec::new());
-        for [first, last] in written {
-            // Generated wikis often end a range one line past the end.
-            let overhang = usize::from(last == old_lines.len() + 1 && first < last);
-            let cited = [first, last - overhang];
-            let Some(text) =
-                first.checked_sub(1).and_then(|start| old_lines.get(start..cited[1])).map(<[_]>::concat)
-            else {
-                return Err(Finding::new("wrong-lines", "the file had no such lines when this was written")
-                    .note()
-                    .into());
-            };
-            let Some(range) = moved_block(&old, &new, cited).or_else(|| map.follow(cited)) else {
-                return fault(
-                    "changed-lines",
-                    "the cited lines have changed since this was written".to_owned(),
-                );
-            };
-            if range != cited {
-                // History also preserves a number that was wrong from the start.
-                let nearby = old_lines[first.saturating_sub(2)..old_lines.len().min(last + 1)].join("\n");
-                let missing =
-                    case.subject().filter(|subject| has_word(&old, subject) && !has_word(&nearby, subject));
-                let doubt = match missing {
-                    Some(subject) => Some(format!("they did not hold `{subject}` when this was written")),
-                    None if !text.contains(char::is_alphanumeric) => {
-                        Some("they held no code when this was written".to_owned())
-                    }
-                    None if timeline.depth == Depth::Shallow && origin.time == timeline.oldest() => {
-                        Some("this clone is too shallow to show what they first meant".to_owned())
-                    }
-                    None => None,
-                };
-                if let Some(doubt) = doubt {
-                    return fault(
-                        "doubtful-lines",
-                        format!("the cited lines moved to {}-{}, but {doubt}", range[0], range[1]),
-                    );
-                }
-            }
-            ranges.push(if range == cited { [first, last] } else { range });
-        }
-        Ok(ranges)
-    }
-
     /// `style` is given if the path must be spelled anew. Every other byte stays.
     fn relocated(
         &self,
@@ -381,10 +264,4 @@ impl<'a> Judge<'a> {
             ..finding.help(help)
         }
     }
-}
-
-fn has_word(text: &str, word: &str) -> bool {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    text.match_indices(word)
-        .any(|(at, _)| !text[..at].ends_with(is_word) && !text[at + word.len()..].starts_with(is_word))
 }

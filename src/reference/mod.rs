@@ -1,9 +1,11 @@
 //! References from ordinary Markdown into the source, and their relocation.
 //!
 //! A reference is judged by what it meant when it was written. `scan` finds references,
-//! `dating` finds that moment, `moves` and `lines` carry its target from then to now, and `judge`
+//! `dating` finds that moment, `moves` and `carry` bring its target from then to now, and `judge`
 //! says what follows. All of them see history as a [`Timeline`], and know nothing of git.
 
+mod carry;
+mod case;
 mod dating;
 mod exempt;
 mod judge;

@@ -1,0 +1,76 @@
+//! Blobs for `reference`, with the recent ones kept.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::git::Repo;
+use crate::id::Id;
+use crate::reference::Contents;
+use crate::report::MAX_BYTES;
+
+/// One thread's access to blobs.
+pub struct Reader<'a> {
+    repo: &'a Repo,
+    uncommitted: &'a HashMap<Id, String>,
+    recent: RefCell<Recent>,
+}
+
+#[derive(Default)]
+struct Recent {
+    bytes: usize,
+    texts: HashMap<Id, Option<Rc<str>>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(repo: &'a Repo, uncommitted: &'a HashMap<Id, String>) -> Self {
+        Self { repo, uncommitted, recent: RefCell::default() }
+    }
+}
+
+impl Contents for Reader<'_> {
+    fn text(&self, blob: &Id) -> Option<Rc<str>> {
+        const KEPT_BYTES: usize = 32 << 20;
+        let Recent { bytes, texts } = &mut *self.recent.borrow_mut();
+        if *bytes > KEPT_BYTES {
+            (*bytes, *texts) = Default::default();
+        }
+        let read = || {
+            let text =
+                self.uncommitted.get(blob).cloned().or_else(|| self.repo.local_text(blob, MAX_BYTES))?;
+            *bytes += text.len();
+            Some(text.trim_start_matches('\u{feff}').into())
+        };
+        texts.entry(blob.clone()).or_insert_with(read).clone()
+    }
+
+    fn pinned(&self, revision: &str, path: &str) -> Option<Option<Id>> {
+        let is_hash = revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let commit = if is_hash {
+            self.repo.resolve(revision)
+        } else {
+            self.repo.target(&format!("refs/tags/{revision}"))
+        };
+        self.repo.entry(&commit?, path).ok()
+    }
+
+    fn on_merged_branch(&self, commit: &Id, document: &str, text: &str, path: &str) -> Option<Id> {
+        const LONGEST_BRANCH: usize = 200;
+        let has_it = |commit: &Id| {
+            let blob = self.repo.entry(commit, document).ok().flatten();
+            blob.and_then(|blob| self.text(&blob)).is_some_and(|document| document.contains(text))
+        };
+        let branch = self.repo.parents(commit).into_iter().skip(1).find(has_it);
+        let holders =
+            std::iter::successors(branch, |commit| self.repo.parents(commit).into_iter().find(has_it));
+        // If the text is older than the branch, it stood there for something else.
+        let (age, written) = holders.take(LONGEST_BRANCH).enumerate().last()?;
+        let is_on_main = |main: &Id| *main == written || self.repo.descends(main, &written);
+        let is_own = age + 1 < LONGEST_BRANCH && !self.repo.parents(commit).first().is_some_and(is_on_main);
+        self.repo.entry(&written, path).ok().flatten().filter(|_| is_own)
+    }
+
+    fn is_ignored(&self, path: &str) -> bool {
+        self.repo.is_ignored(path)
+    }
+}

@@ -1,0 +1,91 @@
+//! The two ways in which a check avoids the whole history: the last answer, and `--since`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{State, Survey};
+use crate::report::Finding;
+use crate::{cache, files};
+
+impl Survey {
+    /// The findings of some documents. The last answer is kept, and given again while nothing has changed.
+    pub fn check(&self, documents: &[String]) -> Result<Vec<Finding>> {
+        if self.since.is_some() {
+            return self.check_recent(documents);
+        }
+        let program = std::env::current_exe().and_then(|path| path.metadata()?.modified()).ok();
+        let question = format!(
+            "{program:?} {:?} {:?} {documents:?} {:?}",
+            self.tip,
+            self.pending.changes,
+            self.forge()?.homes
+        );
+        let question = cache::sha256(question.as_bytes());
+        let memo =
+            cache::folder("check", self.repo.common_dir().as_os_str().as_encoded_bytes()).join("last.json");
+        let kept = std::fs::read(&memo)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice::<(String, Vec<Kept>)>(&bytes).ok());
+        if let Some((_, kept)) = kept.filter(|(asked, _)| *asked == question) {
+            return Ok(kept.into_iter().map(|(finding, around)| Finding { around, ..finding }).collect());
+        }
+        let mut findings = self
+            .judge(&self.timeline()?, &Vec::from_iter(documents.iter().map(|path| (path.as_str(), None))))?;
+        if let Some(first) = documents.first().filter(|_| self.repo.is_shallow()) {
+            let message = "this clone is shallow: a reference that went stale before its oldest commit cannot be told from an example";
+            findings.push(
+                Finding::new("shallow-clone", message)
+                    .note()
+                    .in_file(first)
+                    .help("`git fetch --unshallow` brings the history"),
+            );
+        // An answer that lacked history would outlive the fetch that brings it.
+        } else if !self.repo.config()?.has_promisor() {
+            let kept: Vec<_> = findings.iter().map(|finding| (finding, &finding.around)).collect();
+            files::write(&memo, serde_json::to_vec(&(question, kept))?).ok();
+        }
+        Ok(findings)
+    }
+
+    /// Only a document that changed, or that names something that changed, can have been broken.
+    fn check_recent(&self, documents: &[String]) -> Result<Vec<Finding>> {
+        let timeline = self.timeline()?;
+        let changes: Vec<_> = (0..timeline.oldest()).flat_map(|step| timeline.step(step)).collect();
+        let mut names = Vec::new();
+        for change in changes.iter().filter(|change| change.old.is_some()) {
+            let name = change.path.rsplit('/').next().unwrap_or(&change.path);
+            let emptied = Path::new(&change.path)
+                .ancestors()
+                .skip(1)
+                .filter(|folder| !timeline.exists(&folder.to_string_lossy(), 0));
+            names.extend(emptied.filter_map(|folder| folder.file_name()?.to_str()).chain([name]));
+        }
+        let needles = aho_corasick::AhoCorasick::new(names)?;
+        // A working file is far cheaper to read than its blob, where the two are the same.
+        let differing =
+            if matches!(self.state, State::Staged) { self.repo.differing_from_index()? } else { Vec::new() };
+        let root = self.repo.work_dir().filter(|_| !matches!(self.state, State::Commit(_)));
+        let mentions = |path: &String| {
+            let bytes = root
+                .filter(|_| !differing.contains(path))
+                .and_then(|root| std::fs::read(root.join(path)).ok());
+            bytes.or_else(|| Some(self.text(path)?.into_bytes())).is_none_or(|bytes| needles.is_match(&bytes))
+        };
+        let touched =
+            documents.iter().filter(|path| timeline.changes(path).next().is_some() || mentions(path));
+        let recent = self.judge(&timeline, &Vec::from_iter(touched.map(|path| (path.as_str(), None))))?;
+        if !recent.iter().any(Finding::blocks) {
+            return Ok(recent);
+        }
+        // The short history shows what broke, but only the whole of it shows what was meant.
+        let files: BTreeSet<_> = recent.iter().map(|finding| (finding.file.as_str(), None)).collect();
+        let places: BTreeSet<_> = recent.iter().map(|it| (&it.file, it.line, it.column)).collect();
+        let whole = self.judge(&self.timeline_since(None)?, &Vec::from_iter(files))?;
+        Ok(whole.into_iter().filter(|it| places.contains(&(&it.file, it.line, it.column))).collect())
+    }
+}
+
+/// A finding with its excerpt, which its JSON leaves out.
+type Kept = (Finding, (String, String));
