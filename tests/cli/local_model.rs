@@ -21,7 +21,7 @@ impl Server {
         let mut server = Command::new("sh");
         server.args([
             "-c",
-            "sleep 1; exec \"$@\"",
+            "sleep 3; exec \"$@\"",
             "sh",
             &variable("LLAMA_SERVER"),
             "-m",
