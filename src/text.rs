@@ -56,6 +56,11 @@ pub fn duration(text: &str) -> anyhow::Result<Duration> {
     Ok(parsed)
 }
 
+/// The last component of a path as git spells it.
+pub fn name_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 /// Whether the text is safe as one component of a path and of a ref.
 pub fn is_plain_name(text: &str) -> bool {
     text.len() <= 100

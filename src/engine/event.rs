@@ -10,6 +10,7 @@ use crate::id::Id;
 use crate::report::acceptance::Limit;
 use crate::report::answers::Answer;
 use crate::report::reconciliation::Supersession;
+use crate::text::name_of;
 use crate::worker::Tokens;
 use crate::workflow::Role;
 
@@ -41,7 +42,7 @@ impl fmt::Display for JobId {
         write!(f, "{}-{}", self.role, self.round)?;
         let Some(path) = &self.part else { return Ok(()) };
         // The file's name is for reading, and the hash keeps the job's name unique and safe.
-        let readable = path.rsplit('/').next().unwrap_or(path).chars().filter(char::is_ascii).take(40);
+        let readable = name_of(path).chars().filter(char::is_ascii).take(40);
         let readable: String = readable.map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
         write!(f, ".{readable}-{}", &sha256(path.as_bytes())[..8])
     }

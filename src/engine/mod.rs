@@ -26,7 +26,7 @@ mod status;
 mod workspace;
 mod writer;
 
-pub use catalogue::{choose, is_local, run_ids};
+pub use catalogue::{choose, enclosing_run, is_local, run_ids};
 pub use crew::Crew;
 pub use driver::{Driver, Ending, Progress};
 pub use event::{Blocker, Event, JobId, Stop};

@@ -153,10 +153,9 @@ impl<'r> Opening<'r> {
         for (path, text) in instructions.chain(own).chain(briefing) {
             changes.push((path, Some(repo.store(text)?)));
         }
-        let tip = repo.write_commit(&repo.write_tree(None, &changes)?, parent.as_ref(), &message)?;
+        let mut tip = repo.write_commit(&repo.write_tree(None, &changes)?, parent.as_ref(), &message)?;
 
         // The branch appears only after these, so no crash leaves a run without its version 0.
-        let mut tip = tip;
         for (sequence, texts) in (1..).zip(imports) {
             let reports = texts
                 .into_iter()

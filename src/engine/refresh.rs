@@ -44,10 +44,6 @@ impl<'a> Refresh<'a> {
         let earlier = earlier.map(|pin| &pin.commit).filter(|commit| source.repo.contains(commit));
         let mut changes =
             earlier.map(|earlier| source.repo.changes_between(earlier, &source.commit)).transpose()?;
-        let in_scope = |change: &Change| {
-            source.scope.is_empty()
-                || source.scope.iter().any(|root| Path::new(&change.path).starts_with(root))
-        };
         // A set that lives in the repository holds every one of its own quotations.
         let is_exported = |change: &Change| {
             let manifest = Path::new(&change.path).with_file_name("manifest.yaml");
@@ -56,7 +52,7 @@ impl<'a> Refresh<'a> {
         };
         changes
             .iter_mut()
-            .for_each(|changes| changes.retain(|change| in_scope(change) && !is_exported(change)));
+            .for_each(|changes| changes.retain(|change| source.covers(&change.path) && !is_exported(change)));
         Ok(Self { source, changes })
     }
 

@@ -85,6 +85,10 @@ pub struct Unreadable {
 }
 
 impl Source {
+    pub fn covers(&self, path: &str) -> bool {
+        in_scope(&self.scope, Path::new(path))
+    }
+
     pub fn unreadable(&self) -> Result<Unreadable> {
         let entries = self.repo.walk(&self.commit, &self.scope)?;
         let mut found = Unreadable::default();
@@ -161,7 +165,7 @@ impl SourceFiles for Source {
         if !Path::new(path).components().all(|part| matches!(part, Component::Normal(_))) {
             return absent("is not a path inside the source");
         }
-        if !in_scope(&self.scope, Path::new(path)) {
+        if !self.covers(path) {
             return absent(&format!("is outside the scope, which is {}", commas(&self.scope)));
         }
         let found = match self.repo.walk(&self.commit, &[path.to_owned()]) {

@@ -11,11 +11,11 @@ use super::lines::LineMap;
 use super::moves::{Fate, Tracker};
 use super::scan::{Forge, Form, Reference, references};
 use super::spelling::{Meaning, Style};
-use super::timeline::{Contents, Depth, Timeline, name_of};
+use super::timeline::{Contents, Depth, Timeline};
 use crate::id::Id;
 use crate::report::markdown::Document;
 use crate::report::{Finding, Fix};
-use crate::text::commas;
+use crate::text::{commas, name_of};
 
 pub struct Judge<'a> {
     pub(super) tracker: Tracker<'a>,
@@ -80,8 +80,8 @@ impl<'a> Judge<'a> {
     /// Most words with a dot name nothing that ever existed, and most paths simply exist.
     fn needs_history(&self, reference: &Reference<'_>, document: &str) -> bool {
         let timeline = self.tracker.timeline;
-        let is_word = matches!(reference.form, Form::Code | Form::Plain);
-        if is_word && timeline.named(name_of(reference.path.trim_end_matches('/'))).is_empty() {
+
+        if reference.is_word() && timeline.named(name_of(reference.path.trim_end_matches('/'))).is_empty() {
             return false;
         }
         reference.is_precise() || matches!(reference.meaning(timeline, document, 0), Meaning::Nothing)
@@ -154,8 +154,8 @@ impl<'a> Judge<'a> {
     /// A word that meant nothing is an example. A link that leads nowhere is broken all the same.
     fn never_resolved(&self, case: &Case<'_>, origin: &Origin) -> Option<Finding> {
         let (reference, timeline) = (case.reference, self.tracker.timeline);
-        let is_link = matches!(reference.form, Form::Link | Form::Url(_));
-        if !is_link
+
+        if reference.is_word()
             || self.predates_interest(origin)
             || !matches!(reference.meaning(timeline, case.document, 0), Meaning::Nothing)
         {
@@ -223,7 +223,7 @@ impl<'a> Judge<'a> {
         let spelled = case.reference.path.trim_end_matches('/');
         let is_bare =
             case.reference.form != Form::Link && !spelled.contains('/') && case.reference.lines.is_empty();
-        if is_bare && spelled.matches(['-', '_']).count() == 0 { finding.note() } else { finding }
+        if is_bare && !spelled.contains(['-', '_']) { finding.note() } else { finding }
     }
 
     /// `style` is given if the path must be spelled anew. Every other byte stays.
@@ -248,8 +248,8 @@ impl<'a> Judge<'a> {
         if let Some((style, start)) = style.zip(reference.path_start) {
             let path = reference.respell(target, style, self.tracker.timeline, case.document);
             // With a space in it, say, the new name would no longer be read as one path.
-            let is_word = matches!(reference.form, Form::Code | Form::Plain);
-            if is_word && !path.chars().all(|c| c.is_alphanumeric() || "_.@/+-".contains(c)) {
+
+            if reference.is_word() && !path.chars().all(|c| c.is_alphanumeric() || "_.@/+-".contains(c)) {
                 return self.lost(case, reference.path, Fate::Gone(vec![target.to_owned()]));
             }
             replace(&(start..start + reference.path.len()), &path);

@@ -7,8 +7,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::rc::Rc;
 
-use super::timeline::{Change, Contents, Timeline, folder_of, name_of};
+use super::timeline::{Change, Contents, Timeline, folder_of};
 use crate::id::Id;
+use crate::text::name_of;
 
 /// Git's own threshold for a rename.
 const ALIKE: f64 = 0.5;

@@ -45,6 +45,11 @@ pub struct Reference<'a> {
 }
 
 impl Reference<'_> {
+    /// Whether it stands in the text, and is no link or URL.
+    pub fn is_word(&self) -> bool {
+        matches!(self.form, Form::Code | Form::Plain)
+    }
+
     /// Whether it says something of a file's content, and not only that the file exists.
     pub fn is_precise(&self) -> bool {
         !self.lines.is_empty() || self.symbol.is_some() || self.quoted.is_some()

@@ -51,7 +51,7 @@ impl Reference<'_> {
         {
             return Meaning::One(path, style);
         }
-        if !matches!(self.form, Form::Code | Form::Plain) {
+        if !self.is_word() {
             return Meaning::Nothing;
         }
         match timeline.ending_with(self.path.trim_end_matches('/'), time).as_slice() {
@@ -87,7 +87,7 @@ impl Reference<'_> {
             .into_iter()
             .find(|lead| self.path.starts_with(lead) && !path.starts_with("../") && path != ".");
         let trail = if self.path.ends_with('/') { "/" } else { "" };
-        let is_escaped = !matches!(self.form, Form::Code | Form::Plain) && !self.path.contains(' ');
+        let is_escaped = !self.is_word() && !self.path.contains(' ');
         let path = if is_escaped {
             path.replace('%', "%25")
                 .replace(' ', "%20")

@@ -9,6 +9,7 @@ use std::rc::Rc;
 use std::sync::OnceLock;
 
 use crate::id::Id;
+use crate::text::name_of;
 
 #[derive(Clone, Debug)]
 pub struct Change {
@@ -55,10 +56,6 @@ pub struct Timeline {
     touched: BTreeMap<String, Vec<(usize, usize)>>,
     /// Those paths and their folders, by their last component.
     by_name: OnceLock<HashMap<String, Vec<String>>>,
-}
-
-pub fn name_of(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 pub fn folder_of(path: &str) -> &str {

@@ -5,12 +5,12 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
-use crate::engine::{Event, Run};
+use crate::engine::{Event, Run, enclosing_run};
 use crate::error::advise;
 use crate::files;
 use crate::git::{hash_blob, merge};
 use crate::report::MAX_BYTES;
-use crate::text::commas;
+use crate::text::{commas, name_of};
 
 /// Returns the paths that were changed.
 pub fn apply(run: &Run<'_>) -> Result<Vec<String>> {
@@ -25,8 +25,7 @@ pub fn apply(run: &Run<'_>) -> Result<Vec<String>> {
             format!("`git correx export {id} DIR` writes them out"),
         )
     })?;
-    let is_own = run.method.source.repository.is_none()
-        && repo.current_branch().is_none_or(|branch| !branch.starts_with("refs/heads/correx/"));
+    let is_own = run.method.source.repository.is_none() && enclosing_run(repo).is_none();
     let root = repo.work_dir().filter(|_| is_own);
     let root = root.ok_or_else(|| {
         advise(
@@ -53,9 +52,8 @@ pub fn apply(run: &Run<'_>) -> Result<Vec<String>> {
         // Numbers that were right for the run's commit would be trusted from now on.
         let kept: HashSet<_> = base.lines().collect();
         let corrected: Vec<_> = theirs.lines().filter(|line| !kept.contains(line)).collect();
-        outdated.extend(moved_on.iter().filter(|code| {
-            corrected.iter().any(|line| line.contains(code.rsplit('/').next().unwrap_or(code)))
-        }));
+        outdated
+            .extend(moved_on.iter().filter(|code| corrected.iter().any(|line| line.contains(name_of(code)))));
         let file = root.join(path);
         let is_inside = file
             .canonicalize()

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::{State, Survey};
 use crate::report::Finding;
+use crate::text::name_of;
 use crate::{cache, files};
 
 impl Survey {
@@ -55,12 +56,13 @@ impl Survey {
         let changes: Vec<_> = (0..timeline.oldest()).flat_map(|step| timeline.step(step)).collect();
         let mut names = Vec::new();
         for change in changes.iter().filter(|change| change.old.is_some()) {
-            let name = change.path.rsplit('/').next().unwrap_or(&change.path);
             let emptied = Path::new(&change.path)
                 .ancestors()
                 .skip(1)
                 .filter(|folder| !timeline.exists(&folder.to_string_lossy(), 0));
-            names.extend(emptied.filter_map(|folder| folder.file_name()?.to_str()).chain([name]));
+            names.extend(
+                emptied.filter_map(|folder| folder.file_name()?.to_str()).chain([name_of(&change.path)]),
+            );
         }
         let needles = aho_corasick::AhoCorasick::new(names)?;
         // A working file is far cheaper to read than its blob, where the two are the same.
