@@ -57,24 +57,21 @@ impl<'a> Judge<'a> {
         });
         let cases: Vec<_> = cases.collect();
         let spans: Vec<_> = cases.iter().map(|case| case.reference.span.clone()).collect();
-        let judged =
-            cases.iter().zip(origins(&self.tracker, document, text, &spans)).filter_map(|(case, origin)| {
-                let finding = self.judge(case, &origin)?;
-                Some(
-                    finding
-                        .at(case.line, case.column..case.column + case.reference.span.len())
-                        .in_file(document),
-                )
-            });
-        let mut findings: Vec<_> = judged.collect();
-        // One link that never led anywhere is a mistake. Several mark a copy of a document from elsewhere.
-        let is_stillborn = |finding: &&mut Finding| finding.code == "broken-link";
-        if findings.iter_mut().filter(is_stillborn).count() >= 3
-            && self.tracker.timeline.blob(document, 1).is_some()
-        {
-            findings.iter_mut().filter(is_stillborn).for_each(|finding| *finding = finding.clone().note());
-        }
-        findings
+        let origins = origins(&self.tracker, document, text, &spans);
+        let judged = cases.iter().zip(&origins).filter_map(|(case, origin)| {
+            let span = case.column..case.column + case.reference.span.len();
+            Some((self.judge(case, origin)?.at(case.line, span).in_file(document), origin))
+        });
+        let judged: Vec<_> = judged.collect();
+        // One link that never led anywhere is a mistake. Several, once committed, mark a copy of a
+        // document from elsewhere.
+        let never_worked =
+            |finding: &Finding, origin: &Origin| finding.code == "broken-link" && origin.time > 0;
+        let is_copy = judged.iter().filter(|(finding, origin)| never_worked(finding, origin)).count() >= 3;
+        let weigh = |(finding, origin): (Finding, &Origin)| {
+            if is_copy && never_worked(&finding, origin) { finding.note() } else { finding }
+        };
+        judged.into_iter().map(weigh).collect()
     }
 
     /// Most words with a dot name nothing that ever existed, and most paths simply exist.

@@ -191,3 +191,13 @@ fn the_working_tree_the_index_and_a_commit_are_each_checked_as_they_are() {
          the cited lines have moved%0Awrite `agent/store.py:11`\n"
     );
 }
+
+#[test]
+fn several_new_broken_links_block_though_committed_ones_mark_a_copy() {
+    let stage = Stage::new();
+    write(stage.repo.join("README.md"), "[a](a.md) [b](b.md) [c](c.md)\n");
+    stage.git(&["add", "README.md"]);
+    stage.correx(&["check", "--staged", "--since", "HEAD"]).exits(1).says("3 stale references");
+    stage.commit("Copy a document");
+    assert_eq!(stage.correx(&["check", "--json"]).exits(0).findings().len(), 3);
+}
