@@ -35,8 +35,8 @@ impl Args {
                 view::error(&objection.context("nothing is exported"), json);
                 return Ok(Exit::Refused);
             }
-            let published_as = run.state.published.as_ref().and_then(|tag| tag.split('/').nth(1));
-            Set::of(&run, published_as.or(run.method.name.as_deref()).unwrap_or(&run.id))?
+
+            Set::of(&run, run.set_name())?
         };
         let (files, dir) = (set.export(&self.dir)?, self.dir.to_string_lossy());
         if json {

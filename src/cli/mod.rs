@@ -10,6 +10,7 @@ mod list;
 mod next;
 mod prompt;
 mod publish;
+mod reopen;
 mod request;
 mod resume;
 mod rm;
@@ -17,6 +18,7 @@ mod run;
 mod setup;
 mod status;
 mod submit;
+mod waive;
 
 use std::path::PathBuf;
 
@@ -59,6 +61,8 @@ enum Command {
     Resume(resume::Args),
     Next(next::Args),
     Submit(submit::Args),
+    Waive(waive::Args),
+    Reopen(reopen::Args),
     Status(status::Args),
     /// List the runs of this repository
     List,
@@ -86,6 +90,8 @@ impl Cli {
             Command::Next(args) => args.run(json),
             Command::Submit(args) => args.run(json),
             Command::Status(args) => args.run(json),
+            Command::Waive(args) => args.run(json),
+            Command::Reopen(args) => args.run(json),
             Command::List => list::run(json),
             Command::Check(args) => args.run(json),
             Command::Apply(args) => args.run(json),

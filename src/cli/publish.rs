@@ -9,7 +9,7 @@ use crate::{set, view};
 pub struct Args {
     /// The run [default: the only one that is accepted and not published]
     run: Option<String>,
-    /// The name of the publication [default: that of the set it refreshes, or the run's]
+    /// The name of the publication [default: the one it had, that of the set it refreshes, or the run's]
     #[arg(long)]
     name: Option<String>,
     /// Leave the run's drafts, verdicts and answers out of the tag's history
@@ -28,7 +28,7 @@ impl Args {
             return Ok(Exit::Refused);
         }
         writer.repair()?;
-        let name = self.name.or(writer.method.name.clone()).unwrap_or_else(|| writer.id.clone());
+        let name = self.name.unwrap_or_else(|| writer.set_name().to_owned());
         let publication = set::publish(&mut writer, &name, !self.no_history)?;
         if json {
             view::json(&publication)?

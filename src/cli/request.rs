@@ -1,7 +1,7 @@
 //! A request, given as to `git commit`.
 
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -21,20 +21,25 @@ pub struct RequestArgs {
 
 impl RequestArgs {
     pub fn read(&self) -> Result<Option<String>> {
-        let mut text = self.message.join("\n\n");
-        if let Some(path) = &self.file {
-            let reader: std::io::Result<Box<dyn Read>> = match path.as_os_str() == "-" {
-                true => Ok(Box::new(std::io::stdin())),
-                false => std::fs::File::open(expand_home(path)).map(|file| Box::new(file) as _),
-            };
-            let read = reader.and_then(|reader| reader.take(MAX_BYTES + 1).read_to_string(&mut text));
-            read.with_context(|| format!("cannot read the request from {}", path.display()))?;
-            anyhow::ensure!(
-                text.len() as u64 <= MAX_BYTES,
-                "the request is larger than {} MiB",
-                MAX_BYTES >> 20
-            );
-        }
-        Ok(Some(clean(&text).trim().to_owned()).filter(|text| !text.is_empty()))
+        let text = self.file.as_deref().map_or_else(|| Ok(clean(&self.message.join("\n\n"))), read_text)?;
+        Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty()))
     }
+}
+
+/// The text of a file, or for `-` of standard input.
+pub fn read_text(path: &Path) -> Result<String> {
+    let reader: std::io::Result<Box<dyn Read>> = match path.as_os_str() == "-" {
+        true => Ok(Box::new(std::io::stdin())),
+        false => std::fs::File::open(expand_home(path)).map(|file| Box::new(file) as _),
+    };
+    let mut text = String::new();
+    let read = reader.and_then(|reader| reader.take(MAX_BYTES + 1).read_to_string(&mut text));
+    read.with_context(|| format!("cannot read {}", path.display()))?;
+    anyhow::ensure!(
+        text.len() as u64 <= MAX_BYTES,
+        "{} is larger than {} MiB",
+        path.display(),
+        MAX_BYTES >> 20
+    );
+    Ok(clean(&text))
 }

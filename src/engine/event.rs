@@ -48,11 +48,28 @@ impl fmt::Display for JobId {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Blocker {
     pub id: String,
     pub to: String,
     pub text: String,
+    /// The earlier blocker that it raises again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<String>,
+    /// Whether an earlier verification had seen the same text, and let it pass.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub late: bool,
+}
+
+impl Blocker {
+    /// `B4`, `B4 (repeats B1)` or `B4 (late)`.
+    pub fn label(&self) -> String {
+        match &self.repeats {
+            Some(earlier) => format!("{} (repeats {earlier})", self.id),
+            None if self.late => format!("{} (late)", self.id),
+            None => self.id.clone(),
+        }
+    }
 }
 
 /// One launch of a job: who did it and what it cost.
@@ -143,6 +160,20 @@ pub enum Event {
     BudgetExtended {
         verifications: u32,
         attempts: u32,
+        /// Who decided, as git names an author.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<String>,
+    },
+    Waived {
+        blocker: String,
+        reason: String,
+        limit: Limit,
+        by: String,
+    },
+    /// The user's findings against an accepted set.
+    Reopened {
+        blockers: Vec<Blocker>,
+        by: String,
     },
     Stopped {
         spent: Stop,
@@ -161,6 +192,16 @@ impl Turn {
 }
 
 impl Event {
+    /// The blockers that it raises.
+    pub fn blockers(&self) -> &[Blocker] {
+        match self {
+            Self::JobAccepted { work: Work { blockers, .. }, .. }
+            | Self::Inspected { blockers }
+            | Self::Reopened { blockers, .. } => blockers,
+            _ => &[],
+        }
+    }
+
     pub fn turn(&self) -> Option<&Turn> {
         match self {
             Self::JobAccepted { turn, .. }

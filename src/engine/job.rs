@@ -32,6 +32,8 @@ pub struct Job {
     pub(super) unread: BTreeMap<String, String>,
     /// What changed in the reports that it reads, since this role last read them.
     pub(super) diffs: BTreeMap<String, String>,
+    /// Those reports as they were.
+    pub(super) before: BTreeMap<String, String>,
     /// In a refreshed set, what changed in the source, by the name of its file in `in/`.
     pub(super) briefing: BTreeMap<String, String>,
     /// Its own current version, which it edits. A verdict is always written anew.
@@ -39,6 +41,9 @@ pub struct Job {
     pub(super) blockers: Vec<Blocker>,
     /// For a reconciler or verifier, this round's blockers with their answers.
     pub(super) answered: Vec<Raised>,
+    /// For a verifier, all that its step has raised, and whether it has judged before.
+    pub(super) raised: Vec<Blocker>,
+    pub(super) has_judged: bool,
     pub(super) earlier_limits: Vec<Limit>,
     pub(super) own_limits: Vec<Limit>,
     pub(super) verifications_left: u32,
@@ -64,8 +69,11 @@ impl Job {
         unread.retain(|name, _| role.kind == Kind::Report && *name != role.name && !read.contains_key(name));
         let diff =
             |(name, seen): (String, Id)| Ok((name.clone(), repo.diff(&file_of(&name), &seen, &read[&name])?));
-        let diffs = state.changed_for(role).into_iter().map(diff).collect::<Result<_>>()?;
-        let own = state.versions.get(&role.name).filter(|_| role.kind != Kind::Verification);
+        let baseline = state.baseline_for(&run.workflow, role);
+        let (before, diffs) = (texts(&baseline)?, baseline.into_iter().map(diff).collect::<Result<_>>()?);
+        let judges = role.kind == Kind::Verification;
+        let raised = step.closed.iter().chain(step.blockers.iter().map(|raised| &raised.blocker));
+        let own = state.versions.get(&role.name).filter(|_| !judges);
         let answered = step.blockers.iter().filter(|raised| {
             matches!(role.kind, Kind::Reconciliation | Kind::Verification) && raised.answer.is_some()
         });
@@ -93,6 +101,9 @@ impl Job {
             unread: texts(&unread)?,
             read,
             diffs,
+            before,
+            raised: if judges { raised.cloned().collect() } else { Vec::new() },
+            has_judged: judges && verdict.is_some(),
             briefing,
             previous: text(own.map(|version| &version.blob))?,
             blockers: state.blockers_for(role).cloned().collect(),
@@ -126,6 +137,9 @@ impl Job {
             reports: role.reads.iter().map(|name| (name.clone(), String::new())).collect(),
             unread: BTreeMap::new(),
             diffs: BTreeMap::new(),
+            before: BTreeMap::new(),
+            raised: Vec::new(),
+            has_judged: false,
             briefing: BTreeMap::new(),
             previous: (role.kind == Kind::Document).then(String::new),
             blockers: Vec::new(),
@@ -167,6 +181,7 @@ impl Job {
                     addressees: self.addressees(),
                     others: others.map(|role| role.name.as_str()).collect(),
                     answered: self.answered.iter().map(|raised| raised.blocker.id.as_str()).collect(),
+                    earlier: self.raised.iter().map(|it| (it.id.as_str(), it.to.as_str())).collect(),
                     own_limits: self.own_limits.iter().map(|limit| limit.id.as_str()).collect(),
                 })
             }

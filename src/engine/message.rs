@@ -38,7 +38,7 @@ impl Work {
 }
 
 impl Event {
-    fn name(&self) -> &'static str {
+    pub fn name(&self) -> &'static str {
         match self {
             Self::Opened { .. } => "opened",
             Self::Imported { .. } => "imported",
@@ -48,6 +48,8 @@ impl Event {
             Self::LaunchFailed { .. } => "launch-failed",
             Self::StepAccepted { .. } => "step-accepted",
             Self::BudgetExtended { .. } => "budget-extended",
+            Self::Waived { .. } => "waived",
+            Self::Reopened { .. } => "reopened",
             Self::Stopped { .. } => "stopped",
             Self::Published { .. } => "published",
         }
@@ -78,10 +80,14 @@ impl Event {
             }
             Self::LaunchFailed { turn, .. } => format!("{}: launch failed", fold(turn.job.writer())),
             Self::StepAccepted { step, .. } => format!("accept step {}", step + 1),
-            Self::BudgetExtended { verifications: 0, attempts } => format!("grant {attempts} more attempts"),
+            Self::BudgetExtended { verifications: 0, attempts, .. } => {
+                format!("grant {attempts} more attempts")
+            }
             Self::BudgetExtended { verifications, .. } => {
                 format!("grant {}", count(*verifications as usize, "more verification"))
             }
+            Self::Waived { blocker, limit, .. } => format!("waive {blocker} as {}", limit.id),
+            Self::Reopened { blockers, .. } => format!("reopen: raise {}", ids(blockers)),
             Self::Stopped { spent: Stop::Verifications } => {
                 "stop: blockers at the last verification".to_owned()
             }

@@ -1,6 +1,6 @@
 //! Turns what a worker handed in, or what was imported, into an event and its files.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -14,6 +14,7 @@ use crate::git::Change;
 use crate::id::Id;
 use crate::report::acceptance::{ANSWERS, Candidate, Limit, Passed, REPORT, Rules};
 use crate::report::answers::Answer;
+use crate::report::verdict::Objection;
 use crate::report::{Finding, MAX_BYTES, SourceFiles};
 use crate::text::{bullet, fold};
 use crate::workflow::{FILES, Kind};
@@ -83,9 +84,29 @@ pub(super) fn answers_text<'a>(pairs: impl IntoIterator<Item = (&'a Blocker, &'a
 }
 
 impl Run<'_> {
-    fn number_blockers(&self, raised: Vec<(String, String)>) -> Vec<Blocker> {
-        let numbered = raised.into_iter().zip(self.state.blockers_raised + 1..);
-        numbered.map(|((to, text), number)| Blocker { id: format!("B{number}"), to, text }).collect()
+    pub(super) fn number_blockers(&self, raised: Vec<Objection>) -> Vec<Blocker> {
+        let number = |(Objection { to, text, repeats }, number)| Blocker {
+            id: format!("B{number}"),
+            to,
+            text,
+            repeats,
+            late: false,
+        };
+        raised.into_iter().zip(self.state.blockers_raised + 1..).map(number).collect()
+    }
+
+    /// A verdict's blockers. One in the very words of an earlier one repeats it, named or not.
+    fn judge_blockers(&self, job: &Job, raised: Vec<Objection>) -> Vec<Blocker> {
+        let mut blockers = self.number_blockers(raised);
+        if !blockers.is_empty() {
+            let said: HashMap<_, _> = job.raised.iter().map(|it| ((&it.to, &it.text), &it.id)).collect();
+            let is_late = job.lateness();
+            for Blocker { to, text, repeats, late, .. } in &mut blockers {
+                *repeats = repeats.take().or_else(|| said.get(&(to, text)).map(|id| id.to_string()));
+                *late = repeats.is_none() && is_late(to, text);
+            }
+        }
+        blockers
     }
 
     /// A limit that is stated again in the same words keeps its number.
@@ -120,7 +141,7 @@ impl Run<'_> {
             let rules = Rules { previous: replaced.as_deref(), blockers: Vec::new(), ..job.rules(source) };
             let findings =
                 rules.accept(&Candidate { report: Some(report), answers: None }).err().unwrap_or_default();
-            raised.extend(findings.iter().map(|finding| (role.name.clone(), finding.to_string())));
+            raised.extend(findings.iter().map(|finding| Objection::new(&role.name, finding.to_string())));
         }
         Ok(Event::Inspected { blockers: self.number_blockers(raised) })
     }
@@ -143,7 +164,7 @@ impl Writer<'_> {
             read: job.read.clone(),
             wrote: self.repo.store(report)?,
             answers: answers.clone(),
-            blockers: self.number_blockers(verdict.blockers.clone()),
+            blockers: self.judge_blockers(job, verdict.blockers.clone()),
             limits: self.number_limits(job, verdict.limits.clone(), &verdict.withdrawn),
             withdrawn: verdict.withdrawn.clone(),
             supersessions: supersessions.clone(),

@@ -71,6 +71,5 @@ fn is_due(role: &Role, state: &State, addressed: &BTreeSet<&String>) -> bool {
         && (matches!(role.kind, Kind::Reconciliation | Kind::Verification)
             || !state.versions.contains_key(&role.name)
             || addressed.contains(&role.name)
-            || step.undermined
-            || (role.follow && !state.changed_for(role).is_empty()))
+            || ((role.follow || step.undermined) && !state.changed_for(role).is_empty()))
 }

@@ -137,7 +137,7 @@ impl Simulation {
             read,
             answers: self.state.blockers_for(role).map(answer).collect(),
             blockers: blockers
-                .map(|(to, n)| Blocker { id: format!("B{n}"), to: to.name.clone(), text: String::new() })
+                .map(|(to, n)| Blocker { id: format!("B{n}"), to: to.name.clone(), ..Blocker::default() })
                 .collect(),
             limits: Vec::new(),
             withdrawn: Vec::new(),

@@ -54,9 +54,10 @@ impl Job {
             titled(
                 "blockers",
                 "Your blockers",
-                self.blockers.iter().map(|it| bullet(&format!("{}: {}", it.id, it.text))).collect(),
+                self.blockers.iter().map(|it| bullet(&format!("{}: {}", it.label(), it.text))).collect(),
             ),
             titled("records", "Other reports' records that your blockers cite", self.cited_records()),
+            titled("dependents", "Dependents, as found by code", self.leads()),
             titled("refusals", "Why your last attempt was refused", self.refusals()),
         ];
         sections.retain(|(_, text)| !text.is_empty());

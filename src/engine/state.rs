@@ -37,6 +37,8 @@ pub struct Step {
     pub round: u32,
     pub verifications_left: u32,
     pub blockers: Vec<Raised>,
+    /// The blockers of earlier rounds.
+    pub closed: Vec<Blocker>,
     pub limits: Vec<Limit>,
     /// The roles whose job in this round was accepted.
     pub done: BTreeSet<String>,
@@ -90,6 +92,7 @@ impl State {
             round: 0,
             verifications_left,
             blockers: Vec::new(),
+            closed: Vec::new(),
             limits: Vec::new(),
             done: BTreeSet::new(),
             passed: false,
@@ -152,7 +155,7 @@ impl State {
                 self.accepted = (*number, reports.clone());
                 self.current += 1;
             }
-            Event::BudgetExtended { verifications, attempts } => {
+            Event::BudgetExtended { verifications, attempts, .. } => {
                 let step = self.open_step()?;
                 step.stalled = false;
                 step.verifications_left = step.verifications_left.saturating_add(*verifications);
@@ -161,6 +164,8 @@ impl State {
                 }
                 self.stopped = None;
             }
+            Event::Waived { blocker, limit, .. } => self.waive(workflow, blocker, limit)?,
+            Event::Reopened { blockers, .. } => self.reopen(workflow, blockers)?,
             Event::Stopped { spent } => self.stopped = Some(spent.clone()),
             Event::Published { tag, .. } => self.published = Some(tag.clone()),
         }
@@ -217,6 +222,7 @@ impl State {
         step.limits.extend_from_slice(&work.limits);
         let is_declined =
             |raised: &Raised| raised.answer.as_ref().is_some_and(|it| it.response == Response::Declined);
+        step.closed.extend(step.blockers.iter().map(|raised| raised.blocker.clone()));
         let declined = std::mem::take(&mut step.blockers).into_iter().filter(is_declined);
         let declined: BTreeSet<_> = declined.map(|raised| (raised.blocker.to, raised.blocker.text)).collect();
         step.undermined = false;
@@ -281,6 +287,48 @@ impl State {
         Ok(())
     }
 
+    /// With the last blocker gone, the verdict stands as a pass for the versions that it judged.
+    fn waive(&mut self, workflow: &Workflow, blocker: &str, limit: &Limit) -> Result<(), String> {
+        let verifier = workflow.step(self.current).last();
+        let is_judged = verifier
+            .is_some_and(|it| self.versions.contains_key(&it.name) && self.changed_for(it).is_empty());
+        self.limits_raised = self.limits_raised.max(limit.number());
+        let step = self.open_step()?;
+        let open = step.blockers.iter().position(|raised| raised.blocker.id == blocker);
+        let Raised { blocker, .. } = step.blockers.remove(open.ok_or(format!("{blocker} is not open"))?);
+        step.limits.push(limit.clone());
+        step.passed = is_judged && step.blockers.is_empty() && !step.uninspected;
+        let (passed, is_excused) = (step.passed, step.blockers.iter().all(|it| it.blocker.to != blocker.to));
+        self.attempts.retain(|job, _| !(passed || is_excused && job.writer() == blocker.to));
+        let is_moot = |stop: &mut Stop| {
+            passed || matches!(stop, Stop::Attempts { job } if !self.attempts.contains_key(job))
+        };
+        self.stopped.take_if(is_moot);
+        Ok(())
+    }
+
+    /// The earliest step that a blocker addresses is open again, and so is each that rests on it.
+    fn reopen(&mut self, workflow: &Workflow, blockers: &[Blocker]) -> Result<(), String> {
+        if !self.is_accepted() {
+            return Err("a set is reopened before it was accepted".to_owned());
+        }
+        for blocker in blockers {
+            let role = workflow.writers().find(|role| role.name == blocker.to);
+            let step = role.ok_or(format!("`{}` writes no report", blocker.to))?.step;
+            self.steps[step].blockers.push(Raised { blocker: blocker.clone(), answer: None });
+            self.current = self.current.min(step);
+        }
+        for (index, step) in self.steps.iter_mut().enumerate().skip(self.current) {
+            step.next_round();
+            step.verifications_left = workflow.verifications[index];
+            // A later report may have to name a limit that the earlier step now raises.
+            (step.undermined, step.uninspected) = (index > self.current, index > self.current);
+        }
+        self.blockers_raised += blockers.len();
+        self.published = None;
+        Ok(())
+    }
+
     pub fn is_accepted(&self) -> bool {
         self.current == self.steps.len()
     }
@@ -306,6 +354,15 @@ impl State {
     pub fn blockers_for<'a>(&'a self, role: &'a Role) -> impl Iterator<Item = &'a Blocker> {
         let raised = self.steps[role.step].blockers.iter();
         raised.filter(|it| it.answer.is_none() && it.blocker.to == role.name).map(|it| &it.blocker)
+    }
+
+    /// What a role must be shown the changes of. A verifier's first look at imported text
+    /// goes back to the versions which that text was written against.
+    pub fn baseline_for(&self, workflow: &Workflow, role: &Role) -> Versions {
+        if role.kind != Kind::Verification || self.versions.contains_key(&role.name) {
+            return self.changed_for(role);
+        }
+        workflow.step(role.step).flat_map(|other| self.changed_for(other)).collect()
     }
 
     /// The reports that changed since a role last read them, with the versions that it saw.

@@ -144,15 +144,18 @@ impl Run<'_> {
     }
 
     fn declined(&self) -> BTreeMap<String, String> {
-        let (mut raised, mut reasons) = (BTreeMap::new(), BTreeMap::new());
+        let mut reasons = BTreeMap::new();
         for entry in &self.entries {
             let Event::JobAccepted { work, .. } = &entry.event else { continue };
-            raised.extend(work.blockers.iter().map(|blocker| (&blocker.id, (&blocker.to, &blocker.text))));
+
             let declines = work.answers.iter().filter(|answer| answer.response == Response::Declined);
-            reasons.extend(declines.filter_map(|answer| Some((*raised.get(&answer.blocker)?, &answer.text))));
+            reasons.extend(declines.map(|answer| (&answer.blocker, &answer.text)));
         }
         let open = self.state.steps.iter().flat_map(|step| &step.blockers).map(|raised| &raised.blocker);
-        open.filter_map(|it| Some((it.id.clone(), (*reasons.get(&(&it.to, &it.text))?).clone()))).collect()
+        open.filter_map(|it| {
+            Some((it.id.clone(), (*reasons.get(it.repeats.as_ref().unwrap_or(&it.id))?).clone()))
+        })
+        .collect()
     }
 
     fn resting_phase(&self, waiting: &[JobId]) -> Phase {

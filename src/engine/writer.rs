@@ -177,7 +177,8 @@ impl<'r> Writer<'r> {
         if self.state.is_accepted() || (verifications, attempts) == (0, 0) {
             return Ok(());
         }
-        self.record(Event::BudgetExtended { verifications, attempts }, Vec::new())
+        let by = Some(self.repo.user()?);
+        self.record(Event::BudgetExtended { verifications, attempts, by }, Vec::new())
     }
 
     /// Deletes the run. Its branch goes last, so an interrupted removal can be repeated.

@@ -47,6 +47,11 @@ impl Repo {
         Ok(self.config.get_or_init(|| Config::parse(&String::from_utf8_lossy(&listing))))
     }
 
+    /// The author of our commits, as `Name <address>`.
+    pub fn user(&self) -> Result<String> {
+        Ok(self.signature("author")?.to_string())
+    }
+
     /// `role` is `author` or `committer`. A missing identity is no reason to stop a run.
     pub(super) fn signature(&self, role: &str) -> Result<Signature<'static>> {
         let config = self.config()?;

@@ -70,6 +70,11 @@ impl Repo {
         Ok(self.inner.find_commit(oid(commit))?.parent_ids().next().map(id))
     }
 
+    /// When a commit was made, in seconds since 1970.
+    pub fn time(&self, commit: &Id) -> Result<i64> {
+        Ok(self.inner.find_commit(oid(commit))?.time().seconds())
+    }
+
     pub fn descends(&self, commit: &Id, ancestor: &Id) -> bool {
         self.inner.graph_descendant_of(oid(commit), oid(ancestor)).unwrap_or(false)
     }

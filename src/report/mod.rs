@@ -5,13 +5,16 @@
 
 pub mod acceptance;
 pub mod answers;
+pub mod dependents;
 mod finding;
 pub mod markdown;
 mod nearest;
+pub mod passage;
 pub mod quotation;
 pub mod reconciliation;
 pub mod record;
 pub mod verdict;
+mod wording;
 
 pub use finding::{Finding, Fix, apply_fixes};
 pub use quotation::{SourceFile, SourceFiles};

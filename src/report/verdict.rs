@@ -1,5 +1,6 @@
 //! A verifier's verdict: blockers for their addressees, and limits.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -10,20 +11,37 @@ use crate::text::commas;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Verdict {
-    /// Addressee and text.
-    pub blockers: Vec<(String, String)>,
+    pub blockers: Vec<Objection>,
     pub limits: Vec<String>,
     /// The numbers of earlier limits that no longer hold.
     pub withdrawn: Vec<String>,
 }
 
+/// A blocker that has no number yet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Objection {
+    pub to: String,
+    pub text: String,
+    /// The earlier blocker that it raises again.
+    pub repeats: Option<String>,
+}
+
+impl Objection {
+    pub fn new(to: &str, text: impl Into<String>) -> Self {
+        Self { to: to.to_owned(), text: text.into(), repeats: None }
+    }
+}
+
 /// What a verdict may refer to.
+#[derive(Default)]
 pub struct Roll<'a> {
     pub addressees: Vec<&'a str>,
     /// Roles of the workflow that this loop cannot reach.
     pub others: Vec<&'a str>,
     /// The blockers that were just answered, which its remarks may go through.
     pub answered: Vec<&'a str>,
+    /// The addressee of each blocker that this loop has raised so far.
+    pub earlier: HashMap<&'a str, &'a str>,
     /// The limits that this loop has raised so far.
     pub own_limits: Vec<&'a str>,
 }
@@ -200,8 +218,29 @@ impl Roll<'_> {
         if text.is_empty() {
             return Some(malformed("this blocker does not say what is wrong", entry.line));
         }
-        verdict.blockers.push((to.to_owned(), text));
+        let repeats = self.repeated(to, &entry.text, &text);
+        verdict.blockers.push(Objection { repeats, ..Objection::new(to, text) });
         None
+    }
+
+    /// The earlier blocker of the same addressee that an item opens with, or says that it repeats.
+    /// Any other mention, as in "the fix of B2 broke this", is no repeat.
+    fn repeated(&self, to: &str, item: &str, text: &str) -> Option<String> {
+        static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?i)(?:^|\b(?:repeat(?:s|ed|ing)?(?: of)?|re-?rais(?:es|ed|ing)|same as))[\s*`(:]*(B[0-9]+)\b",
+            )
+        });
+        let named = [item, text].into_iter().flat_map(|text| NAMED.captures_iter(text));
+        named.map(|found| found[1].to_uppercase()).find(|id| self.earlier.get(id.as_str()) == Some(&to))
+    }
+
+    /// One finding of a person's, such as `runtime: …`.
+    pub fn objection(&self, finding: &str) -> Option<Objection> {
+        let finding = finding.trim().trim_start_matches("- ");
+        let only = || (self.addressees.len() == 1).then(|| (self.addressees[0], finding.to_owned()));
+        let (to, text) = self.addressed(finding).or_else(only)?;
+        (!text.is_empty()).then(|| Objection::new(to, text))
     }
 
     fn limit(&self, entry: &Entry<'_>, verdict: &mut Verdict) -> Option<Finding> {
@@ -241,6 +280,7 @@ mod tests {
             addressees: addressees.to_vec(),
             others: vec!["synthesis"],
             answered: vec!["B1"],
+            earlier: [("B1", "runtime")].into(),
             own_limits: vec!["L1"],
         };
         parse(&Document::parse(text), &roll)
@@ -264,7 +304,7 @@ mod tests {
             ["- runtime: x", "* **RUNTIME**: x", "1. `runtime.md`: x", "- B4: runtime: x", "- **Runtime:** x"]
         {
             let verdict = read(&format!("## Blockers\n{item}"), TWO).unwrap();
-            assert_eq!(verdict.blockers, [("runtime".to_owned(), "x".to_owned())], "{item}");
+            assert_eq!(verdict.blockers, [Objection::new("runtime", "x")], "{item}");
         }
     }
 
@@ -300,14 +340,30 @@ mod tests {
     #[test]
     fn a_loop_of_one_report_needs_no_addressee() {
         let verdict = read("## Blockers\n- Line 3: wrong", &["answer"]).unwrap();
-        assert_eq!(verdict.blockers, [("answer".to_owned(), "Line 3: wrong".to_owned())]);
+        assert_eq!(verdict.blockers, [Objection::new("answer", "Line 3: wrong")]);
     }
 
     #[test]
     fn no_word_of_a_blocker_or_a_limit_is_lost() {
         let text = "## Blockers\n- **runtime** (RT-a): x\n## Known limitations\n- L1 cache use is unknown";
         let verdict = read(text, TWO).unwrap();
-        assert_eq!((&*verdict.blockers[0].1, &*verdict.limits[0]), ("(RT-a): x", "L1 cache use is unknown"));
+        assert_eq!(
+            (&*verdict.blockers[0].text, &*verdict.limits[0]),
+            ("(RT-a): x", "L1 cache use is unknown")
+        );
+    }
+
+    #[test]
+    fn a_repeat_names_an_earlier_blocker_of_its_addressee() {
+        let repeats = |item| read(&format!("## Blockers\n- {item}"), TWO).unwrap().blockers.remove(0).repeats;
+        for item in
+            ["runtime: repeats B1: x", "B1 runtime: x", "runtime (B1): x", "runtime: x (Repeat of b1)"]
+        {
+            assert_eq!(repeats(item).as_deref(), Some("B1"), "{item}");
+        }
+        for item in ["runtime: the fix of B1 broke x", "memory: same as B1", "runtime: repeats B12"] {
+            assert_eq!(repeats(item), None, "{item}");
+        }
     }
 
     #[test]

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Event, FORMAT, Pin, Run};
+use crate::engine::{Blocker, Event, FORMAT, Pin, Run};
 use crate::id::Id;
 use crate::report::acceptance::Limit;
 use crate::report::reconciliation::Supersession;
+use crate::text::count;
 use crate::workflow::{Kind, file_of};
 
 pub const MANIFEST: &str = "manifest.yaml";
@@ -30,6 +31,49 @@ pub struct Manifest {
     pub supersessions: Vec<Supersession>,
     /// The worker of each accepted job.
     pub workers: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub decisions: Vec<Decision>,
+}
+
+/// What a person decided, and who.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "decision", rename_all = "kebab-case")]
+pub enum Decision {
+    Waived { by: String, blocker: String, limit: String, reason: String },
+    MoreRounds { by: String, verifications: u32 },
+    Reopened { by: String, blockers: Vec<Blocker> },
+}
+
+impl Decision {
+    fn of(event: &Event) -> Option<Self> {
+        Some(match event.clone() {
+            Event::Waived { blocker, reason, limit, by } => {
+                Self::Waived { by, blocker, limit: limit.id, reason }
+            }
+            Event::BudgetExtended { verifications: verifications @ 1.., by: Some(by), .. } => {
+                Self::MoreRounds { by, verifications }
+            }
+            Event::Reopened { blockers, by } => Self::Reopened { by, blockers },
+            _ => return None,
+        })
+    }
+}
+
+impl std::fmt::Display for Decision {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Waived { by, blocker, limit, reason } => {
+                write!(f, "{by} waived {blocker} as {limit}: {reason}")
+            }
+            Self::MoreRounds { by, verifications } => {
+                write!(f, "{by} granted {}", count(*verifications as usize, "more verification"))
+            }
+            Self::Reopened { by, blockers } => {
+                write!(f, "{by} reopened the set")?;
+                blockers.iter().try_for_each(|it| write!(f, "; {} {}: {}", it.id, it.to, it.text))
+            }
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -104,7 +148,16 @@ impl Manifest {
             limits: state.limits_before(state.steps.len()).cloned().collect(),
             supersessions,
             workers,
+            decisions: run.entries.iter().filter_map(|entry| Decision::of(&entry.event)).collect(),
         }
+    }
+
+    /// Whether a blocker became a limit that the set still states.
+    pub fn waives(&self, id: &str) -> bool {
+        self.decisions.iter().any(|decision| {
+            matches!(decision, Decision::Waived { blocker, limit, .. }
+                if blocker == id && self.limits.iter().any(|stated| stated.id == *limit))
+        })
     }
 
     /// Each file that it pins, with its blob.
@@ -126,6 +179,7 @@ impl Manifest {
             ("limits", self.limits == other.limits),
             ("supersessions", self.supersessions == other.supersessions),
             ("workers", self.workers == other.workers),
+            ("decisions", self.decisions == other.decisions),
         ];
         same.into_iter().filter(|(_, same)| !same).map(|(key, _)| key).collect()
     }

@@ -20,7 +20,7 @@ use anyhow::{Context, Result};
 pub use apply::apply;
 pub use predecessor::predecessor;
 pub use proof::{Proof, Prover};
-pub use publish::{find_publication, is_published, loss_by_removal, objection, publish};
+pub use publish::{Publication, find_publication, is_published, loss_by_removal, objection, publish};
 
 use crate::engine::Run;
 use crate::files::read_limited;

@@ -58,6 +58,7 @@ pub fn render(manifest: &Manifest, workflow: &Workflow) -> String {
             if verdict.blockers.is_empty() { "passed" } else { &raised }
         ));
     }
+    text.extend(manifest.decisions.iter().map(|decision| bullet(&decision.to_string())));
     let checked = if workflow.reviews_documents() {
         "References are held to the source's history"
     } else {

@@ -30,7 +30,7 @@ pub(super) fn verdict_faults(set: &Set, manifest: &Manifest) -> Vec<Finding> {
             .chain(last.judged.keys())
             .find(|file| last.judged.get(*file) != published.get(*file).copied());
         match differing {
-            _ if !last.blockers.is_empty() => {
+            _ if !last.blockers.iter().all(|id| manifest.waives(id)) => {
                 Some((format!("{}, the last verdict of its step, raised blockers", last.job), &last.job))
             }
             Some(file) => Some((format!("{file} is not the version that {} passed", last.job), &last.job)),

@@ -114,7 +114,7 @@ impl Watcher {
 
     fn blockers(&self, blockers: &[Blocker]) {
         const SHOWN: usize = 20;
-        for Blocker { id, to, text } in blockers.iter().take(SHOWN) {
+        for Blocker { id, to, text, .. } in blockers.iter().take(SHOWN) {
             self.line(BAD, id, &format!("{to}: {}", shorten(&fold(text), 160)));
         }
         if blockers.len() > SHOWN {

@@ -130,7 +130,7 @@ fn blockers(status: &Status) {
         status.blockers.iter().map(|it| {
             let declined =
                 status.declined.get(&it.id).map(|reason| format!("\ndeclined: {reason}")).unwrap_or_default();
-            format!("{} {}: {}{declined}", it.id, it.to, it.text)
+            format!("{} {}: {}{declined}", it.label(), it.to, it.text)
         }),
     );
 }
@@ -166,7 +166,12 @@ pub fn standing(status: &Status) {
         (Phase::Stopped, _) => {
             let detail =
                 format!(": its last verification raised {}", count(status.blockers.len(), "blocker"));
-            (detail, Some(format!("`git correx resume {run} --more-rounds 1` lets the authors answer")))
+            (
+                detail,
+                Some(format!(
+                    "`git correx resume {run} --more-rounds 1` lets the authors answer; `git correx waive {run} BLOCKER --reason TEXT` publishes one as a limit"
+                )),
+            )
         }
         (Phase::Accepted, _) => {
             let limits = if status.limits.is_empty() {

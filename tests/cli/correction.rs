@@ -123,7 +123,7 @@ fn blockers_at_the_third_verification_stop_the_run_before_the_profile() {
     assert_eq!(status["state"], "stopped");
     assert_eq!(
         status["blockers"],
-        serde_json::json!([{ "id": "B3", "to": "runtime", "text": "still wrong" }])
+        serde_json::json!([{ "id": "B3", "to": "runtime", "text": "still wrong", "repeats": "B2" }])
     );
     assert_eq!(stage.launches().last().unwrap(), "verify-2");
     stage.correx(&["publish"]).exits(1).says("stopped before its set was accepted");

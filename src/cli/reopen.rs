@@ -1,0 +1,89 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::driving::{self, Flags};
+use super::request::read_text;
+use super::{Exit, repository};
+use crate::engine::{Crew, Run, Settings, Writer, choose};
+use crate::error::advise;
+use crate::git::Repo;
+use crate::report::markdown::{Document, entries};
+use crate::set::{Publication, find_publication};
+use crate::text::clean;
+use crate::view;
+
+/// Send an accepted or published set round again, with a finding of your own
+#[derive(clap::Args)]
+pub struct Args {
+    /// A run, or a publication such as correx/NAME/v1, which stays as it is
+    #[arg(value_name = "RUN|TAG")]
+    set: String,
+    /// What is wrong, after the role that must answer: "runtime: RT-OBJ-store drops a condition"
+    #[arg(value_name = "FINDING")]
+    findings: Vec<String>,
+    /// The same as a FINDING
+    #[arg(short, long, value_name = "FINDING", allow_hyphen_values = true)]
+    message: Vec<String>,
+    /// Read a finding, or a Markdown list of them, from a file, or with - from standard input
+    #[arg(short = 'F', long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Args {
+    pub fn run(self, json: bool) -> Result<Exit> {
+        let (repo, texts) = (repository()?, self.texts()?);
+        let (run, revived) = match find_publication(&repo, &self.set) {
+            Some(publication) => run_of(&repo, publication)?,
+            None => (choose(&repo, Some(&self.set), |_| true)?, None),
+        };
+        let findings = run.findings(&texts)?;
+        let settings = self.flags.settle(Settings::load(&repo, &run.id)?, repo.config()?)?;
+        let (crew, source) =
+            (Crew::new(&repo, &run.workflow, &settings)?, run.source(settings.source.as_deref())?);
+        let mut writer = match revived {
+            Some(Publication { tag, commit }) => Writer::revive(run, &tag, &commit)?,
+            None => Writer::open(run)?,
+        };
+        settings.save(&repo, &writer.id)?;
+        writer.reopen(findings)?;
+        view::note(format_args!("reopened the run {}", writer.id));
+        driving::drive(&mut writer, &source, &crew, &settings)?.conclude(json)
+    }
+
+    fn texts(&self) -> Result<Vec<String>> {
+        let mut texts: Vec<_> = self.findings.iter().chain(&self.message).map(|text| clean(text)).collect();
+        if let Some(text) = self.file.as_deref().map(read_text).transpose()? {
+            let listed = entries(&Document::parse(&text).lines);
+            match listed.iter().all(|entry| entry.is_item) {
+                true => texts.extend(listed.into_iter().map(|entry| entry.text)),
+                false => texts.push(text.clone()),
+            }
+        }
+        if texts.is_empty() {
+            return Err(advise(
+                "a set is reopened with a finding",
+                "give one, as in `-m \"ROLE: what is wrong\"`",
+            ));
+        }
+        Ok(texts)
+    }
+}
+
+/// The run that still stands at a publication; or else its history, and the publication to revive it from.
+fn run_of(repo: &Repo, publication: Publication) -> Result<(Run<'_>, Option<Publication>)> {
+    let Publication { tag, commit } = &publication;
+    let is_at_it = |run: &Run<'_>| run.state.published.as_ref() == Some(tag);
+    if let Some(run) = choose(repo, None, is_at_it).ok().filter(is_at_it) {
+        return Ok((run, None));
+    }
+    let run = Run::behind(repo, commit)?.ok_or_else(|| {
+        let help = format!(
+            "start from its reports with `git correx run WORKFLOW --from {tag}`, and reopen that run"
+        );
+        advise(format!("{tag} was published without its history, and no run here stands at it"), help)
+    })?;
+    Ok((run, Some(publication)))
+}

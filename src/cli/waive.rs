@@ -1,0 +1,44 @@
+use anyhow::{Context, Result};
+
+use super::{Exit, driving, repository};
+use crate::engine::{Crew, Run, Settings, Writer, choose};
+use crate::text::clean;
+use crate::view;
+
+/// Turn open blockers into limits, which are published with the set, and go on with the run
+#[derive(clap::Args)]
+#[command(override_usage = "git correx waive [RUN] BLOCKER... --reason TEXT")]
+pub struct Args {
+    /// Blockers such as B3, after their run if several could be meant
+    #[arg(value_name = "[RUN] BLOCKER", required = true)]
+    names: Vec<String>,
+    /// Why the set is usable all the same. Its readers will see this
+    #[arg(long, short = 'm', value_name = "TEXT")]
+    reason: String,
+}
+
+impl Args {
+    pub fn run(self, json: bool) -> Result<Exit> {
+        let (repo, reason) = (repository()?, clean(self.reason.trim()));
+        anyhow::ensure!(!reason.is_empty(), "a waiver needs a reason");
+        let is_blocker = |name: &str| crate::report::markdown::is_number(&name.to_uppercase(), 'B');
+        let (named, blockers) = self.names.split_at(usize::from(!is_blocker(&self.names[0])));
+        anyhow::ensure!(!blockers.is_empty(), "name the blocker to waive, such as B3");
+        let has_blockers = |run: &Run<'_>| run.state.steps.iter().any(|step| !step.blockers.is_empty());
+        let mut writer = Writer::open(choose(&repo, named.first().map(String::as_str), has_blockers)?)?;
+        writer.import_edits()?;
+        for blocker in blockers {
+            let limit = writer.waive(blocker, &reason)?;
+            view::note(format_args!("{} is now the limit {}", blocker.to_uppercase(), limit.id));
+        }
+        let settings = Settings::load(&repo, &writer.id)?;
+        let prepared = Crew::new(&repo, &writer.workflow, &settings)
+            .and_then(|crew| Ok((crew, writer.source(settings.source.as_deref())?)));
+        let (crew, source) = prepared.context("the waiver is recorded, but the run cannot go on")?;
+        // Other blockers, or a job that waits, say nothing against this waiver.
+        Ok(match driving::drive(&mut writer, &source, &crew, &settings)?.conclude(json)? {
+            Exit::Refused | Exit::Waiting => Exit::Done,
+            other => other,
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! What the user decides over the heads of the roles: to waive a blocker, or to reopen a set.
+
+use anyhow::Result;
+
+use super::catalogue::{branch, run_ids};
+use super::event::Event;
+use super::lock::Lock;
+use super::run::Run;
+use super::settings::Settings;
+use super::writer::Writer;
+use crate::error::advise;
+use crate::git::Repo;
+use crate::id::Id;
+use crate::report::acceptance::Limit;
+use crate::report::record::Register;
+use crate::report::verdict::{Objection, Roll};
+use crate::text::{commas, fold};
+
+impl<'r> Writer<'r> {
+    /// Turns an open blocker into a limit, which it returns.
+    pub fn waive(&mut self, id: &str, reason: &str) -> Result<Limit> {
+        let (id, status) =
+            (id.to_uppercase(), format!("`git correx status {}` shows the open ones", self.id));
+        let mut open = self.state.steps.get(self.state.current).into_iter().flat_map(|step| &step.blockers);
+        let blocker = open.find(|raised| raised.blocker.id == id).map(|raised| raised.blocker.clone());
+        let blocker =
+            blocker.ok_or_else(|| advise(format!("{} has no open blocker {id}", self.id), status))?;
+        let is_from_code =
+            |event: &Event| matches!(event, Event::Inspected { blockers } if blockers.contains(&blocker));
+        if self.entries.iter().any(|entry| is_from_code(&entry.event)) {
+            let cause = format!("code raised {id}, and a set with that defect would fail `check`");
+            return Err(advise(
+                cause,
+                format!("let {} mend it, or edit its report in the worktree", blocker.to),
+            ));
+        }
+        let limit = Limit {
+            id: format!("L{}", self.state.limits_raised + 1),
+            text: format!("{}: {}\n\nRaised as {id} and waived: {reason}", blocker.to, blocker.text),
+            step: self.state.current + 1,
+            records: Register::new(self.workflow.prefixes()).cited_in(&blocker.text),
+        };
+        let (by, reason) = (self.repo.user()?, reason.to_owned());
+        self.record(Event::Waived { blocker: id, reason, limit: limit.clone(), by }, Vec::new())?;
+        Ok(limit)
+    }
+
+    /// Sends an accepted set round again, with findings such as `runtime: …` as its blockers.
+    pub fn reopen(&mut self, findings: Vec<Objection>) -> Result<()> {
+        let (blockers, by) = (self.number_blockers(findings), self.repo.user()?);
+        self.record(Event::Reopened { blockers, by }, Vec::new())
+    }
+
+    /// A run that goes on from a publication whose own run is gone, or has moved on.
+    pub fn revive(run: Run<'r>, tag: &str, commit: &Id) -> Result<Self> {
+        let (repo, stem) = (run.repo, run.id.clone());
+        let taken = run_ids(repo)?;
+        let numbered = (2..).map(|number| format!("{stem}-{number}"));
+        let mut free = std::iter::once(stem.clone()).chain(numbered).filter(|id| !taken.contains(id));
+        let id = free.next().unwrap_or_default();
+        let lock = Lock::acquire(repo, &id)?;
+        anyhow::ensure!(
+            repo.swap(&branch(&id), None, &run.tip)?,
+            "the run `{id}` was just created elsewhere"
+        );
+        Settings::load(repo, &stem)?.save(repo, &id)?;
+        let mut writer = Self::holding(Run { id, ..run }, lock)?;
+        writer.repair()?;
+        writer.record(Event::Published { tag: tag.to_owned(), commit: commit.clone() }, Vec::new())?;
+        Ok(writer)
+    }
+}
+
+impl Run<'_> {
+    /// Reads the user's findings as a verdict's blockers are read, if the run can take any.
+    pub fn findings(&self, texts: &[String]) -> Result<Vec<Objection>> {
+        if !self.state.is_accepted() || !self.edited()?.is_empty() {
+            let help = format!("`git correx status {}` shows how to go on", self.id);
+            return Err(advise(format!("{} is not accepted, so there is nothing to reopen", self.id), help));
+        }
+        let addressees: Vec<_> = self.workflow.writers().map(|role| role.name.as_str()).collect();
+        let help = format!("start it with one of {}, and a colon", commas(addressees.iter().take(20)));
+        let roll = Roll { addressees, ..Roll::default() };
+        let read = |text: &String| {
+            roll.objection(text).ok_or_else(|| {
+                advise(format!("this finding needs an addressee and a defect: {}", fold(text)), &help)
+            })
+        };
+        texts.iter().map(read).collect()
+    }
+
+    /// The run whose publication this one refreshes, if that has its history.
+    pub fn predecessor(&self) -> Option<Self> {
+        let publication = self.repo.parent(&self.entries[0].commit).ok()??;
+        Self::behind(self.repo, &publication).ok()?
+    }
+
+    /// The name that its set is published under, unless the user gives another.
+    pub fn set_name(&self) -> &str {
+        let published = self.entries.iter().rev().find_map(|entry| match &entry.event {
+            Event::Published { tag, .. } => tag.split('/').nth(1),
+            _ => None,
+        });
+        published.or(self.method.name.as_deref()).unwrap_or(&self.id)
+    }
+}
+
+impl<'r> Run<'r> {
+    /// The run as it stood when a publication was made of it; `None` if that has no history.
+    pub fn behind(repo: &'r Repo, publication: &Id) -> Result<Option<Self>> {
+        let Some(tip) = repo.parent(publication)? else { return Ok(None) };
+        let run = Self::at(repo, "", tip)?;
+        anyhow::ensure!(crate::text::is_plain_name(&run.method.run), "its run has no valid name");
+        Ok(Some(Self { id: run.method.run.clone(), ..run }))
+    }
+}
