@@ -1,6 +1,7 @@
 //! `git correx` checks, corrects and publishes what models write about code.
 //! `docs/architecture.md` is the map of these modules.
 
+mod audit;
 mod cache;
 mod cli;
 mod demo;

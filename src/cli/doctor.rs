@@ -38,7 +38,7 @@ impl Args {
     pub fn run(mut self, json: bool) -> Result<Exit> {
         // Workers can be tried outside any repository.
         let repo = repository().ok();
-        let config = repo.as_ref().map_or_else(Config::global, |repo| repo.config().cloned())?;
+        let config = repo.as_ref().map_or_else(Config::here, |repo| repo.config().cloned())?;
         if self.workers.is_empty() {
             let mut configured = configured_names(&config);
             configured.extend(config.get("correx.defaultworker").map(str::to_owned));

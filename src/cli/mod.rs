@@ -3,10 +3,13 @@
 mod apply;
 mod check;
 mod demo;
+mod diff;
 mod doctor;
 mod driving;
 mod export;
+mod html;
 mod list;
+mod log;
 mod next;
 mod prompt;
 mod publish;
@@ -16,9 +19,11 @@ mod resume;
 mod rm;
 mod run;
 mod setup;
+mod stats;
 mod status;
 mod submit;
 mod waive;
+mod why;
 
 use std::path::PathBuf;
 
@@ -27,6 +32,7 @@ use clap::{Parser, Subcommand};
 
 use crate::engine::Ticket;
 use crate::git::Repo;
+use crate::view;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -51,6 +57,9 @@ pub struct Cli {
     /// Print the result as one JSON document
     #[arg(long, global = true)]
     pub json: bool,
+    /// When to use colour [default: color.correx, else color.ui]
+    #[arg(long, global = true, value_name = "WHEN", num_args = 0..=1, require_equals = true, default_missing_value = "always")]
+    color: Option<view::When>,
     #[command(subcommand)]
     command: Command,
 }
@@ -66,6 +75,11 @@ enum Command {
     Status(status::Args),
     /// List the runs of this repository
     List,
+    Log(log::Args),
+    Diff(diff::Args),
+    Why(why::Args),
+    Stats(stats::Args),
+    Html(html::Args),
     Check(check::Args),
     Apply(apply::Args),
     Publish(publish::Args),
@@ -83,6 +97,7 @@ impl Cli {
             std::env::set_current_dir(folder)
                 .with_context(|| format!("cannot go to {}", folder.display()))?;
         }
+        self.color.into_iter().for_each(view::ask_for_colour);
         let json = self.json;
         match self.command {
             Command::Run(args) => args.run(json),
@@ -93,6 +108,11 @@ impl Cli {
             Command::Waive(args) => args.run(json),
             Command::Reopen(args) => args.run(json),
             Command::List => list::run(json),
+            Command::Log(args) => args.run(json),
+            Command::Diff(args) => args.run(json),
+            Command::Why(args) => args.run(json),
+            Command::Stats(args) => args.run(json),
+            Command::Html(args) => args.run(json),
             Command::Check(args) => args.run(json),
             Command::Apply(args) => args.run(json),
             Command::Publish(args) => args.run(json),

@@ -8,12 +8,15 @@ use crate::error::advise;
 use crate::text::{commas, count, shell_word};
 use crate::{files, hooks, view, workflow};
 
-/// Install git hooks, or copy a built-in workflow into a folder for editing
+/// Install git hooks, print a skill for a coding agent, or copy a built-in workflow for editing
 #[derive(clap::Args)]
 pub struct Args {
     /// Install the pre-commit and pre-push hooks, beside any that you have
-    #[arg(long, required_unless_present = "workflow", conflicts_with_all = ["workflow", "dir"])]
+    #[arg(long, required_unless_present_any = ["workflow", "agent"], conflicts_with_all = ["workflow", "dir"])]
     hooks: bool,
+    /// Print a skill file with which a coding agent drives runs
+    #[arg(long, conflicts_with_all = ["hooks", "workflow", "dir"])]
+    agent: bool,
     /// The workflow to copy
     #[arg(long, value_name = "NAME", requires = "dir", value_parser = PossibleValuesParser::new(workflow::built_in()))]
     workflow: Option<String>,
@@ -23,6 +26,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
+        if self.agent {
+            return print_skill(json);
+        }
         let Some((name, dir)) = self.workflow.zip(self.dir) else { return install_hooks(json) };
         let (folder, (_, workflow)) = (files::expand_home(dir), workflow::find(&name)?);
         let dir = folder.to_string_lossy();
@@ -45,6 +51,17 @@ impl Args {
         }
         Ok(Exit::Done)
     }
+}
+
+fn print_skill(json: bool) -> Result<Exit> {
+    let skill = workflow::common("skill");
+    if json {
+        view::json(&serde_json::json!({ "skill": skill }))?
+    } else {
+        view::say(skill.trim_end())
+    }
+    view::hint("save it where your agent looks for skills, such as .claude/skills/git-correx/SKILL.md");
+    Ok(Exit::Done)
 }
 
 fn install_hooks(json: bool) -> Result<Exit> {

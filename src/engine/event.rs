@@ -192,6 +192,15 @@ impl Turn {
 }
 
 impl Event {
+    /// The person whose decision it is.
+    pub fn decided_by(&self) -> Option<&str> {
+        match self {
+            Self::Waived { by, .. } | Self::Reopened { by, .. } => Some(by),
+            Self::BudgetExtended { by, .. } => by.as_deref(),
+            _ => None,
+        }
+    }
+
     /// The blockers that it raises.
     pub fn blockers(&self) -> &[Blocker] {
         match self {

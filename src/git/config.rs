@@ -28,9 +28,9 @@ impl Config {
         self.0.iter().filter_map(move |(key, value)| Some((key.strip_prefix(prefix)?, value.as_str())))
     }
 
-    /// The configuration that holds outside any repository.
-    pub fn global() -> Result<Self> {
-        Ok(Self::parse(&String::from_utf8_lossy(&super::git(".".as_ref(), ["config", "--list", "-z"])?)))
+    /// The configuration that git sees where the user stands, in a repository or not.
+    pub fn here() -> Result<Self> {
+        Ok(Self::parse(&super::git_here(["config", "--list", "-z"])?))
     }
 
     pub fn has_promisor(&self) -> bool {

@@ -18,7 +18,7 @@ use git2::{ErrorCode, ObjectFormat, Oid, Repository};
 pub use config::Config;
 pub use history::{Pending, retain_unmatched};
 pub use objects::{Change, hash_blob, merge};
-pub use program::{Origin, REPOSITORY_VARIABLES, git};
+pub use program::{Origin, REPOSITORY_VARIABLES, git, git_here};
 pub use source::Source;
 pub use worktree::Worktree;
 

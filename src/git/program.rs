@@ -54,6 +54,11 @@ pub fn git(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>
     output(command_in(folder).args(arguments))
 }
 
+/// Runs git as the user's own shell would.
+pub fn git_here<const N: usize>(arguments: [&str; N]) -> Result<String> {
+    Ok(String::from_utf8_lossy(&output(Command::new("git").args(arguments))?).into_owned())
+}
+
 impl Repo {
     pub(super) fn git(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>> {
         let mut command = command_in(self.work_dir().unwrap_or(self.inner.path()));

@@ -188,6 +188,17 @@ impl<'s> Prover<'s> {
 }
 
 impl Quotation<'_> {
+    pub fn first_line(&self) -> &Line<'_> {
+        self.body.first().unwrap_or(&self.attribution)
+    }
+
+    /// The lines of a file at which it stands, if it passes the check there.
+    pub fn place_in(&self, file: &str) -> Option<[usize; 2]> {
+        let file = Folded::new(file.to_owned());
+        let passes = self.fault_in(&file, false).is_none();
+        passes.then(|| file.occurrences(&self.folded_for(&file), self.range).pop())?
+    }
+
     pub fn text(&self) -> String {
         self.body.iter().map(unquoted).collect::<Vec<_>>().join("\n")
     }

@@ -80,11 +80,11 @@ impl Set {
         Ok(Self(files))
     }
 
-    fn text(&self, name: &str) -> Option<String> {
+    pub fn text(&self, name: &str) -> Option<String> {
         Some(String::from_utf8_lossy(self.0.get(name)?).into_owned())
     }
 
-    fn manifest(&self) -> Result<Manifest> {
+    pub fn manifest(&self) -> Result<Manifest> {
         crate::engine::read_stored(
             MANIFEST,
             &self.text(MANIFEST).with_context(|| format!("there is no {MANIFEST}"))?,

@@ -1,12 +1,16 @@
 //! Everything that is printed. Results go to standard output; progress and errors to standard error.
 
+pub mod audit;
 mod diagnostic;
+pub mod html;
 mod progress;
 mod run;
+mod terminal;
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
+use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use serde::Serialize;
@@ -14,6 +18,7 @@ use serde::Serialize;
 pub use diagnostic::{findings, github, proof, survey};
 pub use progress::Watcher;
 pub use run::{applied, cost, list, standing, status};
+pub use terminal::{When, ask_for_colour, page};
 
 use crate::error::Advice;
 
@@ -37,11 +42,12 @@ fn paint(style: Style, text: impl Display) -> String {
 
 /// Prints a result. A reader that has gone away, as `head` does, changes no exit code.
 pub fn say(text: impl Display) {
-    writeln!(anstream::stdout(), "{text}").ok();
+    writeln!(AutoStream::new(std::io::stdout(), terminal::colour(terminal::is_watched())), "{text}").ok();
 }
 
 fn tell(text: impl Display) {
-    writeln!(anstream::stderr(), "{text}").ok();
+    writeln!(AutoStream::new(std::io::stderr(), terminal::colour(std::io::stderr().is_terminal())), "{text}")
+        .ok();
 }
 
 pub fn json(document: &impl Serialize) -> Result<()> {

@@ -17,7 +17,7 @@ pub(super) fn outcome_word(outcome: Outcome) -> (Style, &'static str) {
     }
 }
 
-fn phase_word(phase: Phase) -> (Style, &'static str) {
+pub(super) fn phase_word(phase: Phase) -> (Style, &'static str) {
     match phase {
         Phase::Running => (HINT, "running"),
         Phase::Waiting => (HINT, "waiting"),

@@ -1,0 +1,92 @@
+//! Which two versions `diff` compares.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::trail::Trail;
+use super::versions::{Version, path_among, texts_at, versions};
+use crate::engine::Run;
+use crate::error::advise;
+use crate::git::Repo;
+use crate::id::Id;
+use crate::text::commas;
+
+/// A side is `None` where the file does not exist.
+#[derive(Serialize)]
+pub struct Difference {
+    pub path: String,
+    pub old: Option<Id>,
+    pub new: Option<Id>,
+}
+
+impl Difference {
+    pub fn texts(&self, repo: &Repo) -> Result<[String; 2]> {
+        let text = |blob: &Option<Id>| blob.as_ref().map_or(Ok(String::new()), |blob| repo.text(blob));
+        Ok([text(&self.old)?, text(&self.new)?])
+    }
+
+    pub fn patch(&self, repo: &Repo) -> Result<String> {
+        let empty = self.old.iter().chain(&self.new).next().map(|like| crate::git::hash_blob(b"", like));
+        let Some(empty) = empty.transpose()? else { return Ok(String::new()) };
+        repo.diff(&self.path, self.old.as_ref().unwrap_or(&empty), self.new.as_ref().unwrap_or(&empty))
+    }
+}
+
+/// `range` is `A..B`, each a round or a commit; by default the first version and the last.
+pub fn within_run(run: &Run<'_>, name: Option<&str>, range: Option<&str>) -> Result<Vec<Difference>> {
+    let (trail, paths) = (Trail::of(run), run.paths_of(name)?);
+    let paths = match name.filter(|_| paths.is_empty()) {
+        Some(name) => vec![path_among(run.paths_of(None)?.iter(), name)?],
+        None => paths,
+    };
+    let (from, to) = range.and_then(|range| range.split_once("..")).unwrap_or_default();
+    let mut differences = Vec::new();
+    for path in paths {
+        let versions = versions(run, &trail, &path)?;
+        let side = |end: &str, default: Option<&Version>| match end.trim_start_matches('v').parse::<u32>() {
+            _ if end.is_empty() => Ok(default.and_then(|version| version.blob.clone())),
+            // No run has that many rounds, so more digits are a commit's.
+            Ok(round @ ..1000) if trail.rounds.iter().any(|it| it.round == round) => {
+                Ok(versions.iter().rfind(|it| it.round <= round).and_then(|it| it.blob.clone()))
+            }
+            _ => match run.repo.resolve(end) {
+                Some(commit) => run.repo.entry(&commit, &path),
+                None => {
+                    let rounds = commas(trail.rounds.iter().map(|it| it.round).collect::<BTreeSet<_>>());
+                    Err(advise(
+                        format!("`{end}` is no round or commit of {}", run.id),
+                        format!("its rounds are {rounds}"),
+                    ))
+                }
+            },
+        };
+        let (old, new) = (side(from, versions.first())?, side(to, versions.last())?);
+        differences.extend((old != new).then_some(Difference { path, old, new }));
+    }
+    Ok(differences)
+}
+
+pub fn between_publications(repo: &Repo, old: &Id, new: &Id, name: Option<&str>) -> Result<Vec<Difference>> {
+    let (old, new) = (texts_at(repo, old)?, texts_at(repo, new)?);
+    let all: BTreeSet<_> = old.keys().chain(new.keys()).cloned().collect();
+    let paths =
+        name.map_or(Ok(all.clone()), |name| path_among(all.iter(), name).map(|path| [path].into()))?;
+    let difference =
+        |path: String| Difference { old: old.get(&path).cloned(), new: new.get(&path).cloned(), path };
+    Ok(paths.into_iter().map(difference).filter(|it| it.old != it.new).collect())
+}
+
+impl Run<'_> {
+    /// Whether a file is a role's to correct.
+    pub(super) fn writes(&self, role: &str, path: &str) -> bool {
+        crate::workflow::file_of(role) == path
+    }
+
+    /// The files of one role, or of all.
+    pub(super) fn paths_of(&self, role: Option<&str>) -> Result<Vec<String>> {
+        let paths = texts_at(self.repo, &self.tip)?.into_keys();
+        Ok(paths.filter(|path| role.is_none_or(|role| self.writes(role, path))).collect())
+    }
+}

@@ -1,0 +1,133 @@
+//! Why a record or a line says what it says.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::trail::{Life, Trail};
+use super::versions::{Version, path_among, versions};
+use super::words::origin;
+use crate::engine::Run;
+use crate::error::advise;
+use crate::id::Id;
+use crate::report::markdown::Document;
+use crate::report::passage::sections;
+use crate::report::record::{Register, declared_texts};
+use crate::text::count;
+
+#[derive(Serialize)]
+pub struct Explanation {
+    pub path: String,
+    pub text: String,
+    /// Oldest first.
+    pub versions: Vec<Turn>,
+}
+
+/// A version that changed the text, or that declined to.
+#[derive(Serialize)]
+pub struct Turn {
+    pub run: String,
+    pub commit: Id,
+    /// `None` for imported text.
+    pub job: Option<String>,
+    pub before: String,
+    pub after: String,
+    pub blockers: Vec<Life>,
+}
+
+/// `target` is a record's ID, or `FILE:LINE` with a line or a range of them.
+pub fn why(run: &Run<'_>, target: &str) -> Result<Explanation> {
+    let paths = run.paths_of(None)?;
+    let text = |blob: &Option<Id>| blob.as_ref().map_or(Ok(String::new()), |blob| run.repo.text(blob));
+    let current = |path: &str| text(&run.repo.entry(&run.tip, path)?);
+    let register = Register::new(run.workflow.prefixes());
+    let Some((name, lines)) = target.rsplit_once(':') else {
+        let mut declared = Register::new(run.workflow.prefixes());
+        for path in &paths {
+            declared.declare(path, &Document::parse(&current(path)?));
+        }
+        let id = declared.ids().filter(|id| id.eq_ignore_ascii_case(target)).max_by_key(|id| *id == target);
+        let (id, path) = id.and_then(|id| Some((id, declared.owner(id)?))).ok_or_else(|| {
+            advise(
+                format!("no report of {} declares `{target}`", run.id),
+                "name a record by its whole ID, or a line as FILE:LINE",
+            )
+        })?;
+        let versions = lineage(run, path)?;
+        let declaration = |version: &Version| {
+            let found = declared_texts(&text(&version.blob)?).into_iter().find(|(other, _)| other == id);
+            Ok(found.map(|(_, text)| text).unwrap_or_default())
+        };
+        let texts = versions.iter().map(declaration).collect::<Result<_>>()?;
+        return Ok(explain(path, versions, texts, &register, [id.to_owned()].into()));
+    };
+    let path = path_among(paths.iter(), name)?;
+    let (mut newer, versions) = (current(&path)?, lineage(run, &path)?);
+    let (first, last) = lines.split_once(['-', ',']).unwrap_or((lines, lines));
+    let range = first.parse::<usize>().ok().zip(last.parse().ok());
+    let total = newer.lines().count();
+    let (first, last) =
+        range.filter(|&(first, last)| 1 <= first && first <= last && last <= total).ok_or_else(|| {
+            advise(format!("{path} has no line `{lines}`"), format!("it has {}", count(total, "line")))
+        })?;
+    let around =
+        sections(&newer).into_iter().rfind(|it| it.passages.first().is_some_and(|it| it.line <= first));
+    let (mut within, mut texts) = (first - 1..last, Vec::new());
+    for version in versions.iter().rev() {
+        let older = text(&version.blob)?;
+        within = origin(&older, &newer, &within);
+        texts.push(Vec::from_iter(older.lines().skip(within.start).take(within.len())).join("\n"));
+        newer = older;
+    }
+    texts.reverse();
+    let mut records =
+        BTreeSet::from_iter(around.filter(|section| section.is_record).map(|section| section.name));
+    records.extend(texts.iter().flat_map(|text| register.cited_in(text)));
+    Ok(explain(&path, versions, texts, &register, records))
+}
+
+/// A file's versions in a run, after those in the runs that it refreshes.
+fn lineage(run: &Run<'_>, path: &str) -> Result<Vec<Version>> {
+    let mut lineage = versions(run, &Trail::of(run), path)?;
+    for earlier in std::iter::successors(run.predecessor(), Run::predecessor) {
+        lineage.splice(..0, versions(&earlier, &Trail::of(&earlier), path)?);
+    }
+    Ok(lineage)
+}
+
+/// `texts` has the text in question for each version, and `records` are those that it is about.
+fn explain(
+    path: &str,
+    versions: Vec<Version>,
+    texts: Vec<String>,
+    register: &Register,
+    records: BTreeSet<String>,
+) -> Explanation {
+    let (mut turns, mut before) = (Vec::new(), String::new());
+    for (Version { run, moment, answered, .. }, after) in versions.into_iter().zip(texts) {
+        let is_about = |life: &Life| {
+            let answer = life.answer.as_ref().map_or("", |answer| &answer.text);
+            [&life.blocker.text, answer]
+                .iter()
+                .flat_map(|text| register.cited_in(text))
+                .any(|id| records.contains(&id))
+        };
+        let (mut blockers, others): (Vec<_>, Vec<_>) = answered.into_iter().partition(is_about);
+        // Where no blocker names it, any that the same job corrected may be the cause.
+        if after != before && !blockers.iter().any(Life::is_corrected) {
+            blockers.extend(others.into_iter().filter(Life::is_corrected));
+        }
+        if after != before || !blockers.is_empty() {
+            let before = std::mem::replace(&mut before, after.clone());
+            turns.push(Turn { run, commit: moment.commit, job: moment.job, before, after, blockers });
+        }
+    }
+    Explanation { path: path.to_owned(), text: before, versions: turns }
+}
+
+impl Life {
+    pub fn is_corrected(&self) -> bool {
+        self.answer.as_ref().is_some_and(|it| it.response == crate::report::answers::Response::Corrected)
+    }
+}

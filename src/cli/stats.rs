@@ -1,0 +1,32 @@
+use anyhow::Result;
+
+use super::{Exit, repository};
+use crate::audit::{Stats, subject};
+use crate::engine::run_ids;
+use crate::view;
+
+/// Compare runs: verifications, blockers, repeats, declines, jobs, tokens and time
+#[derive(clap::Args)]
+pub struct Args {
+    /// Runs or publications [default: every run]
+    #[arg(value_name = "RUN|TAG")]
+    runs: Vec<String>,
+}
+
+impl Args {
+    pub fn run(self, json: bool) -> Result<Exit> {
+        let repo = repository()?;
+        let names = if self.runs.is_empty() { Vec::from_iter(run_ids(&repo)?) } else { self.runs };
+        let stats =
+            |name: String| Ok(Stats { run: name.clone(), ..Stats::of(&subject(&repo, Some(&name))?)? });
+        let runs = names.into_iter().map(stats).collect::<Result<Vec<_>>>()?;
+        if json {
+            view::json(&serde_json::json!({ "runs": runs }))?;
+        } else if runs.is_empty() {
+            view::hint("there is no run yet; start one with `git correx run analysis`");
+        } else {
+            view::page(&view::audit::stats(&runs));
+        }
+        Ok(Exit::Done)
+    }
+}
