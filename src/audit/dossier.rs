@@ -62,7 +62,7 @@ impl Dossier {
         }
         let files = super::within_run(run, None, None)?.into_iter().filter(|it| it.path.starts_with(FILES));
         Ok(Self {
-            title: run.state.published.clone().unwrap_or(run.id.clone()),
+            title: run.id.clone(),
             objection: objection(run)?.map(|objection| objection.to_string()),
             request: method.request.clone(),
             pin: method.source.clone(),

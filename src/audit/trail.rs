@@ -94,9 +94,13 @@ impl Trail {
             state.apply(&run.workflow, &entry.event).ok();
             let place = match (&entry.event, entry.event.turn()) {
                 (_, Some(turn)) => Some((step + 1, turn.job.round)),
-                (Event::Opened { .. } | Event::Imported { .. } | Event::Reopened { .. }, _) => {
-                    state.steps.get(state.current).map(|open| (state.current + 1, open.round))
-                }
+                (
+                    Event::Opened { .. }
+                    | Event::Imported { .. }
+                    | Event::Inspected { .. }
+                    | Event::Reopened { .. },
+                    _,
+                ) => state.steps.get(state.current).map(|open| (state.current + 1, open.round)),
                 _ => None,
             };
             if let Some((step, round)) =

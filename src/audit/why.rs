@@ -80,6 +80,7 @@ pub fn why(run: &Run<'_>, target: &str) -> Result<Explanation> {
         texts.push(Vec::from_iter(older.lines().skip(within.start).take(within.len())).join("\n"));
         newer = older;
     }
+    anyhow::ensure!(texts.first().is_some_and(|text| !text.trim().is_empty()), "{path}:{lines} is blank");
     texts.reverse();
     let mut records =
         BTreeSet::from_iter(around.filter(|section| section.is_record).map(|section| section.name));

@@ -48,12 +48,22 @@ impl Args {
     fn differences(&self, repo: &Repo) -> Result<Vec<Difference>> {
         let (ranges, names): (Vec<_>, Vec<_>) =
             self.names.iter().map(String::as_str).partition(|it| it.contains(".."));
+        let is_missing = |name: &&str| {
+            name.starts_with("correx/") && name.matches('/').count() == 2 && repo.resolve(name).is_none()
+        };
+        if let Some(name) = self.names.iter().flat_map(|name| name.split("..")).find(is_missing) {
+            anyhow::bail!("there is no publication `{name}`");
+        }
         let tag = |name: &str| find_publication(repo, name).map(|publication| publication.commit);
         let (tags, others): (Vec<_>, Vec<_>) = names.iter().partition(|name| tag(name).is_some());
         let ends = ranges.iter().flat_map(|range| range.split("..")).chain(tags.into_iter().copied());
         let runs = run_ids(repo)?;
         let is_run = |name: &str| runs.contains(name) || name.starts_with("correx/") || tag(name).is_some();
         if let [old, new] = &ends.filter_map(tag).collect::<Vec<_>>()[..] {
+            anyhow::ensure!(
+                ranges.iter().all(|range| range.split("..").all(|end| tag(end).is_some())),
+                "two publications take no range of rounds"
+            );
             return between_publications(
                 repo,
                 old,

@@ -27,16 +27,15 @@ pub struct Args {
 impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
         let (repo, name) = (repository()?, self.run.as_deref());
-        let bare = name
-            .and_then(|name| find_publication(&repo, name))
-            .filter(|it| repo.parents(&it.commit).is_empty());
-        let dossier = match bare {
-            Some(publication) => Dossier::of_tree(&repo, &publication, self.source.as_deref())?,
+        let publication = name.and_then(|name| find_publication(&repo, name));
+        let mut dossier = match publication.as_ref().filter(|it| repo.parents(&it.commit).is_empty()) {
+            Some(publication) => Dossier::of_tree(&repo, publication, self.source.as_deref())?,
             None => {
                 let run = subject(&repo, name)?;
                 Dossier::of_run(&run, self.source.or(Settings::load(&repo, &run.id)?.source).as_deref())?
             }
         };
+        dossier.title = publication.map_or(dossier.title, |publication| publication.tag);
         if dossier.source.is_none() {
             view::warn(
                 "the source is not at hand, so quotations stand without their lines; --source says where it is",

@@ -44,7 +44,12 @@ impl Args {
         let (crew, source) =
             (Crew::new(&repo, &run.workflow, &settings)?, run.source(settings.source.as_deref())?);
         let mut writer = match revived {
-            Some(Publication { tag, commit }) => Writer::revive(run, &tag, &commit)?,
+            Some(Publication { tag, commit }) => {
+                view::warn(format_args!(
+                    "no run stands at {tag}, so one starts from it, without anything that was done since"
+                ));
+                Writer::revive(run, &tag, &commit)?
+            }
             None => Writer::open(run)?,
         };
         settings.save(&repo, &writer.id)?;

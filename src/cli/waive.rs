@@ -27,9 +27,8 @@ impl Args {
         let has_blockers = |run: &Run<'_>| run.state.steps.iter().any(|step| !step.blockers.is_empty());
         let mut writer = Writer::open(choose(&repo, named.first().map(String::as_str), has_blockers)?)?;
         writer.import_edits()?;
-        for blocker in blockers {
-            let limit = writer.waive(blocker, &reason)?;
-            view::note(format_args!("{} is now the limit {}", blocker.to_uppercase(), limit.id));
+        for (blocker, limit) in writer.waive(blockers, &reason)? {
+            view::note(format_args!("{blocker} is now the limit {limit}"));
         }
         let settings = Settings::load(&repo, &writer.id)?;
         let prepared = Crew::new(&repo, &writer.workflow, &settings)

@@ -1,9 +1,11 @@
 //! What the user decides over the heads of the roles: to waive a blocker, or to reopen a set.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use super::catalogue::{branch, run_ids};
-use super::event::Event;
+use super::event::{Blocker, Event};
 use super::lock::Lock;
 use super::run::Run;
 use super::settings::Settings;
@@ -17,16 +19,32 @@ use crate::report::verdict::{Objection, Roll};
 use crate::text::{commas, fold};
 
 impl<'r> Writer<'r> {
-    /// Turns an open blocker into a limit, which it returns.
-    pub fn waive(&mut self, id: &str, reason: &str) -> Result<Limit> {
-        let (id, status) =
-            (id.to_uppercase(), format!("`git correx status {}` shows the open ones", self.id));
-        let mut open = self.state.steps.get(self.state.current).into_iter().flat_map(|step| &step.blockers);
-        let blocker = open.find(|raised| raised.blocker.id == id).map(|raised| raised.blocker.clone());
-        let blocker =
-            blocker.ok_or_else(|| advise(format!("{} has no open blocker {id}", self.id), status))?;
+    /// Turns open blockers into limits, all or none. Returns each with its limit's number.
+    pub fn waive(&mut self, ids: &[String], reason: &str) -> Result<Vec<(String, String)>> {
+        let mut blockers =
+            ids.iter().map(|id| self.waivable(&id.to_uppercase())).collect::<Result<Vec<_>>>()?;
+        let mut seen = HashSet::new();
+        blockers.retain(|blocker| seen.insert(blocker.id.clone()));
+        blockers
+            .into_iter()
+            .map(|blocker| Ok((blocker.id.clone(), self.waive_one(blocker, reason)?)))
+            .collect()
+    }
+
+    fn waivable(&self, id: &str) -> Result<Blocker> {
+        let steps = self.state.steps.iter().enumerate();
+        let mut open =
+            steps.flat_map(|(index, step)| step.blockers.iter().map(move |it| (index, &it.blocker)));
+        let (step, blocker) = open.find(|(_, blocker)| blocker.id == id).ok_or_else(|| {
+            let help = format!("`git correx status {}` shows the open ones", self.id);
+            advise(format!("{} has no open blocker {id}", self.id), help)
+        })?;
+        if step != self.state.current {
+            let cause = format!("{id} belongs to step {}, which the run has not come back to", step + 1);
+            return Err(advise(cause, "waive it once the steps before it are accepted"));
+        }
         let is_from_code =
-            |event: &Event| matches!(event, Event::Inspected { blockers } if blockers.contains(&blocker));
+            |event: &Event| matches!(event, Event::Inspected { blockers } if blockers.contains(blocker));
         if self.entries.iter().any(|entry| is_from_code(&entry.event)) {
             let cause = format!("code raised {id}, and a set with that defect would fail `check`");
             return Err(advise(
@@ -34,6 +52,11 @@ impl<'r> Writer<'r> {
                 format!("let {} mend it, or edit its report in the worktree", blocker.to),
             ));
         }
+        Ok(blocker.clone())
+    }
+
+    fn waive_one(&mut self, blocker: Blocker, reason: &str) -> Result<String> {
+        let id = blocker.id;
         let limit = Limit {
             id: format!("L{}", self.state.limits_raised + 1),
             text: format!("{}: {}\n\nRaised as {id} and waived: {reason}", blocker.to, blocker.text),
@@ -42,7 +65,7 @@ impl<'r> Writer<'r> {
         };
         let (by, reason) = (self.repo.user()?, reason.to_owned());
         self.record(Event::Waived { blocker: id, reason, limit: limit.clone(), by }, Vec::new())?;
-        Ok(limit)
+        Ok(limit.id)
     }
 
     /// Sends an accepted set round again, with findings such as `runtime: …` as its blockers.

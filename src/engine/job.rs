@@ -1,6 +1,6 @@
 //! One attempt at a job: all that its worker is given, and the rules that its output must meet.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
@@ -46,6 +46,7 @@ pub struct Job {
     pub(super) has_judged: bool,
     pub(super) earlier_limits: Vec<Limit>,
     pub(super) own_limits: Vec<Limit>,
+    pub(super) waivers: BTreeSet<String>,
     pub(super) verifications_left: u32,
     /// The last attempt, and why it was refused.
     pub(super) refused: Option<(Candidate, Vec<String>)>,
@@ -109,6 +110,7 @@ impl Job {
             blockers: state.blockers_for(role).cloned().collect(),
             answered: answered.cloned().collect(),
             earlier_limits: state.limits_before(role.step).cloned().collect(),
+            waivers: step.waivers.clone(),
             own_limits: step.limits.clone(),
             verifications_left: step.verifications_left,
             refused,
@@ -146,6 +148,7 @@ impl Job {
             answered: Vec::new(),
             earlier_limits: Vec::new(),
             own_limits: Vec::new(),
+            waivers: BTreeSet::new(),
             verifications_left: workflow.verifications[role.step],
             refused: None,
             role,
@@ -182,7 +185,12 @@ impl Job {
                     others: others.map(|role| role.name.as_str()).collect(),
                     answered: self.answered.iter().map(|raised| raised.blocker.id.as_str()).collect(),
                     earlier: self.raised.iter().map(|it| (it.id.as_str(), it.to.as_str())).collect(),
-                    own_limits: self.own_limits.iter().map(|limit| limit.id.as_str()).collect(),
+                    own_limits: self
+                        .own_limits
+                        .iter()
+                        .map(|limit| limit.id.as_str())
+                        .filter(|id| !self.waivers.contains(*id))
+                        .collect(),
                 })
             }
         };

@@ -64,9 +64,9 @@ impl Event {
             }
             Self::Imported { reports, .. } => format!("import {}", commas(reports.keys())),
             Self::Inspected { blockers } if blockers.is_empty() => {
-                "inspect the import: no defects".to_owned()
+                "inspect the reports: no defects".to_owned()
             }
-            Self::Inspected { blockers } => format!("inspect the import: raise {}", ids(blockers)),
+            Self::Inspected { blockers } => format!("inspect the reports: raise {}", ids(blockers)),
             Self::JobAccepted { turn, work } => {
                 format!("{}: {}", fold(turn.job.writer()), work.summary(is_verdict))
             }

@@ -40,6 +40,8 @@ pub struct Step {
     /// The blockers of earlier rounds.
     pub closed: Vec<Blocker>,
     pub limits: Vec<Limit>,
+    /// The limits that are the user's waivers, which no verifier can withdraw.
+    pub waivers: BTreeSet<String>,
     /// The roles whose job in this round was accepted.
     pub done: BTreeSet<String>,
     /// Its verifier raised no blocker against the current versions.
@@ -93,6 +95,7 @@ impl State {
             verifications_left,
             blockers: Vec::new(),
             closed: Vec::new(),
+            waivers: BTreeSet::new(),
             limits: Vec::new(),
             done: BTreeSet::new(),
             passed: false,
@@ -297,6 +300,7 @@ impl State {
         let open = step.blockers.iter().position(|raised| raised.blocker.id == blocker);
         let Raised { blocker, .. } = step.blockers.remove(open.ok_or(format!("{blocker} is not open"))?);
         step.limits.push(limit.clone());
+        step.waivers.insert(limit.id.clone());
         step.passed = is_judged && step.blockers.is_empty() && !step.uninspected;
         let (passed, is_excused) = (step.passed, step.blockers.iter().all(|it| it.blocker.to != blocker.to));
         self.attempts.retain(|job, _| !(passed || is_excused && job.writer() == blocker.to));

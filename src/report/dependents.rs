@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::iter::once;
 
 use super::passage::{Passage, Section, sections};
 use super::record::Register;
@@ -22,34 +23,52 @@ pub enum Damage {
     LostQuotation { report: String, path: String, text: String },
 }
 
-/// One section as it was and as it is. A new section changes nothing that others rest on.
+/// How one section changed. A new section changes nothing that others rest on.
 struct Revision {
     report: String,
-    before: Section,
-    after: Vec<Passage>,
+    name: String,
+    is_record: bool,
+    /// The passages that it lost, and those that it gained.
+    before: Vec<String>,
+    after: Vec<String>,
     lost_quotations: Vec<(String, String)>,
 }
 
 impl Revision {
     fn note_removals(&self, removed: &mut Removed) {
-        removed.add(
-            self.before.passages.iter().map(|passage| passage.text.as_str()),
-            self.after.iter().map(|passage| passage.text.as_str()),
-        );
+        // Passage by passage where they pair up, so that one which keeps the old wording hides nothing.
+        if self.before.len() == self.after.len() {
+            let pairs = self.before.iter().zip(&self.after);
+            pairs.for_each(|(before, after)| removed.add(once(before.as_str()), once(after.as_str())));
+        } else {
+            removed.add(self.before.iter().map(String::as_str), self.after.iter().map(String::as_str));
+        }
     }
+}
+
+/// A passage of a current report.
+struct Standing {
+    place: Place,
+    /// The record that it is a part of.
+    within: Option<String>,
+    is_unchanged: bool,
+}
+
+fn only_in(these: &[Passage], others: &[Passage]) -> Vec<String> {
+    let others: HashSet<_> = others.iter().map(|passage| &passage.text).collect();
+    these.iter().map(|passage| passage.text.clone()).filter(|text| !others.contains(text)).collect()
 }
 
 /// The current reports, beside earlier versions of some of them.
 pub struct Changes<'a> {
     register: &'a Register,
     revisions: Vec<Revision>,
-    /// The passages that stand as they stood, each with the record that it belongs to.
-    unchanged: Vec<(Place, Option<String>)>,
+    passages: Vec<Standing>,
 }
 
 impl<'a> Changes<'a> {
     pub fn new(register: &'a Register, before: &Texts, now: &Texts) -> Self {
-        let mut changes = Self { register, revisions: Vec::new(), unchanged: Vec::new() };
+        let mut changes = Self { register, revisions: Vec::new(), passages: Vec::new() };
         for (report, text) in now {
             changes.compare(report, before.get(report).map(|text| sections(text)), sections(text));
         }
@@ -62,79 +81,87 @@ impl<'a> Changes<'a> {
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
         for section in &now {
             by_name.entry(&section.name).or_default().push(section);
-            for passage in section.passages.iter().filter(|it| before.is_none() || old.contains(&it.text)) {
-                let place = Place { report: report.to_owned(), passage: passage.clone() };
-                self.unchanged.push((place, section.is_record.then(|| section.name.clone())));
-            }
+            self.passages.extend(section.passages.iter().map(|passage| Standing {
+                place: Place { report: report.to_owned(), passage: passage.clone() },
+                within: section.is_record.then(|| section.name.clone()),
+                is_unchanged: before.is_none() || old.contains(&passage.text),
+            }));
         }
         let texts: HashSet<_> = now.iter().map(|section| &section.text).collect();
         let quoted: HashSet<_> = now.iter().flat_map(|section| &section.quotations).collect();
         by_name.values_mut().for_each(|namesakes| namesakes.reverse());
         for before in before.into_iter().flatten() {
-            let after = by_name.get_mut(&before.name).and_then(Vec::pop);
+            let after = by_name.get_mut(&before.name).and_then(Vec::pop).map_or(&[][..], |it| &it.passages);
             if !texts.contains(&before.text) {
                 self.revisions.push(Revision {
                     report: report.to_owned(),
-                    after: after.map(|section| section.passages.clone()).unwrap_or_default(),
+                    before: only_in(&before.passages, after),
+                    after: only_in(after, &before.passages),
                     lost_quotations: before
                         .quotations
                         .iter()
                         .filter(|it| !quoted.contains(it))
                         .cloned()
                         .collect(),
-                    before,
+                    name: before.name,
+                    is_record: before.is_record,
                 });
             }
         }
     }
 
     pub fn changed_records(&self) -> BTreeSet<String> {
-        self.revisions.iter().filter(|it| it.before.is_record).map(|it| it.before.name.clone()).collect()
+        self.revisions.iter().filter(|it| it.is_record).map(|it| it.name.clone()).collect()
     }
 
     /// The unchanged passages that cite any of some records, with the ones that each cites.
     /// A record's own text is not its dependent.
     pub fn citing(&self, records: &BTreeSet<String>) -> Vec<(&Place, Vec<String>)> {
-        let cited = self.unchanged.iter().map(|(place, within)| {
-            let mut cited = self.register.cited_in(&place.passage.text);
-            cited.retain(|record| records.contains(record) && within.as_ref() != Some(record));
-            (place, cited)
-        });
+        let cited =
+            self.passages.iter().filter(|it| it.is_unchanged).map(|Standing { place, within, .. }| {
+                let mut cited = self.register.cited_in(&place.passage.text);
+                cited.retain(|record| records.contains(record) && within.as_ref() != Some(record));
+                (place, cited)
+            });
         cited.filter(|(_, cited)| !cited.is_empty()).collect()
     }
 
-    /// The unchanged passages that hold removed wording, with a sample of it. The closest come first.
+    /// The passages that hold removed wording, with a sample of it. The closest come first.
     pub fn echoes(&self) -> Vec<(&Place, String)> {
         let mut removed = Removed::default();
         self.revisions.iter().for_each(|revision| revision.note_removals(&mut removed));
-        let mut echoes: Vec<_> =
-            self.unchanged.iter().map(|(place, _)| (place, removed.found_in(&place.passage.text))).collect();
+        let mut echoes: Vec<_> = self
+            .passages
+            .iter()
+            .map(|Standing { place, .. }| (place, removed.found_in(&place.passage.text)))
+            .collect();
         echoes.sort_by_key(|(_, found)| Reverse(found.len()));
         echoes.into_iter().filter_map(|(place, found)| Some((place, found.into_iter().next()?))).collect()
     }
 
     /// The changes that nothing explains. A change is explained if blockers name its record, or
-    /// if it cites or repeats one that is.
+    /// if a passage that it replaced cites or repeats one that is.
     pub fn collateral(&self, named: &BTreeSet<String>) -> Vec<Damage> {
         let (mut causes, mut removed) = (named.clone(), Removed::default());
         let mut unexplained: Vec<_> = self.revisions.iter().collect();
         // Dependents of dependents are followed this far. The bound keeps the cost linear.
         for _ in 0..4 {
             let follows = |revision: &mut &Revision| {
-                revision.before.passages.iter().any(|Passage { text, .. }| {
-                    self.register.cited_in(text).iter().any(|record| causes.contains(record))
-                        || !removed.found_in(text).is_empty()
-                })
+                causes.contains(&revision.name)
+                    || revision.before.iter().any(|text| {
+                        self.register.cited_in(text).iter().any(|record| causes.contains(record))
+                            || !removed.found_in(text).is_empty()
+                    })
             };
             for revision in unexplained.extract_if(.., follows).collect::<Vec<_>>() {
-                causes.insert(revision.before.name.clone());
+                causes.insert(revision.name.clone());
                 revision.note_removals(&mut removed);
             }
         }
         let mut damage = Vec::new();
-        for Revision { report, before, lost_quotations, .. } in unexplained {
-            let record = before.name.clone();
-            damage.extend(before.is_record.then(|| Damage::ChangedRecord { report: report.clone(), record }));
+        for Revision { report, name, is_record, lost_quotations, .. } in unexplained {
+            let record = name.clone();
+            damage.extend(is_record.then(|| Damage::ChangedRecord { report: report.clone(), record }));
             damage.extend(lost_quotations.iter().cloned().map(|(path, text)| Damage::LostQuotation {
                 report: report.clone(),
                 path,
@@ -172,6 +199,16 @@ mod tests {
             assert_eq!(places(changes.citing(&changes.changed_records())), ["memory:1", "runtime:7"]);
             assert_eq!(places(changes.echoes()), ["memory:3", "runtime:18"]);
         });
+    }
+
+    #[test]
+    fn a_half_done_correction_leaves_an_echo_in_its_own_record() {
+        let before = "#### RT-a — A\n\nIt always saves.\n\n| it always saves |\n\nSo it always saves.\n";
+        let after = before.replace("It always", "It rarely").replace("So", "Hence");
+        let [before, after] = [before, &after].map(|text| Texts::from([("r".into(), text.into())]));
+        assert!(
+            places(Changes::new(&Register::new(["RT"]), &before, &after).echoes()).contains(&"r:5".into())
+        );
     }
 
     #[test]

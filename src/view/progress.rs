@@ -98,11 +98,7 @@ impl Watcher {
                 self.line(HINT, "imported", &format!("{}, as edited by hand", commas(reports.keys())))
             }
             Event::Inspected { blockers } => {
-                self.line(
-                    HINT,
-                    "inspected",
-                    &format!("the imported text: {}", count(blockers.len(), "defect")),
-                );
+                self.line(HINT, "inspected", &format!("the reports: {}", count(blockers.len(), "defect")));
                 self.blockers(blockers);
             }
             Event::StepAccepted { step, .. } => {

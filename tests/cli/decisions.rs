@@ -16,7 +16,7 @@ fn stopped() -> Stage {
 #[test]
 fn waiving_the_last_blocker_accepts_the_versions_that_were_judged() {
     let stage = stopped();
-    stage.correx(&["waive", "B1", "--reason", "x"]).exits(2).says("no open blocker B1");
+    stage.correx(&["waive", "B5", "B1", "--reason", "x"]).exits(2).says("no open blocker B1");
     stage.correx(&["waive", "r", "b5", "--reason", "The flag is gone."]).exits(0).says("r is stopped");
     stage.correx(&["waive", "B6", "--reason", "Short will do."]).exits(0).says("r is accepted with 2 limits");
     assert!(!stage.launches().contains(&"verify-3".to_owned()));
@@ -40,12 +40,14 @@ fn waiving_the_last_blocker_accepts_the_versions_that_were_judged() {
 fn more_rounds_are_in_the_manifest_and_a_waived_blocker_is_not_answered() {
     let stage = stopped();
     stage.correx(&["waive", "B6", "--reason", "Short will do."]).exits(0);
+    stage.writes("verify-3.1", &format!("{PASS}## Limits\n- L1 withdrawn: no\n"));
     stage.writes("verify-3", PASS);
     stage.correx(&["resume", "--more-rounds", "1"]).exits(0);
     assert!(
         stage.launches().contains(&"runtime-3".to_owned())
             && !stage.launches().contains(&"memory-3".to_owned())
     );
+    assert_eq!(stage.jobs("refused"), ["verify-3"], "a waiver cannot be withdrawn");
     contains(&stage.show(&format!("{}:README.md", stage.publish())), "granted 1 more verification");
 }
 

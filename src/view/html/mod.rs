@@ -26,7 +26,7 @@ pub fn page(dossier: &Dossier) -> String {
     let mut parts: Vec<Part> = vec![part("limits", "Limits", limits(dossier, &prose))];
     parts.extend(dossier.trail.as_ref().map(|trail| part("run", "The run", picture::draw(trail))));
     for (role, text) in &dossier.reports {
-        parts.push(part(&format!("report-{role}"), role, prose.report(text)));
+        parts.push(part(&format!("report-{role}"), role, prose.report(without_title(role, text))));
     }
     parts.push(part("files", "Changes", edits(&dossier.files)));
     parts.extend(
@@ -61,6 +61,14 @@ pub fn page(dossier: &Dossier) -> String {
         parts.iter().map(section).collect::<String>(),
         title = escape(&dossier.title),
     )
+}
+
+/// The page has a heading for each role already.
+fn without_title<'t>(role: &str, report: &'t str) -> &'t str {
+    let (first, rest) = report.split_once('\n').unwrap_or_default();
+    let is_title =
+        first.strip_prefix("# ").is_some_and(|title| title.replace(' ', "-").eq_ignore_ascii_case(role));
+    if is_title { rest } else { report }
 }
 
 fn standing(dossier: &Dossier) -> String {
