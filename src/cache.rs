@@ -1,4 +1,4 @@
-//! The folder for all that can be made again: job folders, checkouts and clones.
+//! Our folders in the user's home.
 
 use std::env;
 use std::path::PathBuf;
@@ -9,9 +9,20 @@ pub fn sha256(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// A folder of the cache that is readable by its label and unique by its key.
+/// The repository for the runs that are started outside any.
+pub fn home_repository() -> PathBuf {
+    base("XDG_DATA_HOME", ".local/share").join("runs.git")
+}
+
+fn base(variable: &str, default: &str) -> PathBuf {
+    let configured = env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    configured
+        .or_else(|| Some(env::home_dir()?.join(default)))
+        .unwrap_or_else(env::temp_dir)
+        .join("git-correx")
+}
+
+/// A folder of the cache, which holds all that can be made again. It is readable by its label and unique by its key.
 pub fn folder(label: &str, key: &[u8]) -> PathBuf {
-    let configured = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let root = configured.or_else(|| Some(env::home_dir()?.join(".cache"))).unwrap_or_else(env::temp_dir);
-    root.join("git-correx").join(format!("{label}-{}", &sha256(key)[..12]))
+    base("XDG_CACHE_HOME", ".cache").join(format!("{label}-{}", &sha256(key)[..12]))
 }

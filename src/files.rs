@@ -17,6 +17,25 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     attempt().with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Writes one of the user's files. It keeps its permissions, a link to it stays a link, and a device is just written to.
+pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    match path.metadata() {
+        Err(_) => write(path, content),
+        Ok(old) if old.is_file() => {
+            write(&path.canonicalize()?, content)?;
+            Ok(fs::set_permissions(path, old.permissions())?)
+        }
+        Ok(_) => fs::write(path, content).with_context(|| format!("cannot write {}", path.display())),
+    }
+}
+
+/// Whether a path from a run or a set stays inside any folder that it is joined to, and out of `.git`.
+pub fn is_safe_path(path: &str) -> bool {
+    within_root(Path::new(path)).as_deref() == Some(path)
+        && !path.contains(|c: char| c.is_control() || c == '`')
+        && !path.split('/').any(|part| part.is_empty() || part.eq_ignore_ascii_case(".git"))
+}
+
 /// Removes a file or a whole folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
     let is_folder = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());

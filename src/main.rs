@@ -15,6 +15,7 @@ mod interrupt;
 mod reference;
 mod report;
 mod set;
+mod span;
 mod survey;
 mod text;
 mod view;

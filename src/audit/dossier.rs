@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::comparison::Difference;
+use super::ledger::Ledger;
 use super::trail::Trail;
 use super::words::{Hunk, hunks};
 use crate::engine::{Pin, Run};
@@ -31,6 +32,7 @@ pub struct Dossier {
     pub reports: Vec<(String, String)>,
     /// What the run has made of the user's own files.
     pub files: Edits,
+    pub ledger: Option<Ledger>,
     /// `None` for a publication without its history.
     pub trail: Option<Trail>,
     /// What each commit that answered blockers changed.
@@ -60,7 +62,9 @@ impl Dossier {
             let changed = super::between_publications(repo, &pair[0].commit, &pair[1].commit, None)?;
             corrections.insert(pair[1].commit.clone(), edits(repo, changed)?);
         }
-        let files = super::within_run(run, None, None)?.into_iter().filter(|it| it.path.starts_with(FILES));
+        let files = super::within_run(run, None, None)?
+            .into_iter()
+            .filter(|it| it.path.starts_with(FILES) && !run.workflow.corrects_transcripts());
         Ok(Self {
             title: run.id.clone(),
             objection: objection(run)?.map(|objection| objection.to_string()),
@@ -71,6 +75,7 @@ impl Dossier {
             prefixes: run.workflow.prefixes().map(str::to_owned).collect(),
             reports,
             files: edits(repo, files)?,
+            ledger: Ledger::of(run)?,
             trail: Some(trail),
             corrections,
         })
@@ -93,6 +98,7 @@ impl Dossier {
             pin: manifest.source,
             limits: manifest.limits,
             files: Vec::new(),
+            ledger: None,
             trail: None,
             corrections: BTreeMap::new(),
         })

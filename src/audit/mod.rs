@@ -2,6 +2,7 @@
 
 mod comparison;
 mod dossier;
+mod ledger;
 mod stats;
 mod trail;
 mod versions;
@@ -12,6 +13,7 @@ use anyhow::Result;
 
 pub use comparison::{Difference, between_publications, within_run};
 pub use dossier::{Dossier, Edits};
+pub use ledger::{Disposition, Ledger, Row};
 pub use stats::Stats;
 pub use trail::{Fate, Life, Moment, Trail};
 pub use why::{Explanation, why};

@@ -94,6 +94,7 @@ impl Trail {
             state.apply(&run.workflow, &entry.event).ok();
             let place = match (&entry.event, entry.event.turn()) {
                 (_, Some(turn)) => Some((step + 1, turn.job.round)),
+                (Event::StageApplied { .. }, _) => Some((step + 1, run.workflow.stages[step].occurrence)),
                 (
                     Event::Opened { .. }
                     | Event::Imported { .. }

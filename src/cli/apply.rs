@@ -5,25 +5,45 @@ use crate::engine::{Run, choose};
 use crate::error::advise;
 use crate::{set, view};
 
-/// Merge a review's corrections into the working tree
+/// Bring a run's corrections into your files
 #[derive(clap::Args)]
 pub struct Args {
-    /// The run [default: the only review]
+    /// The run [default: the only one that changes files]
     run: Option<String>,
     /// Take the corrections of a run that stopped with blockers left
     #[arg(long)]
     partial: bool,
+    /// Leave out edits of a transcript, such as E3,E7
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    except: Vec<String>,
+    /// Write a transcript here, instead of over its original. Several need a folder
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<std::path::PathBuf>,
 }
 
 impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
         let repo = repository()?;
-        let run = choose(&repo, self.run.as_deref(), |run| !run.method.documents.is_empty())?;
+        let run = choose(&repo, self.run.as_deref(), |run| !run.workflow.writes_reports())?;
         if let Some(objection) = self.objection(&run)? {
             view::error(&objection.context("nothing is applied"), json);
             return Ok(Exit::Refused);
         }
-        let applied = set::apply(&run)?;
+        let applied = if run.workflow.corrects_transcripts() {
+            let output = self.output.map(crate::files::expand_home);
+            let set::Delivery { written, also_dropped } =
+                set::deliver(&run, output.as_deref(), &self.except)?;
+            also_dropped.iter().for_each(|id| {
+                view::warn(format_args!("{id} is left out too: it rested on an edit that you dropped"))
+            });
+            written
+        } else {
+            anyhow::ensure!(
+                self.except.is_empty() && self.output.is_none(),
+                "--except and -o are for transcripts"
+            );
+            set::apply(&run)?
+        };
         if json {
             view::json(&serde_json::json!({ "run": run.id, "applied": applied }))?
         } else {

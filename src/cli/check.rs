@@ -3,7 +3,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use super::{Exit, repository};
+use super::Exit;
 use crate::git::{Origin, Repo};
 use crate::id::Id;
 use crate::report::Finding;
@@ -59,7 +59,7 @@ impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
         let format = if json { Format::Json } else { self.format };
         // A folder of reports can be proved outside any repository.
-        let home = repository();
+        let home = Repo::discover();
         let named = self.source.as_deref().map(|source| Origin::parse(source).obtain()).transpose()?;
         let revision = resolve(named.as_ref().or(home.as_ref().ok()), self.rev.as_ref())?;
         let prover =

@@ -4,18 +4,18 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::{Exit, driving};
-use crate::engine::{Crew, Opening, Request, Settings};
+use crate::engine::{Crew, Intake, Opening, Request, Settings};
 use crate::git::git;
 use crate::set::{self, Prover, Set};
 use crate::text::shell_word;
-use crate::worker::{Builtin, Replay, Worker};
+use crate::worker::{Builtin, Replay, Spec, Worker};
 use crate::{demo, view, workflow};
 
-/// Watch the loop mend a sample's documents, or replay an analysis of it. Needs no key and no network
+/// Watch the loop mend a sample's documents or a transcript, or replay an analysis. Needs no key and no network
 #[derive(clap::Args)]
 pub struct Args {
     /// The workflow to show
-    #[arg(default_value = "review", value_parser = ["review", "analysis"])]
+    #[arg(default_value = "review", value_parser = ["review", "analysis", "transcript"])]
     workflow: String,
     /// Where to make the sample repository [default: a new temporary folder]
     #[arg(long, value_name = "DIR")]
@@ -29,8 +29,26 @@ impl Args {
             None => tempfile::TempDir::with_prefix("correx-demo-")?.keep(),
         };
         let repo = demo::create_sample(&folder)?;
-        view::note(format_args!("the source is a toy agent with a memory, in {}", folder.display()));
         let (name, workflow) = workflow::find(&self.workflow)?;
+        let settings = Settings { worker: Some(Spec::Builtin), jobs: Some(1), ..Settings::default() };
+        if workflow.corrects_transcripts() {
+            view::note(format_args!(
+                "a made-up call and its glossary are in {}; this is live, and calls no model",
+                folder.display()
+            ));
+            let [call, names] = demo::create_call(&folder)?;
+            let intake = Intake::new(&[call], Some(&names), None)?;
+            let settings = Settings {
+                originals: intake.paths.clone(),
+                output: Some(std::path::absolute(folder.join("fixed.srt"))?),
+                ..settings
+            };
+            let mut writer =
+                intake.charter(&repo, name, &workflow, None)?.open(&repo, Some("demo"), &settings)?;
+            let (source, crew) = (writer.source(None)?, Crew::new(&repo, &workflow, &settings)?);
+            return driving::drive(&mut writer, &source, &crew, &settings)?.conclude(json);
+        }
+        view::note(format_args!("the source is a toy agent with a memory, in {}", folder.display()));
         let (worker, correction, paths): (Rc<dyn Worker>, _, _) = if workflow.reviews_documents() {
             view::note("its tour of the code has gone stale; this review is live, and calls no model");
             (Rc::new(Builtin::default()), "--grep=tour.md: correct", ["files", ".correx/answers"])
@@ -45,12 +63,13 @@ impl Args {
             )
         };
 
-        let crew = Crew::of(&workflow, worker);
-        let (settings, request) = (
-            Settings { jobs: Some(1), ..Settings::default() },
-            Request { id: Some("demo"), ..Request::default() },
-        );
-        let mut writer = Opening::new(&repo, name, workflow, request)?.open(&settings)?;
+        let crew = Crew::of(Spec::Builtin, worker);
+
+        let mut writer = Opening::new(&repo, name, workflow, Request::default())?.charter()?.open(
+            &repo,
+            Some("demo"),
+            &settings,
+        )?;
         let source = writer.source(None)?;
         let driven = driving::drive(&mut writer, &source, &crew, &settings)?;
         if driven.exit() != Exit::Done {

@@ -6,9 +6,11 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 
 use super::Exit;
-use crate::engine::{Crew, Driver, Ending, Phase, Settings, Status, Writer};
+use crate::audit::Ledger;
+use crate::engine::{Crew, Driver, Ending, Phase, Settings, Status, Stop, Writer};
 use crate::error::advise;
 use crate::git::{Config, Source};
+use crate::set;
 use crate::text::{duration, is_plain_name};
 use crate::view::{self, Watcher};
 use crate::worker::{Outlook, Spec};
@@ -94,7 +96,8 @@ fn or_configured<T>(
 pub struct Driven {
     pub status: Status,
     ending: Ending,
-    /// The files that `--apply` changed.
+    ledger: Option<Ledger>,
+    /// The files that `--apply` or `-o` wrote.
     pub applied: Option<Vec<String>>,
 }
 
@@ -108,7 +111,17 @@ pub fn drive(writer: &mut Writer<'_>, source: &Source, crew: &Crew, settings: &S
     let watcher = Watcher::default();
     let ending =
         Driver { source, crew, settings, watch: &|progress| watcher.show(progress) }.drive(writer)?;
-    Ok(Driven { status: writer.status(false)?, ending, applied: None })
+    let mut driven = Driven { status: writer.status(false)?, ending, ledger: None, applied: None };
+    if driven.exit() == Exit::Done {
+        driven.ledger = Ledger::of(writer)?;
+        if let Some(output) = &settings.output {
+            driven.applied = Some(set::deliver(writer, Some(output), &[])?.written);
+            // A later `resume` must not write over what the user has made of it.
+            Settings { output: None, ..Settings::load(writer.repo, &writer.id)? }
+                .save(writer.repo, &writer.id)?;
+        }
+    }
+    Ok(driven)
 }
 
 impl Driven {
@@ -133,7 +146,7 @@ impl Driven {
     pub fn exit(&self) -> Exit {
         match (&self.ending, self.outlook(), self.status.state) {
             (Ending::Interrupted, ..) => Exit::Interrupted,
-            (_, Some(Outlook::Passing | Outlook::Lasting), _) => Exit::Error,
+            (_, Some(Outlook::Passing | Outlook::Lasting | Outlook::Unauthorised), _) => Exit::Error,
             (_, Some(_), _) => Exit::Limited,
             (.., Phase::Accepted | Phase::Published) => Exit::Done,
             (.., Phase::Stopped) => Exit::Refused,
@@ -146,7 +159,7 @@ impl Driven {
         let Ending::Failed { job, failure } = &self.ending else { return None };
         let resume = format!("git correx resume {}", self.status.run);
         let help = match failure.outlook {
-            Outlook::Passing | Outlook::Lasting => {
+            Outlook::Passing | Outlook::Lasting | Outlook::Unauthorised => {
                 format!("`{resume}` tries again, and takes another --worker")
             }
             Outlook::RateLimited { .. } => format!("`{resume} --wait` goes on when the limit has passed"),
@@ -158,12 +171,24 @@ impl Driven {
 
     pub fn conclude(self, json: bool) -> Result<Exit> {
         let error = self.error();
+        if let Some(ledger) = self.ledger.as_ref().filter(|_| !json) {
+            view::say(view::ledger(ledger, false).trim_end());
+            if ledger.edits.iter().any(|row| row.disposition == crate::audit::Disposition::Unavailable) {
+                view::warn(
+                    "edits whose meaning could not be checked were left out; `git correx log` lists them",
+                );
+            }
+        }
         if let Some(applied) = self.applied.as_ref().filter(|_| !json) {
             view::applied(applied);
         }
         error.iter().for_each(|error| view::error(error, false));
         if json {
             let mut document = serde_json::to_value(&self.status)?;
+            if let Some(Ledger { edits, skipped_stages }) = &self.ledger {
+                document["edits"] = serde_json::to_value(edits)?;
+                document["skipped_stages"] = skipped_stages.clone().into();
+            }
             if let Some(applied) = &self.applied {
                 document["applied"] = applied.clone().into();
             }
@@ -175,13 +200,14 @@ impl Driven {
             view::json(&document)?;
         } else if error.is_none() {
             view::standing(&self.status);
-            if self.status.reviews_documents
+            if self.status.changes_files
                 && self.applied.is_none()
-                && matches!(self.exit(), Exit::Done | Exit::Refused)
+                && (self.exit() == Exit::Done
+                    || matches!(self.status.stopped, Some(Stop::Progress | Stop::Verifications)))
             {
                 let partial = if self.exit() == Exit::Done { "" } else { " --partial" };
                 view::hint(format_args!(
-                    "`git correx apply {}{partial}` brings its corrections into the working tree",
+                    "`git correx apply {}{partial}` brings its corrections into your files",
                     self.status.run
                 ));
             }

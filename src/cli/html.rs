@@ -44,7 +44,7 @@ impl Args {
         let page = view::html::page(&dossier);
         match self.output.filter(|path| path.as_os_str() != "-").map(files::expand_home) {
             Some(path) => {
-                files::write(&path, page)?;
+                files::replace(&path, page)?;
                 match json {
                     true => view::json(&serde_json::json!({ "file": path.to_string_lossy() }))?,
                     false => view::say(view::printable(format_args!("wrote {}", path.display()))),

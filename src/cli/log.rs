@@ -1,10 +1,10 @@
 use anyhow::Result;
 
 use super::{Exit, repository};
-use crate::audit::{Trail, subject};
+use crate::audit::{Ledger, Trail, subject};
 use crate::view;
 
-/// Show a run by rounds, with the life of each blocker
+/// Show a run by rounds, with the life of each blocker, or a transcript's ledger
 #[derive(clap::Args)]
 pub struct Args {
     /// A run or a publication [default: the only run, or the only one that is not published]
@@ -12,14 +12,23 @@ pub struct Args {
     run: Option<String>,
 }
 
+#[derive(serde::Serialize)]
+struct Log {
+    #[serde(flatten)]
+    trail: Trail,
+    #[serde(flatten)]
+    ledger: Option<Ledger>,
+}
+
 impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
         let repo = repository()?;
-        let trail = Trail::of(&subject(&repo, self.run.as_deref())?);
-        if json {
-            view::json(&trail)?
-        } else {
-            view::page(&view::audit::log(&trail))
+        let run = subject(&repo, self.run.as_deref())?;
+        let log = Log { trail: Trail::of(&run), ledger: Ledger::of(&run)? };
+        match &log.ledger {
+            _ if json => view::json(&log)?,
+            Some(ledger) => view::page(&view::ledger(ledger, true)),
+            None => view::page(&view::audit::log(&log.trail)),
         }
         Ok(Exit::Done)
     }

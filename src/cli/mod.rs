@@ -32,7 +32,7 @@ use clap::{Parser, Subcommand};
 
 use crate::engine::Ticket;
 use crate::git::Repo;
-use crate::view;
+use crate::{cache, view};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -126,7 +126,14 @@ impl Cli {
     }
 }
 
-/// The repository that we stand in, or that the job whose folder we stand in belongs to.
+/// Where the runs are: in the repository that we stand in, or that the job whose folder we stand
+/// in belongs to. Outside any, in the one that transcripts go to.
 fn repository() -> Result<Repo> {
-    Ticket::here().map_or_else(Repo::discover, |(_, ticket)| Repo::open(&ticket.repository))
+    if let Some((_, ticket)) = Ticket::here() {
+        return Repo::open(&ticket.repository);
+    }
+    Repo::discover().or_else(|error| match Repo::is_absent() && cache::home_repository().exists() {
+        true => Repo::open(&cache::home_repository()),
+        false => Err(error),
+    })
 }

@@ -2,7 +2,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Exit, repository};
-use crate::engine::{Job, Settings, Workspace, choose};
+use crate::engine::{Assignment, Settings, Workspace, choose};
 use crate::view;
 
 /// Lay out the jobs that wait for a person or an agent, each in its folder
@@ -18,14 +18,14 @@ impl Args {
         let run =
             choose(&repo, self.run.as_deref(), |run| run.manual_jobs().is_ok_and(|jobs| !jobs.is_empty()))?;
         let (workspace, waiting) = (Workspace::new(&run), run.manual_jobs()?);
-        if !waiting.is_empty() {
+        if waiting.iter().any(|job| job.piece.is_none()) {
             workspace.check_out(&run.source(Settings::load(&repo, &run.id)?.source.as_deref())?)?;
         }
         let mut jobs = Vec::new();
         for id in &waiting {
             jobs.push((
                 id.to_string(),
-                workspace.manual_folder(&Job::new(&run, id)?)?.to_string_lossy().into_owned(),
+                workspace.manual_folder(&Assignment::new(&run, id)?)?.to_string_lossy().into_owned(),
             ));
         }
         let status = run.status(run.is_live())?;

@@ -1,21 +1,25 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use super::driving::{self, Flags};
+use super::Exit;
+use super::driving::{self, Driven, Flags};
 use super::request::RequestArgs;
-use super::{Exit, repository};
-use crate::engine::{Crew, Opening, Request, Settings};
+use crate::engine::{Crew, Intake, Opening, Request, Settings};
+use crate::files::expand_home;
+use crate::git::Repo;
+use crate::span::transcript::Encoding;
 use crate::text::{commas, count};
 use crate::worker::Spec;
-use crate::{set, view, workflow};
+use crate::workflow::{self, Workflow};
+use crate::{cache, set, view};
 
 /// Start a run of a workflow at one commit
 #[derive(clap::Args)]
 pub struct Args {
-    /// `review`, `analysis`, `ask`, or a folder that holds workflow.yaml
+    /// `review`, `analysis`, `ask`, `transcript`, or a folder that holds workflow.yaml
     workflow: String,
-    /// The documents to review; for other workflows, the files and folders to cut the source to
+    /// The documents or transcripts to correct; for other workflows, the files and folders to cut the source to
     paths: Vec<PathBuf>,
     /// Analyse another repository, by its path or URL
     #[arg(long, value_name = "REPO")]
@@ -29,9 +33,18 @@ pub struct Args {
     /// Refresh an earlier set, a publication or a folder: only what went stale is redone
     #[arg(long, value_name = "TAG|DIR")]
     from: Option<String>,
-    /// After a review, bring its corrections into the working tree
+    /// When it ends, bring its corrections into your files
     #[arg(long, conflicts_with = "source")]
     apply: bool,
+    /// The names to spell right: YAML with `terms:`, or one name a line
+    #[arg(long, value_name = "FILE", help_heading = "Transcripts")]
+    glossary: Option<PathBuf>,
+    /// Where to write the corrected transcript. Several need a folder
+    #[arg(short, long, value_name = "PATH", conflicts_with = "apply", help_heading = "Transcripts")]
+    output: Option<PathBuf>,
+    /// Of files that are neither UTF-8 nor marked as UTF-16, such as windows-1252 or gbk
+    #[arg(long, value_name = "NAME", help_heading = "Transcripts")]
+    encoding: Option<Encoding>,
     #[command(flatten)]
     request: RequestArgs,
     #[command(flatten)]
@@ -40,18 +53,19 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
-        let repo = repository()?;
         let (name, workflow) = workflow::find(&self.workflow)?;
-        anyhow::ensure!(
-            !self.apply || workflow.reviews_documents(),
-            "--apply needs a workflow that reviews documents"
-        );
+        ensure!(!self.apply || !workflow.writes_reports(), "--apply needs a workflow that corrects files");
+        if workflow.corrects_transcripts() {
+            return self.correct_transcripts(name, &workflow)?.conclude(json);
+        }
+        let is_for_transcripts = self.glossary.is_some() || self.output.is_some() || self.encoding.is_some();
+        ensure!(!is_for_transcripts, "--glossary, --encoding and -o are for transcripts");
+        let repo = Repo::discover()?;
         // A review is free unless its own command line says otherwise.
         let worker = workflow.reviews_documents().then_some(Spec::Builtin);
         let settings = self.flags.settle(Settings { worker, ..Settings::default() }, repo.config()?)?;
         let crew = Crew::new(&repo, &workflow, &settings)?;
         let request = Request {
-            id: self.id.as_deref(),
             source: self.source.as_deref(),
             revision: self.rev.as_deref(),
             paths: &self.paths,
@@ -65,7 +79,7 @@ impl Args {
                 view::warn(format_args!("cannot tell whether there are uncommitted changes: {error:#}"))
             }
         }
-        let mut writer = opening.open(&settings)?;
+        let mut writer = opening.charter()?.open(&repo, self.id.as_deref(), &settings)?;
         view::note(format_args!("opened the run {} at {}", writer.id, writer.method.source.commit.short()));
         for limit in &writer.state.source_limits {
             view::warn(format_args!("limit {}: {}", limit.id, limit.text));
@@ -76,6 +90,41 @@ impl Args {
             driven.applied = Some(set::apply(&writer)?);
         }
         driven.conclude(json)
+    }
+
+    fn correct_transcripts(&self, name: String, workflow: &Workflow) -> Result<Driven> {
+        let names_source = self.source.is_some() || self.rev.is_some() || self.from.is_some();
+        ensure!(
+            !names_source,
+            "transcripts are read from their files, so --source, --rev and --from do not apply"
+        );
+        let intake = Intake::new(&self.paths, self.glossary.as_deref(), self.encoding)?;
+        let output = self.output.as_ref().map(|path| std::path::absolute(expand_home(path))).transpose()?;
+        output.as_ref().map(|output| set::destinations(&intake.paths, output)).transpose()?;
+        let is_homeless = Repo::is_absent();
+        let repo =
+            if is_homeless { Repo::open_or_create(&cache::home_repository()) } else { Repo::discover() }?;
+        let given = Settings { originals: intake.paths.clone(), output, ..Settings::default() };
+        let mut settings = self.flags.settle(given, repo.config()?)?;
+        if *settings.worker.get_or_insert(Spec::Builtin) == Spec::Builtin
+            && intake.glossary.terms.is_empty()
+            && settings.role_workers.is_empty()
+        {
+            view::warn("with no --glossary and no model as --worker, there is nothing to correct it by");
+        }
+        let crew = Crew::new(&repo, workflow, &settings)?;
+        intake.warnings.iter().for_each(view::warn);
+        let charter = intake.charter(&repo, name, workflow, self.request.read()?)?;
+        let mut writer = charter.open(&repo, self.id.as_deref(), &settings)?;
+        let place = is_homeless
+            .then(|| format!(" in {}, as this folder is in no repository", repo.common_dir().display()));
+        view::note(format_args!("opened the run {}{}", writer.id, place.unwrap_or_default()));
+        let source = writer.source(None)?;
+        let mut driven = driving::drive(&mut writer, &source, &crew, &settings)?;
+        if self.apply && driven.exit() == Exit::Done {
+            driven.applied = Some(set::deliver(&writer, None, &[])?.written);
+        }
+        Ok(driven)
     }
 }
 

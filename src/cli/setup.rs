@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 
-use super::{Exit, repository};
+use super::Exit;
 use crate::error::advise;
+use crate::git::Repo;
 use crate::text::{commas, count, shell_word};
 use crate::{files, hooks, view, workflow};
 
@@ -65,7 +66,7 @@ fn print_skill(json: bool) -> Result<Exit> {
 }
 
 fn install_hooks(json: bool) -> Result<Exit> {
-    let installed = hooks::install(&repository()?)?;
+    let installed = hooks::install(&Repo::discover()?)?;
     let installed: Vec<_> = installed.iter().map(|path| path.to_string_lossy()).collect();
     if json {
         view::json(&serde_json::json!({ "hooks": installed }))?;

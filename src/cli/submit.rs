@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::{Exit, driving, repository};
-use crate::engine::{Crew, Job, JobId, Progress, Run, Settings, Ticket, Workspace, Writer, choose};
+use crate::engine::{Assignment, Crew, JobId, Progress, Run, Settings, Ticket, Workspace, Writer, choose};
 use crate::error::advise;
 use crate::report::Finding;
 use crate::text::{commas, count};
@@ -52,7 +52,7 @@ impl Args {
         let driven = driving::drive(&mut writer, &source, &crew, &settings)?;
         let (status, exit) = (&driven.status, driven.exit());
         if status.waiting.contains(&target.job) {
-            Workspace::new(&writer).manual_folder(&Job::new(&writer, &job.id)?)?;
+            Workspace::new(&writer).manual_folder(&Assignment::new(&writer, job.id())?)?;
         }
         if json {
             let (accepted, state, waiting) = (findings.is_empty(), status.state, &status.waiting);
@@ -89,7 +89,7 @@ impl Target {
         run.ready_jobs().into_iter().find(|id| id.to_string() == self.job)
     }
 
-    fn locate(&self, run: &Run<'_>) -> Result<(Job, PathBuf)> {
+    fn locate(&self, run: &Run<'_>) -> Result<(Assignment, PathBuf)> {
         let (name, next) = (&self.job, format!("`git correx next {}`", run.id));
         let edited = run.edited()?;
         if !edited.is_empty() {
@@ -107,17 +107,17 @@ impl Target {
         if !folder.exists() {
             return Err(advise(format!("{name} has no folder yet"), format!("{next} makes it")));
         }
-        Ok((Job::new(run, &id)?, folder))
+        Ok((Assignment::new(run, &id)?, folder))
     }
 }
 
-fn report_self_check(job: &Job, folder: &Path, findings: &[Finding], json: bool) -> Result<Exit> {
+fn report_self_check(job: &Assignment, folder: &Path, findings: &[Finding], json: bool) -> Result<Exit> {
     if json {
         view::json(
-            &json!({ "job": job.id.to_string(), "accepted": findings.is_empty(), "findings": findings }),
+            &json!({ "job": job.id().to_string(), "accepted": findings.is_empty(), "findings": findings }),
         )?;
     } else if findings.is_empty() {
-        view::say(format_args!("{} would be accepted", job.id));
+        view::say(format_args!("{} would be accepted", job.id()));
     } else {
         let here = std::env::current_dir()?;
         let out = folder.join("out");
@@ -125,7 +125,7 @@ fn report_self_check(job: &Job, folder: &Path, findings: &[Finding], json: bool)
         let listed = view::findings(findings, &shown.to_string_lossy());
         view::say(format_args!(
             "{listed}{} would be refused for {}",
-            job.id,
+            job.id(),
             count(findings.len(), "defect")
         ));
     }

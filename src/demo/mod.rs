@@ -55,6 +55,14 @@ pub fn create_sample(folder: &Path) -> Result<Repo> {
     Ok(repo)
 }
 
+/// Writes a transcript and its glossary, and returns their paths.
+pub fn create_call(folder: &Path) -> Result<[std::path::PathBuf; 2]> {
+    let [call, names] = ["call.srt", "names.yaml"].map(|name| folder.join(name));
+    files::write(&call, include_str!("call.srt"))?;
+    files::write(&names, include_str!("names.yaml"))?;
+    Ok([call, names])
+}
+
 pub fn recording() -> Recording {
     let mut attempts: Vec<_> = RECORDING.dirs().collect();
     attempts.sort_by_key(|dir| dir.path());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::recording::recording;
 use super::run::Run;
@@ -12,38 +12,37 @@ use crate::git::Repo;
 use crate::worker::{Spec, Worker, hire};
 use crate::workflow::Workflow;
 
-/// The roles that are missing here are manual: nothing is launched for them.
-pub struct Crew(BTreeMap<String, Rc<dyn Worker>>);
+/// A spec that is missing here is manual: nothing is launched for it.
+pub struct Crew(BTreeMap<Spec, Rc<dyn Worker>>);
 
 impl Crew {
     /// Fails before anything is spent if a worker cannot be had.
     pub fn new(repo: &Repo, workflow: &Workflow, settings: &Settings) -> Result<Self> {
-        for role in settings.role_workers.keys() {
-            workflow.require_role(role)?;
-        }
-        let mut by_spec: BTreeMap<&Spec, Option<Rc<dyn Worker>>> = BTreeMap::new();
-        let mut by_role = BTreeMap::new();
-        for role in &workflow.roles {
-            let spec = settings.worker_for(&role.title);
-            anyhow::ensure!(
-                *spec != Spec::Builtin || workflow.reviews_documents(),
-                "the builtin worker only reviews documents, and cannot be `{}`",
-                role.title
+        settings.role_workers.keys().try_for_each(|role| workflow.require_title(role))?;
+        let mut workers = BTreeMap::new();
+        for title in workflow.titles() {
+            // The check of meaning falls to each stage's own worker.
+            let is_borrowed =
+                workflow.meaning.as_deref() == Some(title) && !settings.role_workers.contains_key(title);
+            let spec = settings.worker_for(title);
+            ensure!(
+                *spec != Spec::Builtin || !workflow.writes_reports(),
+                "the builtin worker writes no reports, and cannot be `{title}`"
             );
-            if !by_spec.contains_key(spec) {
-                by_spec.insert(spec, hire(spec, repo.config()?, |run| recording(&Run::load(repo, run)?))?);
+            if !is_borrowed && !workers.contains_key(spec) {
+                let hired = hire(spec, repo.config()?, |run| recording(&Run::load(repo, run)?))?;
+                workers.extend(hired.map(|worker| (spec.clone(), worker)));
             }
-            by_role.extend(by_spec[spec].clone().map(|worker| (role.title.clone(), worker)));
         }
-        Ok(Self(by_role))
+        Ok(Self(workers))
     }
 
-    /// One worker for every role.
-    pub fn of(workflow: &Workflow, worker: Rc<dyn Worker>) -> Self {
-        Self(workflow.roles.iter().map(|role| (role.title.clone(), Rc::clone(&worker))).collect())
+    /// One worker, in the place of whatever a spec names.
+    pub fn of(spec: Spec, worker: Rc<dyn Worker>) -> Self {
+        Self([(spec, worker)].into())
     }
 
-    pub(super) fn worker(&self, role: &str) -> Option<&dyn Worker> {
-        self.0.get(role).map(Rc::as_ref)
+    pub(super) fn worker(&self, spec: &Spec) -> Option<&dyn Worker> {
+        self.0.get(spec).map(Rc::as_ref)
     }
 }

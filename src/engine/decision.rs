@@ -97,6 +97,10 @@ impl<'r> Writer<'r> {
 impl Run<'_> {
     /// Reads the user's findings as a verdict's blockers are read, if the run can take any.
     pub fn findings(&self, texts: &[String]) -> Result<Vec<Objection>> {
+        anyhow::ensure!(
+            !self.workflow.corrects_transcripts(),
+            "a transcript has no author to answer; run again on the corrected file"
+        );
         if !self.state.is_accepted() || !self.edited()?.is_empty() {
             let help = format!("`git correx status {}` shows how to go on", self.id);
             return Err(advise(format!("{} is not accepted, so there is nothing to reopen", self.id), help));

@@ -1,6 +1,8 @@
 //! Carries out the plan: launches jobs, and commits each result as it comes.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -8,10 +10,10 @@ use anyhow::Result;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
+use super::assignment::Assignment;
 use super::crew::Crew;
 use super::event::{Event, JobId};
 use super::flight::Flight;
-use super::job::Job;
 use super::plan::Plan;
 use super::run::Run;
 use super::settings::Settings;
@@ -20,7 +22,8 @@ use super::writer::Writer;
 use crate::git::Source;
 use crate::interrupt;
 use crate::report::Finding;
-use crate::worker::{Activity, Budget, Failure, Meter, Outlook, Worker};
+use crate::span::section::Said;
+use crate::worker::{Activity, Budget, Failure, Meter, Outlook, Spec, Worker};
 
 /// How often one command launches a job that keeps failing.
 const LAUNCHES: u32 = 3;
@@ -28,7 +31,7 @@ const FIRST_PAUSE: Duration = Duration::from_millis(250);
 
 /// What the driver tells whoever is watching.
 pub enum Progress<'a> {
-    Launched { job: &'a Job, worker: &'a str },
+    Launched { job: &'a Assignment, worker: &'a str },
     Active { job: &'a JobId, activity: Activity },
     Recorded { run: &'a Run<'a>, event: &'a Event, findings: &'a [Finding] },
     Retrying { job: &'a JobId, pause: Duration },
@@ -94,12 +97,23 @@ impl Driver<'_> {
                 (self.watch)(Progress::Recorded { run: writer, event: &event, findings: &[] });
             }
             match writer.plan() {
+                plan @ (Plan::CloseStage | Plan::Jobs(_))
+                    if plan == Plan::CloseStage || self.lacks_model(writer) =>
+                {
+                    let event = writer.close_stage(plan != Plan::CloseStage)?;
+                    (self.watch)(Progress::Recorded { run: writer, event: &event, findings: &[] });
+                    continue;
+                }
                 Plan::Jobs(jobs) if flights.given_up.is_none() && writer.edited()?.is_empty() => {
                     for id in jobs {
                         let has_room = |worker: &&dyn Worker| {
                             flights.has_room(&id, *worker, self.settings.parallel_jobs())
                         };
-                        let Some(worker) = self.crew.worker(&id.role).filter(has_room) else { continue };
+                        let Some(worker) =
+                            self.crew.worker(self.settings.worker_of(&writer.workflow, &id)).filter(has_room)
+                        else {
+                            continue;
+                        };
                         let flight = Rc::new(Flight::prepare(
                             self,
                             writer,
@@ -137,6 +151,12 @@ impl Driver<'_> {
         Ok(Ending::Interrupted)
     }
 
+    /// Whether the current stage is given to the builtin worker, which cannot do it.
+    fn lacks_model(&self, run: &Run<'_>) -> bool {
+        let stage = run.workflow.stages.get(run.state.current);
+        stage.is_some_and(|stage| !stage.builtin && *self.settings.worker_for(&stage.name) == Spec::Builtin)
+    }
+
     fn land(
         &self,
         writer: &mut Writer<'_>,
@@ -144,22 +164,37 @@ impl Driver<'_> {
         result: Result<(), Failure>,
         flights: &mut Flights<'_>,
     ) -> Result<()> {
-        let (job, turn) = (&flight.job, flight.turn());
-        flights.flying.remove(&job.id);
+        let (job, id, turn) = (&flight.job, flight.job.id(), flight.turn());
+        flights.flying.remove(id);
         let Err(failure) = result else {
-            flights.failures.remove(&job.id);
+            flights.failures.remove(id);
             let judged = flight.judge();
             let event = writer.hand_in(job, turn, &judged)?;
             (self.watch)(Progress::Recorded { run: writer, event: &event, findings: judged.findings() });
-            return Ok(());
+            return self.keep_attempt(writer, &event);
         };
-        self.record(writer, Event::LaunchFailed { turn, cause: failure.cause.clone() })?;
-        let failures = flights.failures.entry(job.id.clone()).or_default();
+        let failures = flights.failures.entry(id.clone()).or_default();
         *failures += 1;
-        if failure.outlook != Outlook::Passing || *failures >= LAUNCHES {
-            flights.given_up.get_or_insert(Ending::Failed { job: job.id.clone(), failure });
+        let is_final = failure.outlook != Outlook::Passing || *failures >= LAUNCHES;
+        // A limit or a wrong key is no outage: the run can go on from here once that is mended.
+        if is_final && id.checks_meaning() && matches!(failure.outlook, Outlook::Passing | Outlook::Lasting) {
+            let (event, changes) = writer.replied(turn, "", Said::Nothing { cause: failure.cause })?;
+            writer.record(event.clone(), changes)?;
+            (self.watch)(Progress::Recorded { run: writer, event: &event, findings: &[] });
+            return Ok(());
+        }
+        self.record(writer, Event::LaunchFailed { turn, cause: failure.cause.clone() })?;
+        if is_final {
+            flights.given_up.get_or_insert(Ending::Failed { job: id.clone(), failure });
         }
         Ok(())
+    }
+
+    fn keep_attempt(&self, run: &Run<'_>, event: &Event) -> Result<()> {
+        let (true, Event::Replied { turn, said, .. }) = (self.settings.debug, event) else { return Ok(()) };
+        let mut file =
+            File::options().create(true).append(true).open(Settings::attempts_file(run.repo, &run.id))?;
+        Ok(writeln!(file, "{}", serde_json::json!([turn.job.to_string(), said]))?)
     }
 
     fn record(&self, writer: &mut Writer<'_>, event: Event) -> Result<()> {

@@ -5,11 +5,13 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::stages::{Piece, Skip};
 use crate::cache::sha256;
 use crate::id::Id;
 use crate::report::acceptance::Limit;
 use crate::report::answers::Answer;
 use crate::report::reconciliation::Supersession;
+use crate::span::section::{Said, Task};
 use crate::text::name_of;
 use crate::worker::Tokens;
 use crate::workflow::Role;
@@ -24,11 +26,17 @@ pub struct JobId {
     /// The document, where a role has a job for each.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub piece: Option<Piece>,
 }
 
 impl JobId {
     pub fn new(role: &Role, round: u32) -> Self {
-        Self { role: role.title.clone(), round, part: role.document().map(str::to_owned) }
+        Self { role: role.title.clone(), round, part: role.document().map(str::to_owned), piece: None }
+    }
+
+    pub fn checks_meaning(&self) -> bool {
+        matches!(self.piece, Some(Piece { task: Task::Meaning { .. }, .. }))
     }
 
     /// The name of the role or document whose text it writes.
@@ -40,7 +48,7 @@ impl JobId {
 impl fmt::Display for JobId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}-{}", self.role, self.round)?;
-        let Some(path) = &self.part else { return Ok(()) };
+        let Some(path) = &self.part else { return self.piece.map_or(Ok(()), |piece| write!(f, ".{piece}")) };
         // The file's name is for reading, and the hash keeps the job's name unique and safe.
         let readable = name_of(path).chars().filter(char::is_ascii).take(40);
         let readable: String = readable.map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
@@ -143,6 +151,21 @@ pub enum Event {
         turn: Turn,
         work: Work,
     },
+    /// A job of a stage is done.
+    Replied {
+        turn: Turn,
+        reply: Id,
+        #[serde(flatten)]
+        said: Said,
+    },
+    /// `transcripts` are those that it changed.
+    StageApplied {
+        stage: String,
+        applied: usize,
+        skips: Vec<Skip>,
+        transcripts: Versions,
+        is_skipped: bool,
+    },
     CandidateRefused {
         turn: Turn,
         refusal: Refusal,
@@ -214,6 +237,7 @@ impl Event {
     pub fn turn(&self) -> Option<&Turn> {
         match self {
             Self::JobAccepted { turn, .. }
+            | Self::Replied { turn, .. }
             | Self::CandidateRefused { turn, .. }
             | Self::LaunchFailed { turn, .. } => Some(turn),
             _ => None,

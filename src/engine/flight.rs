@@ -8,17 +8,16 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tempfile::TempDir;
 
+use super::assignment::{Assignment, Judged};
 use super::driver::{Driver, Progress};
 use super::event::{JobId, Turn};
-use super::job::Job;
-use super::outcome::Judged;
 use super::run::Run;
 use super::settings::Settings;
 use super::workspace::Workspace;
 use crate::worker::{Failure, Launch, Meter, Worker};
 
 pub struct Flight<'a> {
-    pub job: Job,
+    pub job: Assignment,
     pub worker: &'a dyn Worker,
     driver: &'a Driver<'a>,
     folder: TempDir,
@@ -37,16 +36,16 @@ impl<'a> Flight<'a> {
         worker: &'a dyn Worker,
         meter: Meter,
     ) -> Result<Self> {
-        let (workspace, job) = (Workspace::new(run), Job::new(run, id)?);
+        let (workspace, job) = (Workspace::new(run), Assignment::new(run, id)?);
         let checkout = workspace.source();
-        if worker.needs_checkout() {
+        if worker.needs_checkout() && id.piece.is_none() {
             workspace.check_out(driver.source)?;
         }
         let packet = job.packet(worker.needs_checkout().then_some(&checkout));
         let folder = workspace.fresh_folder(&job, &packet)?;
         let debug = driver.settings.debug.then(|| Settings::debug_folder(run.repo, &run.id));
         debug.as_ref().map(std::fs::create_dir_all).transpose()?;
-        let debug = debug.map(|folder| folder.join(format!("{id}.{}.jsonl", job.attempt)));
+        let debug = debug.map(|folder| folder.join(format!("{id}.{}.jsonl", job.attempt())));
         Ok(Self {
             job,
             worker,
@@ -63,22 +62,23 @@ impl<'a> Flight<'a> {
     pub async fn fly(self: Rc<Self>, pause: Duration) -> (Rc<Self>, Result<(), Failure>) {
         let (job, watch) = (&self.job, self.driver.watch);
         if !pause.is_zero() {
-            watch(Progress::Retrying { job: &job.id, pause });
+            watch(Progress::Retrying { job: job.id(), pause });
             tokio::time::sleep(pause).await;
         }
         watch(Progress::Launched { job, worker: self.worker.name() });
         self.started.set(Instant::now());
         let launch = Launch {
-            job: &job.id.to_string(),
-            attempt: job.attempt,
+            job: &job.id().to_string(),
+            attempt: job.attempt(),
             folder: self.folder.path(),
             stable_bytes: self.stable_bytes,
             source: Some((self.driver.source, &self.checkout)),
             timeout: self.driver.settings.timeout(),
             waits_for_limits: self.driver.settings.wait,
             check: &|| self.judge().findings().to_vec(),
+            exchange: job.exchange(),
             meter: &self.meter,
-            tell: &|activity| watch(Progress::Active { job: &job.id, activity }),
+            tell: &|activity| watch(Progress::Active { job: job.id(), activity }),
             debug: self.debug.as_deref(),
         };
         let result = self.worker.work(launch).await;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 
 use super::event::{Blocker, JobId, Versions};
-use super::method::{FORMAT, Method, Pin};
+use super::method::{Method, Pin};
 use super::refresh::{BRIEFING_FILES, BRIEFING_FOLDER};
 use super::run::Run;
 use super::state::Raised;
@@ -119,22 +119,14 @@ impl Job {
 
     /// A role's first job as it would be in a run, with empty reports to read.
     pub fn preview(workflow: Workflow, role: &str, request: Option<String>) -> Result<Self> {
-        let role = workflow.require_role(role)?.clone();
+        workflow.require_title(role)?;
+        let role = workflow.role(role).context("it has no prompt of its own")?.clone();
         let source =
             Pin { commit: Id::try_from("0".repeat(40)).map_err(anyhow::Error::msg)?, repository: None };
         Ok(Self {
             id: JobId::new(&role, 0),
             attempt: 1,
-            method: Method {
-                format: FORMAT,
-                run: String::new(),
-                workflow: String::new(),
-                source,
-                scope: Vec::new(),
-                request,
-                name: None,
-                documents: Vec::new(),
-            },
+            method: Method { request, ..Method::new(String::new(), source) },
             read: Versions::new(),
             reports: role.reads.iter().map(|name| (name.clone(), String::new())).collect(),
             unread: BTreeMap::new(),

@@ -2,6 +2,8 @@
 
 use super::event::{Blocker, Event, Stop, Work};
 use crate::report::answers::Response;
+use crate::span::proposal::Checked;
+use crate::span::section::Said;
 use crate::text::{commas, count, fold};
 
 fn ids(blockers: &[Blocker]) -> String {
@@ -37,6 +39,27 @@ impl Work {
     }
 }
 
+/// A defect is counted for the response that has it, and for no other.
+pub(super) fn summary(said: &Said) -> String {
+    let faults = |checked: &[Checked]| {
+        let rejected = checked.iter().filter(|it| !it.findings.is_empty()).count();
+        let defects = checked.iter().flat_map(|it| &it.findings).filter(|it| it.code.is_defect()).count();
+        [(rejected, format!(", {rejected} rejected")), (defects, format!(", {}", count(defects, "defect")))]
+            .into_iter()
+            .filter_map(|(number, words)| (number > 0).then_some(words))
+            .collect::<String>()
+    };
+    match said {
+        Said::Proposed { proposals, .. } => count(proposals.len(), "proposal") + &faults(proposals),
+        Said::Revised { revision } => "1 revision".to_owned() + &faults(std::slice::from_ref(revision)),
+        Said::Withdrawn { .. } => "withdraw".to_owned(),
+        Said::Judged { objections } => {
+            format!("approve {} of {}", objections.iter().filter(|it| it.is_none()).count(), objections.len())
+        }
+        Said::Nothing { .. } => "no usable reply".to_owned(),
+    }
+}
+
 impl Event {
     pub fn name(&self) -> &'static str {
         match self {
@@ -44,6 +67,8 @@ impl Event {
             Self::Imported { .. } => "imported",
             Self::Inspected { .. } => "inspected",
             Self::JobAccepted { .. } => "job-accepted",
+            Self::Replied { .. } => "replied",
+            Self::StageApplied { .. } => "stage-applied",
             Self::CandidateRefused { .. } => "candidate-refused",
             Self::LaunchFailed { .. } => "launch-failed",
             Self::StepAccepted { .. } => "step-accepted",
@@ -69,6 +94,13 @@ impl Event {
             Self::Inspected { blockers } => format!("inspect the reports: raise {}", ids(blockers)),
             Self::JobAccepted { turn, work } => {
                 format!("{}: {}", fold(turn.job.writer()), work.summary(is_verdict))
+            }
+            Self::Replied { turn, said, .. } => format!("{}: {}", turn.job, summary(said)),
+            Self::StageApplied { stage, applied: 0, is_skipped: true, .. } => {
+                format!("{stage}: skip, for want of a model")
+            }
+            Self::StageApplied { stage, applied, .. } => {
+                format!("{stage}: apply {}", count(*applied, "edit"))
             }
             Self::CandidateRefused { turn, refusal } => {
                 format!(

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::advise;
 use crate::git::{Origin, Repo, Source};
 use crate::id::Id;
+use crate::workflow::Section;
 
 /// The version of everything that is stored: runs and publications.
 pub const FORMAT: u32 = 1;
@@ -28,6 +29,23 @@ pub struct Method {
     /// The paths of the documents that it reviews.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub documents: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub transcripts: Vec<Given>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sections: Vec<Section>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Given {
+    pub name: String,
+    pub encoding: String,
+}
+
+impl Method {
+    pub fn new(workflow: String, source: Pin) -> Self {
+        let (run, scope, request, name, documents, transcripts, sections) = Default::default();
+        Self { format: FORMAT, run, workflow, source, scope, request, name, documents, transcripts, sections }
+    }
 }
 
 /// Where the source is.

@@ -1,6 +1,8 @@
 //! The correction loop: state = fold(events), next = plan(state), and the driver between them.
 
+mod assignment;
 mod catalogue;
+mod charter;
 mod crew;
 mod decision;
 mod driver;
@@ -23,11 +25,13 @@ mod refresh;
 mod run;
 mod selection;
 mod settings;
+mod stages;
 mod state;
 mod status;
 mod workspace;
 mod writer;
 
+pub use assignment::Assignment;
 pub use catalogue::{choose, enclosing_run, is_local, run_ids};
 pub use crew::Crew;
 pub use driver::{Driver, Ending, Progress};
@@ -40,6 +44,7 @@ pub use recording::recording;
 pub use refresh::Predecessor;
 pub use run::Run;
 pub use settings::Settings;
+pub use stages::{Desk, Intake, Piece, Proposed, SpanJob};
 pub use state::State;
 pub use status::{Outcome, Phase, Status};
 pub use workspace::{Ticket, Workspace};

@@ -1,30 +1,23 @@
-//! Opening a run: pinning its source and writing its first commit.
+//! Opening a run: pinning its source, and gathering what it starts from.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::catalogue::{branch, run_ids, source_ref};
-use super::event::{Event, Versions};
-use super::lock::Lock;
-use super::method::{FORMAT, METHOD_PATH, Method, Pin, WORKFLOW_FOLDER};
+use super::charter::Charter;
+use super::method::{Method, Pin};
 use super::refresh::{BRIEFING_FILES, BRIEFING_FOLDER, Predecessor, Refresh};
-use super::run::Run;
 use super::selection::{documents_to_review, pin_source, scope, source_limits, with_inherited};
-use super::settings::Settings;
-use super::writer::{Writer, event_file};
 use crate::error::advise;
 use crate::git::{Origin, Repo, Source};
-use crate::text::is_plain_name;
-use crate::workflow::{Workflow, file_of};
+use crate::workflow::Workflow;
 
 type Texts = BTreeMap<String, String>;
 
 /// What the user asked for.
 #[derive(Default)]
 pub struct Request<'a> {
-    pub id: Option<&'a str>,
     pub source: Option<&'a str>,
     pub revision: Option<&'a str>,
     pub paths: &'a [PathBuf],
@@ -33,9 +26,7 @@ pub struct Request<'a> {
 }
 
 /// A run that is checked and ready to open. Nothing is written yet.
-pub struct Opening<'r> {
-    repo: &'r Repo,
-    id: Option<String>,
+pub struct Opening {
     workflow_name: String,
     workflow: Workflow,
     source: Source,
@@ -46,9 +37,9 @@ pub struct Opening<'r> {
     documents: BTreeMap<String, String>,
 }
 
-impl<'r> Opening<'r> {
+impl Opening {
     pub fn new(
-        repo: &'r Repo,
+        repo: &Repo,
         workflow_name: String,
         workflow: Workflow,
         mut request: Request<'_>,
@@ -69,19 +60,6 @@ impl<'r> Opening<'r> {
                 "give it with `-m TEXT` or `-F FILE`",
             ));
         }
-        if let Some(id) = request.id.filter(|id| !is_plain_name(id)) {
-            return Err(advise(
-                format!("`{id}` cannot name a run"),
-                "use up to 100 letters, digits, `-`, `_` and `.`",
-            ));
-        }
-        if repo.target("refs/heads/correx").is_some() {
-            let help = "rename it, as in `git branch -m correx correx-work`";
-            return Err(advise(
-                "a branch named `correx` leaves no room for the branches `correx/<run>`",
-                help,
-            ));
-        }
         let inherited = from.as_ref().and_then(|from| from.source.as_ref()?.repository.as_deref());
         let origin = request.source.or(inherited).map(Origin::parse);
         let mut source = pin_source(repo, origin.as_ref(), &request)?;
@@ -95,18 +73,8 @@ impl<'r> Opening<'r> {
         }
         let repository =
             origin.filter(|_| source.repo.common_dir() != repo.common_dir()).map(|origin| origin.name());
-        let id = request.id.map(str::to_owned);
-        Ok(Self {
-            repo,
-            id,
-            workflow_name,
-            workflow,
-            source,
-            repository,
-            request: request.text,
-            from,
-            documents,
-        })
+
+        Ok(Self { workflow_name, workflow, source, repository, request: request.text, from, documents })
     }
 
     /// The edits in scope that the run will not see, if it pins the commit that they are based on.
@@ -117,70 +85,27 @@ impl<'r> Opening<'r> {
         Ok(edits.into_iter().filter(|path| !self.documents.contains_key(path)).collect())
     }
 
-    pub fn open(self, settings: &Settings) -> Result<Writer<'r>> {
-        let repo = self.repo;
-        let (id, lock) = self.claim_id()?;
+    pub fn charter(self) -> Result<Charter> {
         let from = self.from.as_ref();
         // A review's findings say for themselves what could not be read.
         let own_limits = if self.documents.is_empty() { source_limits(&self.source)? } else { Vec::new() };
-        let event =
-            Event::Opened { limits: with_inherited(own_limits, from.map_or(&[], |from| &from.limits)) };
         let (imports, briefing) = self.imports()?;
-        let (parent, name) =
-            (from.and_then(|from| from.publication.clone()), from.and_then(|from| from.name.clone()));
-        let Source { commit, scope, .. } = self.source;
-        let message = format!("{}Correx-Source: {commit}\n", event.message(false));
-        let source = Pin { commit, repository: self.repository };
         let method = Method {
-            format: FORMAT,
-            run: id.clone(),
-            workflow: self.workflow_name,
-            source,
-            scope,
+            scope: self.source.scope,
             request: self.request,
-            name,
+            name: from.and_then(|from| from.name.clone()),
             documents: self.documents.into_keys().collect(),
+            ..Method::new(self.workflow_name, Pin { commit: self.source.commit, repository: self.repository })
         };
-
-        let instructions =
-            self.workflow.files.into_iter().map(|(name, text)| (format!("{WORKFLOW_FOLDER}/{name}"), text));
-        let own = [
-            (METHOD_PATH.to_owned(), serde_yaml::to_string(&method)?),
-            // Verdicts name exact bytes, which `core.autocrlf` must not change in the worktree.
-            (".gitattributes".to_owned(), "* -text\n".to_owned()),
-        ];
-        let mut changes = vec![event_file(repo, 0, &event)?];
-        for (path, text) in instructions.chain(own).chain(briefing) {
-            changes.push((path, Some(repo.store(text)?)));
-        }
-        let mut tip = repo.write_commit(&repo.write_tree(None, &changes)?, parent.as_ref(), &message)?;
-
-        // The branch appears only after these, so no crash leaves a run without its version 0.
-        for (sequence, texts) in (1..).zip(imports) {
-            let reports = texts
-                .into_iter()
-                .map(|(name, text)| Ok((name, repo.store(text)?)))
-                .collect::<Result<Versions>>()?;
-            let mut changes: Vec<_> =
-                reports.iter().map(|(name, blob)| (file_of(name), Some(blob.clone()))).collect();
-            let event = Event::Imported { reports, initial: true };
-            changes.push(event_file(repo, sequence, &event)?);
-            let message = event.message(false);
-            let message = if sequence > 1 {
-                message.replacen("import", "mend the moved quotations of", 1)
-            } else {
-                message
-            };
-            tip = repo.write_commit(&repo.write_tree(Some(&tip), &changes)?, Some(&tip), &message)?;
-        }
-
-        // A run of this name may have been deleted with plain git.
-        repo.delete_ref(&source_ref(&id))?;
-        settings.save(repo, &id)?;
-        let writer = Writer::holding(Run::at(repo, &id, tip)?, lock)?;
-        writer.worktree().remove()?;
-        writer.repair()?;
-        Ok(writer)
+        let bytes = |texts: Texts| texts.into_iter().map(|(name, text)| (name, text.into_bytes())).collect();
+        let mut charter = Charter {
+            limits: with_inherited(own_limits, from.map_or(&[], |from| &from.limits)),
+            parent: from.and_then(|from| from.publication.clone()),
+            imports: imports.into_iter().map(bytes).collect(),
+            ..Charter::new(method, &self.workflow)
+        };
+        charter.files.extend(briefing);
+        Ok(charter)
     }
 
     /// The texts that the run opens with, by role, then those that code has mended; and the
@@ -208,34 +133,5 @@ impl<'r> Opening<'r> {
             .into_iter()
             .zip(briefing.into_iter().flatten());
         Ok(([reports, mended].into_iter().filter(|texts| !texts.is_empty()).collect(), briefing.collect()))
-    }
-
-    /// Locks the name that was asked for, or the first free one of `<workflow>-1`, `<workflow>-2`, ….
-    fn claim_id(&self) -> Result<(String, Lock)> {
-        let taken = run_ids(self.repo)?;
-        let is_free = |id: &str| !taken.contains(id) && self.repo.target(&branch(id)).is_none();
-        if let Some(id) = &self.id {
-            let exists = || {
-                advise(
-                    format!("the run `{id}` exists"),
-                    format!("go on with `git correx resume {id}`, or choose another --id"),
-                )
-            };
-            let lock = is_free(id).then(|| Lock::acquire(self.repo, id)).ok_or_else(exists)??;
-            return if is_free(id) { Ok((id.clone(), lock)) } else { Err(exists()) };
-        }
-        let stem =
-            if is_plain_name(&format!("{}-9999", self.workflow_name)) { &self.workflow_name } else { "run" };
-        for id in (1..).map(|number| format!("{stem}-{number}")) {
-            // A removed run's publications keep its name.
-            if is_free(&id)
-                && self.repo.refs(&format!("refs/tags/correx/{id}/*"))?.is_empty()
-                && let Some(lock) = Lock::try_acquire(self.repo, &id)?
-                && is_free(&id)
-            {
-                return Ok((id, lock));
-            }
-        }
-        unreachable!("a repository holds finitely many runs")
     }
 }

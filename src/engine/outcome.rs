@@ -1,76 +1,27 @@
-//! Turns what a worker handed in, or what was imported, into an event and its files.
+//! Turns an accepted report, or what was imported, into an event and its files.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use anyhow::Result;
 
-use super::event::{Blocker, Event, JobId, Refusal, Turn, Work};
+use super::event::{Blocker, Event, JobId, Turn, Work};
 use super::job::Job;
 use super::run::Run;
 use super::writer::Writer;
-use crate::files::read_limited;
 use crate::git::Change;
-use crate::id::Id;
-use crate::report::acceptance::{ANSWERS, Candidate, Limit, Passed, REPORT, Rules};
+use crate::report::SourceFiles;
+use crate::report::acceptance::{Candidate, Limit, Passed, Rules};
 use crate::report::answers::Answer;
 use crate::report::verdict::Objection;
-use crate::report::{Finding, MAX_BYTES, SourceFiles};
 use crate::text::{bullet, fold};
 use crate::workflow::{FILES, Kind};
 
-/// A job's output and what the acceptance check made of it.
-pub struct Judged {
-    candidate: Candidate,
-    result: Result<Passed, Vec<Finding>>,
-}
-
-impl Judged {
-    pub fn findings(&self) -> &[Finding] {
-        self.result.as_ref().err().map_or(&[], Vec::as_slice)
-    }
-}
-
 impl Job {
-    /// Checks the declared outputs in a job's folder. Nothing else there is read.
-    pub fn judge(&self, folder: &Path, source: &dyn SourceFiles) -> Judged {
-        let mut unreadable = Vec::new();
-        let mut read = |name: &str| {
-            let bytes = read_limited(&folder.join("out").join(name), MAX_BYTES);
-            let text = bytes.and_then(|bytes| {
-                bytes.map(String::from_utf8).transpose().map_err(|_| anyhow::anyhow!("it is not UTF-8"))
-            });
-            let refuse = |error| {
-                Finding::new("unreadable-output", format!("out/{name} cannot be read: {error}")).in_file(name)
-            };
-            text.map_err(|error| unreadable.push(refuse(error))).ok().flatten()
-        };
-        let candidate = Candidate {
-            report: read(REPORT),
-            answers: if self.blockers.is_empty() { None } else { read(ANSWERS) },
-        };
-        let result =
-            if unreadable.is_empty() { self.rules(source).accept(&candidate) } else { Err(unreadable) };
-
-        Judged { candidate, result }
-    }
-
-    pub fn turn(&self, worker: &str) -> Turn {
-        Turn::new(self.id.clone(), self.attempt, worker)
-    }
-
     fn output_path(&self) -> String {
         match self.role.kind {
             Kind::Verification => format!(".correx/verdicts/{}", self.role.file()),
             _ => self.role.file(),
         }
-    }
-
-    /// The changes that set, or with `None` clear, this role's refused candidate.
-    fn refused_files(&self, blobs: [Option<Id>; 3]) -> Vec<Change> {
-        let paths =
-            [REPORT, ANSWERS, "reasons.md"].map(|name| format!(".correx/refused/{}/{name}", self.role.name));
-        paths.into_iter().zip(blobs).collect()
     }
 }
 
@@ -148,17 +99,7 @@ impl Run<'_> {
 }
 
 impl Writer<'_> {
-    /// Commits a judged candidate: as the role's new version, or as a refusal beside it.
-    pub fn hand_in(&mut self, job: &Job, turn: Turn, judged: &Judged) -> Result<Event> {
-        let (event, changes) = match &judged.result {
-            Ok(passed) => self.acceptance(job, turn, passed)?,
-            Err(findings) => self.refusal(job, turn, &judged.candidate, findings)?,
-        };
-        self.record(event.clone(), changes)?;
-        Ok(event)
-    }
-
-    fn acceptance(&self, job: &Job, turn: Turn, passed: &Passed) -> Result<(Event, Vec<Change>)> {
+    pub(super) fn acceptance(&self, job: &Job, turn: Turn, passed: &Passed) -> Result<(Event, Vec<Change>)> {
         let Passed { report, answers, verdict, supersessions } = passed;
         let work = Work {
             read: job.read.clone(),
@@ -169,8 +110,7 @@ impl Writer<'_> {
             withdrawn: verdict.withdrawn.clone(),
             supersessions: supersessions.clone(),
         };
-        let mut changes = job.refused_files([None, None, None]);
-        changes.push((job.output_path(), Some(work.wrote.clone())));
+        let mut changes = vec![(job.output_path(), Some(work.wrote.clone()))];
         if !answers.is_empty() {
             let text = answers_text(job.blockers.iter().zip(answers));
             changes.push((
@@ -179,21 +119,5 @@ impl Writer<'_> {
             ));
         }
         Ok((Event::JobAccepted { turn, work }, changes))
-    }
-
-    fn refusal(
-        &self,
-        job: &Job,
-        turn: Turn,
-        candidate: &Candidate,
-        findings: &[Finding],
-    ) -> Result<(Event, Vec<Change>)> {
-        let store = |text: &Option<String>| text.as_ref().map(|text| self.repo.store(text)).transpose();
-        let defects: Vec<_> = findings.iter().map(Finding::to_string).collect();
-        let reasons = self.repo.store(defects.iter().map(|defect| bullet(defect)).collect::<String>())?;
-        let refusal =
-            Refusal { report: store(&candidate.report)?, answers: store(&candidate.answers)?, defects };
-        let changes = job.refused_files([refusal.report.clone(), refusal.answers.clone(), Some(reasons)]);
-        Ok((Event::CandidateRefused { turn, refusal }, changes))
     }
 }

@@ -12,6 +12,8 @@ pub enum Plan {
     Jobs(Vec<JobId>),
     /// Hold the current step's reports to the acceptance check.
     Inspect,
+    /// Every section of the current stage is done.
+    CloseStage,
     /// This follows from the state alone: a step is accepted, or the run stops.
     Record(Box<Event>),
     Stopped(Stop),
@@ -30,6 +32,10 @@ pub fn plan(workflow: &Workflow, state: &State) -> Plan {
         return Plan::Record(Box::new(event));
     }
 
+    if let Some((progress, stage)) = state.stages.iter().zip(&workflow.stages).nth(state.current) {
+        let jobs = progress.jobs(stage);
+        return if jobs.is_empty() { Plan::CloseStage } else { Plan::Jobs(jobs) };
+    }
     // A role waits for whatever it reads, directly or not. The reconciler reads every report
     // and the verifier reads the reconciliation too, so this one rule orders the whole round.
     let unanswered = step.blockers.iter().filter(|raised| raised.answer.is_none());

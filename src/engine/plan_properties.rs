@@ -75,6 +75,7 @@ impl Simulation {
             match plan(&this.workflow, &this.state) {
                 Plan::Accepted | Plan::Stopped(_) => return this,
                 Plan::Inspect => this.record(Event::Inspected { blockers: Vec::new() }),
+                Plan::CloseStage => unreachable!("these workflows have no stages"),
                 Plan::Record(event) => this.record(*event),
                 Plan::Jobs(jobs) => this.finish_one(jobs, luck),
             }

@@ -1,6 +1,7 @@
 //! Lays a job out as text: `prompt.md`, and the files of `in/`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::path::Path;
 
 use super::job::Job;
@@ -183,9 +184,12 @@ impl Job {
 }
 
 /// Joins the sections, moving the largest to `in/` until the rest fit.
-fn fit(sections: &mut [Section], inputs: &mut BTreeMap<String, String>) -> String {
-    let size = |sections: &[Section]| sections.iter().map(|(_, text)| text.len() + 2).sum::<usize>();
-    while size(sections) > MAX_PROMPT_BYTES {
+pub(super) fn fit<N: Display>(sections: &mut [(N, String)], inputs: &mut BTreeMap<String, String>) -> String {
+    let size = |sections: &[(N, String)]| sections.iter().map(|(_, text)| text.len() + 2).sum::<usize>();
+    for _ in 0..sections.len() {
+        if size(sections) <= MAX_PROMPT_BYTES {
+            break;
+        }
         let Some((name, text)) = sections.iter_mut().max_by_key(|(_, text)| text.len()) else { break };
         let file = format!("prompt.{name}.md");
         let (title, body) = text.split_once('\n').unwrap_or(("", text));

@@ -26,6 +26,9 @@ pub fn recording(run: &Run<'_>) -> Result<Recording> {
                     work.answers.iter().map(|it| bullet(&format!("{}: {}", it.response.word(), it.text)));
                 (turn, Candidate { report: text(Some(&work.wrote))?, answers: Some(answers.collect()) })
             }
+            Event::Replied { turn, reply, .. } => {
+                (turn, Candidate { report: text(Some(reply))?, answers: None })
+            }
             _ => continue,
         };
         recording.entry(turn.job.to_string()).or_default().push(candidate);

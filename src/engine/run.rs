@@ -1,16 +1,19 @@
 //! A run as its branch tells it. Reading one changes nothing and needs no lock.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow};
 
 use super::catalogue;
-use super::event::{JobId, Versions};
+use super::event::{Event, JobId, Versions};
 use super::history::{self, Entry};
 use super::method::{METHOD_PATH, Method, WORKFLOW_FOLDER, read_stored};
 use super::plan::{Plan, plan};
+use super::stages::Desk;
 use super::state::State;
 use crate::error::advise;
+use crate::files::is_safe_path;
 use crate::git::{Origin, Repo, Source, Worktree, hash_blob};
 use crate::id::Id;
 use crate::survey::is_document_path;
@@ -24,6 +27,7 @@ pub struct Run<'r> {
     pub entries: Vec<Entry>,
     pub state: State,
     pub tip: Id,
+    pub(super) desk: RefCell<Option<Rc<Desk>>>,
 }
 
 impl<'r> Run<'r> {
@@ -47,14 +51,28 @@ impl<'r> Run<'r> {
         if let Some(path) = method.documents.iter().find(|path| !is_document_path(path)) {
             anyhow::bail!("it names `{path}` as a document");
         }
-        let workflow = workflow.with_documents(&method.documents);
+        let names = method.transcripts.iter().map(|given| given.name.clone());
+        let is_sound = names.clone().all(|name| is_safe_path(&name) && name.contains('.'))
+            && method.sections.iter().all(|section| section.transcript < method.transcripts.len())
+            && method.transcripts.is_empty() != workflow.corrects_transcripts();
+        anyhow::ensure!(is_sound, "its transcripts do not fit its workflow");
+        let workflow = workflow.with_documents(&method.documents).with_transcripts(names, &method.sections);
         let mut state = State::new(&workflow);
         for Entry { commit, event } in &entries {
             state
                 .apply(&workflow, event)
                 .map_err(|fault| anyhow!("its history is inconsistent at {}: {fault}", commit.short()))?;
         }
-        Ok(Self { repo, id: id.to_owned(), method, workflow: Rc::new(workflow), entries, state, tip })
+        Ok(Self {
+            repo,
+            id: id.to_owned(),
+            method,
+            workflow: Rc::new(workflow),
+            entries,
+            state,
+            tip,
+            desk: RefCell::default(),
+        })
     }
 
     pub fn worktree(&self) -> Worktree<'r> {
@@ -63,6 +81,14 @@ impl<'r> Run<'r> {
 
     pub fn plan(&self) -> Plan {
         plan(&self.workflow, &self.state)
+    }
+
+    /// The texts that it opened with.
+    pub fn originals(&self) -> Option<&Versions> {
+        match &self.entries.get(1)?.event {
+            Event::Imported { reports, initial: true } => Some(reports),
+            _ => None,
+        }
     }
 
     pub fn ready_jobs(&self) -> Vec<JobId> {
@@ -89,6 +115,10 @@ impl<'r> Run<'r> {
     /// The source, fetched again if it came from a URL. `given` is the user's `--source`.
     pub fn source(&self, given: Option<&str>) -> Result<Source> {
         let Method { source: pin, scope, .. } = &self.method;
+        if self.workflow.corrects_transcripts() {
+            // No job reads it, so a clone that has only the branch can go on.
+            return Ok(Source { repo: self.repo.reopen()?, commit: pin.commit.clone(), scope: Vec::new() });
+        }
         let find = || pin.find(Some(self.repo), given, scope);
         if let Some(source) = find() {
             return Ok(source);

@@ -1,6 +1,6 @@
 //! How this clone runs a run. Never committed: a fetched run must not choose a program to start.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,10 +8,13 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::event::JobId;
 use super::lock::local_folder;
 use crate::files;
 use crate::git::Repo;
+use crate::id::Id;
 use crate::worker::Spec;
+use crate::workflow::Workflow;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,6 +25,10 @@ pub struct Settings {
     pub timeout: Option<Duration>,
     pub source: Option<String>,
     pub max_tokens: Option<u64>,
+    /// Where each transcript came from, where the results go when the run ends, and what was written before.
+    pub originals: BTreeMap<String, PathBuf>,
+    pub output: Option<PathBuf>,
+    pub delivered: BTreeSet<Id>,
     /// Whether to keep conversations. It holds for one command only.
     #[serde(skip)]
     pub debug: bool,
@@ -38,6 +45,11 @@ impl Settings {
     /// Where `--debug` keeps a run's conversations.
     pub fn debug_folder(repo: &Repo, run: &str) -> PathBuf {
         local_folder(repo, run).join("debug")
+    }
+
+    /// Where `--debug` keeps what the validators made of each reply.
+    pub fn attempts_file(repo: &Repo, run: &str) -> PathBuf {
+        Self::debug_folder(repo, run).join("attempts.jsonl")
     }
 
     pub fn load(repo: &Repo, run: &str) -> Result<Self> {
@@ -58,6 +70,12 @@ impl Settings {
 
     pub fn timeout(&self) -> Duration {
         self.timeout.unwrap_or(Duration::from_secs(30 * 60))
+    }
+
+    /// Meaning is checked by the stage's own worker, unless another is given.
+    pub fn worker_of(&self, workflow: &Workflow, job: &JobId) -> &Spec {
+        let judge = workflow.meaning.as_ref().filter(|_| job.checks_meaning());
+        judge.and_then(|role| self.role_workers.get(role)).unwrap_or(self.worker_for(&job.role))
     }
 
     pub fn worker_for(&self, role: &str) -> &Spec {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::event::{Blocker, Event, JobId, Refusal, Stop, Turn, Versions, Work};
+use super::stages::Progress;
 use crate::id::Id;
 use crate::report::acceptance::Limit;
 use crate::report::answers::{Answer, Response};
@@ -74,6 +75,8 @@ pub struct Attempts {
 pub struct State {
     pub versions: BTreeMap<String, Version>,
     pub steps: Vec<Step>,
+    /// For transcripts, one for each step.
+    pub stages: Vec<Progress>,
     /// The first step that is not accepted; `steps.len()` once all are.
     pub current: usize,
     pub attempts: BTreeMap<JobId, Attempts>,
@@ -106,6 +109,7 @@ impl State {
         Self {
             versions: BTreeMap::new(),
             steps: workflow.verifications.iter().map(step).collect(),
+            stages: vec![Progress::new(workflow.sections.len()); workflow.stages.len()],
             current: 0,
             attempts: BTreeMap::new(),
             source_limits: Vec::new(),
@@ -138,8 +142,28 @@ impl State {
             Event::JobAccepted { turn, work } => {
                 self.accept_job(self.role_of(workflow, turn)?, &turn.job, work)?
             }
+            Event::Replied { turn, reply, said } => {
+                let (progress, stage) = self
+                    .stages
+                    .get_mut(self.current)
+                    .zip(workflow.stages.get(self.current))
+                    .ok_or("no stage is open")?;
+                progress.take(stage, &turn.job, reply, said)?;
+                self.attempts.remove(&turn.job);
+            }
+            Event::StageApplied { skips, transcripts, is_skipped, .. } => {
+                self.stages.get_mut(self.current).ok_or("no stage is open")?.close(skips, *is_skipped)?;
+                for (name, blob) in transcripts {
+                    self.versions.get_mut(name).ok_or(format!("`{name}` is no transcript"))?.blob =
+                        blob.clone();
+                }
+                self.attempts.clear();
+                self.open_step()?.passed = true;
+            }
             Event::CandidateRefused { turn, refusal } => {
-                self.role_of(workflow, turn)?;
+                if turn.job.piece.is_none() {
+                    self.role_of(workflow, turn)?;
+                }
                 let (refused, allowed) =
                     self.attempts.get(&turn.job).map_or((0, ATTEMPTS), |it| (it.refused, it.allowed));
                 self.attempts.insert(
@@ -272,7 +296,7 @@ impl State {
             }
         }
         for (index, step) in self.steps.iter_mut().enumerate().skip(earliest) {
-            step.uninspected = !workflow.reviews_documents();
+            step.uninspected = workflow.writes_reports();
             step.verifications_left = step.verifications_left.max(1);
             if index <= self.current && !initial {
                 step.next_round();

@@ -8,12 +8,14 @@ use serde::Serialize;
 use super::event::{Blocker, Event, JobId, Stop};
 use super::history::Entry;
 use super::lock::Lock;
+use super::message::summary;
 use super::plan::Plan;
 use super::run::Run;
 use super::settings::Settings;
 use crate::id::Id;
 use crate::report::acceptance::Limit;
 use crate::report::answers::Response;
+use crate::span::section::Said;
 use crate::worker::{Spec, Tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -74,7 +76,7 @@ pub struct Status {
     pub tag: Option<String>,
     pub tokens: Tokens,
     #[serde(skip)]
-    pub reviews_documents: bool,
+    pub changes_files: bool,
 }
 
 impl Run<'_> {
@@ -88,7 +90,7 @@ impl Run<'_> {
         Ok(self
             .ready_jobs()
             .into_iter()
-            .filter(|job| *settings.worker_for(&job.role) == Spec::Manual)
+            .filter(|job| *settings.worker_of(&self.workflow, job) == Spec::Manual)
             .collect())
     }
 
@@ -139,7 +141,7 @@ impl Run<'_> {
             edited,
             tag: state.published.clone(),
             tokens: self.tokens(),
-            reviews_documents: self.workflow.reviews_documents(),
+            changes_files: !self.workflow.writes_reports(),
         })
     }
 
@@ -189,6 +191,8 @@ impl Run<'_> {
     pub fn outcome(&self, event: &Event) -> Option<(Outcome, String)> {
         Some(match event {
             Event::JobAccepted { work, .. } => (Outcome::Accepted, work.summary(self.is_verdict(event))),
+            Event::Replied { said: Said::Nothing { cause }, .. } => (Outcome::Failed, cause.clone()),
+            Event::Replied { said, .. } => (Outcome::Accepted, summary(said)),
             Event::CandidateRefused { refusal, .. } => (Outcome::Refused, refusal.defects.join("\n")),
             Event::LaunchFailed { cause, .. } => (Outcome::Failed, cause.clone()),
             _ => return None,

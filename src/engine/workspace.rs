@@ -9,12 +9,10 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::job::Job;
+use super::assignment::Assignment;
 use super::prompt::Packet;
 use super::run::Run;
 use crate::git::Source;
-use crate::report::acceptance::{ANSWERS, REPORT};
-use crate::workflow::Kind;
 use crate::{cache, files};
 
 const TICKET: &str = "job.json";
@@ -41,6 +39,7 @@ impl Ticket {
 pub struct Workspace {
     root: PathBuf,
     run: String,
+    request: Option<String>,
     repository: PathBuf,
 }
 
@@ -48,7 +47,12 @@ impl Workspace {
     pub fn new(run: &Run<'_>) -> Self {
         let repository = run.repo.common_dir();
         let key = [repository.as_os_str().as_bytes(), run.entries[0].commit.as_str().as_bytes()].concat();
-        Self { root: cache::folder(&run.id, &key), run: run.id.clone(), repository }
+        Self {
+            root: cache::folder(&run.id, &key),
+            run: run.id.clone(),
+            request: run.method.request.clone(),
+            repository,
+        }
     }
 
     pub fn source(&self) -> PathBuf {
@@ -94,8 +98,8 @@ impl Workspace {
     }
 
     /// A folder for one launch, which no other launch has ever seen.
-    pub fn fresh_folder(&self, job: &Job, packet: &Packet) -> Result<TempDir> {
-        let folder = self.temporary("launches", &format!("{}.", job.id))?;
+    pub fn fresh_folder(&self, job: &Assignment, packet: &Packet) -> Result<TempDir> {
+        let folder = self.temporary("launches", &format!("{}.", job.id()))?;
         self.write_inputs(job, packet, folder.path())?;
         write_outputs(job, folder.path())?;
         Ok(folder)
@@ -107,41 +111,41 @@ impl Workspace {
 
     /// The folder of a manual job. It keeps its place from attempt to attempt, and `out/` is
     /// written only once, because someone may be working there.
-    pub fn manual_folder(&self, job: &Job) -> Result<PathBuf> {
-        let folder = self.manual_path(&job.id.to_string());
+    pub fn manual_folder(&self, job: &Assignment) -> Result<PathBuf> {
+        let folder = self.manual_path(&job.id().to_string());
         self.create_whole(&folder, |folder| write_outputs(job, folder))?;
         self.write_inputs(job, &job.packet(Some(&self.source())), &folder)?;
         Ok(folder)
     }
 
-    fn write_inputs(&self, job: &Job, packet: &Packet, folder: &Path) -> Result<()> {
+    fn write_inputs(&self, job: &Assignment, packet: &Packet, folder: &Path) -> Result<()> {
         fs::create_dir_all(folder.join("in"))?;
         for (name, text) in &packet.inputs {
             files::write(&folder.join("in").join(name), text)?;
         }
-        let ticket = serde_json::json!({
+        let mut ticket = serde_json::json!({
             "run": self.run,
-            "job": job.id.to_string(),
-            "role": job.role.title,
-            "document": job.role.document(),
-            "kind": if job.role.kind == Kind::Document { Kind::Report } else { job.role.kind },
-            "round": job.id.round,
-            "attempt": job.attempt,
-            "request": job.method.request,
+            "job": job.id().to_string(),
+            "role": job.id().role,
+            "round": job.id().round,
+            "attempt": job.attempt(),
+            "request": self.request,
             "source": self.source().to_string_lossy(),
             "repository": self.repository.to_string_lossy(),
-            "prefix": job.role.prefix,
-            "blockers": job.blockers,
-            "refusals": job.refused.as_ref().map_or(&[][..], |(_, defects)| defects),
         });
+        for (field, value) in job.particulars().as_object().into_iter().flatten() {
+            ticket[field] = value.clone();
+        }
         files::write(&folder.join(TICKET), format!("{ticket:#}\n"))?;
         files::write(&folder.join("prompt.md"), &packet.prompt)
     }
 
     /// Whether someone has begun to write a manual job's report.
-    pub fn has_draft(&self, job: &Job) -> bool {
-        let draft = fs::read_to_string(self.manual_path(&job.id.to_string()).join("out").join(REPORT)).ok();
-        draft.is_some() && draft != job.starting_point().report
+    pub fn has_draft(&self, job: &Assignment) -> bool {
+        let out = self.manual_path(&job.id().to_string()).join("out");
+        job.outputs()
+            .into_iter()
+            .any(|(name, start)| fs::read_to_string(out.join(name)).is_ok_and(|it| Some(it) != start))
     }
 
     /// Removes all but the manual jobs' folders, which may hold someone's work.
@@ -164,10 +168,10 @@ fn fingerprint(folder: &Path) -> String {
     cache::sha256(entries.filter_map(describe).collect::<String>().as_bytes())
 }
 
-fn write_outputs(job: &Job, folder: &Path) -> Result<()> {
-    let (out, start) = (folder.join("out"), job.starting_point());
+fn write_outputs(job: &Assignment, folder: &Path) -> Result<()> {
+    let out = folder.join("out");
     fs::create_dir_all(&out)?;
-    for (name, text) in [(REPORT, start.report), (ANSWERS, start.answers)] {
+    for (name, text) in job.outputs() {
         text.map(|text| files::write(&out.join(name), text)).transpose()?;
     }
     Ok(())

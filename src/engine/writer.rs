@@ -149,6 +149,13 @@ impl<'r> Writer<'r> {
         if reports.is_empty() {
             return Ok(None);
         }
+        if self.workflow.corrects_transcripts() {
+            let cause = format!(
+                "{} was edited in the run's worktree, where the ledger must explain every change",
+                commas(reports.keys())
+            );
+            return Err(advise(cause, "revert that commit, and edit the file once it is applied"));
+        }
         for (role, blob) in &mut reports {
             let file = file_of(role);
             let bytes = self.repo.entry(&self.tip, &file)?.map(|blob| self.repo.bytes(&blob)).transpose()?;

@@ -37,6 +37,19 @@ impl Repo {
         Self::wrap(Repository::open_from_env, "this folder")
     }
 
+    /// Whether there is no repository here at all, as opposed to one that cannot be opened.
+    pub fn is_absent() -> bool {
+        Repository::open_from_env().is_err_and(|error| error.code() == ErrorCode::NotFound)
+    }
+
+    /// Opens a bare repository, which it makes if need be.
+    pub fn open_or_create(path: &Path) -> Result<Self> {
+        if !path.exists() {
+            program::create_bare(path, "--object-format=sha1")?;
+        }
+        Self::open(path)
+    }
+
     /// The repository at or above a path, whatever the environment says.
     pub fn open(path: &Path) -> Result<Self> {
         Self::wrap(|| Repository::discover(path), &path.display().to_string())

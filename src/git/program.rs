@@ -177,12 +177,18 @@ impl Origin {
         let head = git(parent, ["-c", "protocol.ext.allow=never", "ls-remote", "--", url, "HEAD"])?;
         let is_sha256 = head.iter().position(|&byte| byte == b'\t') == Some(64);
         let format = if is_sha256 { "--object-format=sha256" } else { "--object-format=sha1" };
-        let partial = tempfile::tempdir_in(parent)?;
-        git(partial.path(), ["-c", "init.defaultRefFormat=files", "init", "--quiet", "--bare", format])?;
-        // Another process may have made it meanwhile, which is as good.
-        std::fs::rename(partial.path(), location)
-            .or_else(|error| if location.exists() { Ok(()) } else { Err(error.into()) })
+        create_bare(location, format)
     }
+}
+
+pub(super) fn create_bare(location: &Path, format: &str) -> Result<()> {
+    let parent = location.parent().context("a repository cannot be the root")?;
+    std::fs::create_dir_all(parent)?;
+    let partial = tempfile::tempdir_in(parent)?;
+    git(partial.path(), ["-c", "init.defaultRefFormat=files", "init", "--quiet", "--bare", format])?;
+    // Another process may have made it meanwhile, which is as good.
+    std::fs::rename(partial.path(), location)
+        .or_else(|error| if location.exists() { Ok(()) } else { Err(error.into()) })
 }
 
 /// Opening a folder inside a repository would silently widen the source to all of it.

@@ -1,7 +1,6 @@
 //! Brings a run's corrected documents into the working tree. All are merged before any is written.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs;
 
 use anyhow::{Context, Result};
 
@@ -15,11 +14,8 @@ use crate::text::{commas, name_of};
 /// Returns the paths that were changed.
 pub fn apply(run: &Run<'_>) -> Result<Vec<String>> {
     let (repo, id) = (run.repo, &run.id);
-    let originals = run.entries.iter().find_map(|entry| match &entry.event {
-        Event::Imported { reports, .. } if !run.method.documents.is_empty() => Some(reports),
-        _ => None,
-    });
-    let originals = originals.ok_or_else(|| {
+
+    let originals = run.originals().filter(|_| run.workflow.reviews_documents()).ok_or_else(|| {
         advise(
             format!("{id} wrote reports, and changed no file"),
             format!("`git correx export {id} DIR` writes them out"),
@@ -100,10 +96,6 @@ pub fn apply(run: &Run<'_>) -> Result<Vec<String>> {
         );
         return Err(advise(cause, "review the documents as they are now: `git correx run review --apply`"));
     }
-    for (path, text) in &merged {
-        let (file, permissions) = (root.join(path), fs::metadata(root.join(path))?.permissions());
-        files::write(&file, text)?;
-        fs::set_permissions(file, permissions)?;
-    }
+    merged.iter().try_for_each(|(path, text)| files::replace(&root.join(path), text))?;
     Ok(merged.into_iter().map(|(path, _)| path.clone()).collect())
 }

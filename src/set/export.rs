@@ -11,8 +11,8 @@ use super::manifest::MANIFEST;
 use crate::error::advise;
 use crate::files;
 use crate::git::hash_blob;
-use crate::survey::is_document_path;
-use crate::text::{commas, is_plain_name};
+
+use crate::text::commas;
 use crate::workflow::FILES;
 
 impl Set {
@@ -25,7 +25,7 @@ impl Set {
         if contents.is_empty() {
             contents.extend(self.0.iter().map(|(name, bytes)| (name.as_str(), bytes)));
         }
-        if let Some(name) = contents.keys().find(|name| !is_plain_name(name) && !is_document_path(name)) {
+        if let Some(name) = contents.keys().find(|name| !files::is_safe_path(name)) {
             anyhow::bail!("this is no publication: it holds `{name}`");
         }
         let in_the_way = contents.iter().filter(|(name, bytes)| {

@@ -33,6 +33,16 @@ pub struct Manifest {
     pub workers: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub decisions: Vec<Decision>,
+    /// For transcripts, which validators pass edit by edit, these stand in place of verdicts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stages: Vec<Stage>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stage {
+    pub stage: String,
+    pub applied: usize,
+    pub skipped: bool,
 }
 
 /// What a person decided, and who.
@@ -122,6 +132,9 @@ impl Manifest {
         }
         let (mut verdicts, mut workers) = (Vec::new(), BTreeMap::new());
         for event in run.entries.iter().map(|entry| &entry.event) {
+            if let Event::Replied { turn, .. } = event {
+                workers.insert(format!("{}-{}", turn.job.role, turn.job.round), turn.worker.clone());
+            }
             let Event::JobAccepted { turn, work } = event else { continue };
             workers.insert(turn.job.to_string(), turn.worker.clone());
             verdicts.extend(run.workflow.role(&turn.job.role).filter(|_| run.is_verdict(event)).map(
@@ -149,6 +162,16 @@ impl Manifest {
             supersessions,
             workers,
             decisions: run.entries.iter().filter_map(|entry| Decision::of(&entry.event)).collect(),
+            stages: run
+                .entries
+                .iter()
+                .filter_map(|entry| match &entry.event {
+                    Event::StageApplied { stage, applied, is_skipped, .. } => {
+                        Some(Stage { stage: stage.clone(), applied: *applied, skipped: *is_skipped })
+                    }
+                    _ => None,
+                })
+                .collect(),
         }
     }
 
@@ -179,6 +202,7 @@ impl Manifest {
             ("limits", self.limits == other.limits),
             ("supersessions", self.supersessions == other.supersessions),
             ("workers", self.workers == other.workers),
+            ("stages", self.stages == other.stages),
             ("decisions", self.decisions == other.decisions),
         ];
         same.into_iter().filter(|(_, same)| !same).map(|(key, _)| key).collect()

@@ -2,6 +2,7 @@
 
 mod apply;
 mod commonplace;
+mod deliver;
 mod export;
 mod manifest;
 mod overview;
@@ -18,6 +19,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 pub use apply::apply;
+pub use deliver::{Delivery, deliver, destinations};
 pub use predecessor::predecessor;
 pub use proof::{Proof, Prover};
 pub use publish::{Publication, find_publication, is_published, loss_by_removal, objection, publish};
@@ -54,8 +56,10 @@ impl Set {
 
     pub fn at(repo: &Repo, commit: &Id) -> Result<Self> {
         let read = |(path, blob): (String, Id)| {
-            let too_large = repo.size(&blob).is_ok_and(|size| size > MAX_BYTES);
-            anyhow::ensure!(!too_large, "{path} is larger than the limit of {} MiB", MAX_BYTES >> 20);
+            let limit =
+                if path.starts_with(crate::workflow::FILES) { 2 * crate::span::MAX_BYTES } else { MAX_BYTES };
+            let too_large = repo.size(&blob).is_ok_and(|size| size > limit);
+            anyhow::ensure!(!too_large, "{path} is larger than the limit of {} MiB", limit >> 20);
             Ok((path, repo.bytes(&blob)?))
         };
         Ok(Self(repo.files(commit)?.into_iter().map(read).collect::<Result<_>>()?))

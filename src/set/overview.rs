@@ -58,8 +58,17 @@ pub fn render(manifest: &Manifest, workflow: &Workflow) -> String {
             if verdict.blockers.is_empty() { "passed" } else { &raised }
         ));
     }
+    text.extend(manifest.stages.iter().map(|it| {
+        bullet(&format!(
+            "`{}` {}",
+            it.stage,
+            if it.skipped { "was skipped".to_owned() } else { format!("made {}", count(it.applied, "edit")) }
+        ))
+    }));
     text.extend(manifest.decisions.iter().map(|decision| bullet(&decision.to_string())));
-    let checked = if workflow.reviews_documents() {
+    let checked = if workflow.corrects_transcripts() {
+        "Each edit has passed the validators"
+    } else if workflow.reviews_documents() {
         "References are held to the source's history"
     } else {
         "Code has checked every quotation against the source"

@@ -112,6 +112,9 @@ impl Prover<'_> {
             .flat_map(|(file, document)| quotation::scan(document).0.into_iter().map(move |it| (file, it)));
         let quotations: Vec<_> = scanned.collect();
         proof.quotations = quotations.len();
+        if documents.is_empty() {
+            return;
+        }
         let pin = Pin {
             commit: self.revision.clone().unwrap_or(pin.commit.clone()),
             repository: pin.repository.clone(),

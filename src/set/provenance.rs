@@ -10,9 +10,13 @@ use crate::engine::Run;
 use crate::git::Repo;
 use crate::id::Id;
 use crate::report::Finding;
+use crate::workflow::Kind;
 
 /// Each step's last verdict must have passed the very blobs of that step and of those before it.
 pub(super) fn verdict_faults(set: &Set, manifest: &Manifest) -> Vec<Finding> {
+    if !manifest.stages.is_empty() && manifest.reports.values().all(|report| report.kind == Kind::Document) {
+        return Vec::new();
+    }
     let steps = manifest
         .reports
         .values()

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Set;
-use crate::engine::{Event, Job, Run, Workspace, Writer};
+use crate::engine::{Assignment, Event, Run, Workspace, Writer};
 use crate::error::advise;
 use crate::git::Repo;
 use crate::id::Id;
@@ -38,14 +38,13 @@ pub fn loss_by_removal(run: &Run<'_>) -> Result<Option<String>> {
         return Ok(Some(format!("uncommitted edits to {}", commas(unsaved))));
     }
     for job in run.ready_jobs() {
-        if workspace.has_draft(&Job::new(run, &job)?) {
+        if workspace.has_draft(&Assignment::new(run, &job)?) {
             return Ok(Some(format!("a draft for {job} that was not handed in")));
         }
     }
-    let last_work = run
-        .entries
-        .iter()
-        .rfind(|entry| matches!(entry.event, Event::JobAccepted { .. } | Event::Imported { .. }));
+    let last_work = run.entries.iter().rfind(|entry| {
+        matches!(entry.event, Event::JobAccepted { .. } | Event::Replied { .. } | Event::Imported { .. })
+    });
     let tags = run.repo.refs("refs/tags/correx/*")?;
     let is_kept = |work: &Id| {
         tags.iter().filter_map(|tag| run.repo.target(tag)).any(|tag| run.repo.descends(&tag, work))

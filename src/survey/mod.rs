@@ -38,9 +38,7 @@ pub struct Survey {
 
 /// Whether a path is that of a Markdown file, and safe to write to and to name in a verdict.
 pub fn is_document_path(path: &str) -> bool {
-    let is_plain = files::within_root(Path::new(path)).as_deref() == Some(path)
-        && !path.contains(|c: char| c.is_control() || c == '`');
-    is_plain && !path.split('/').any(|part| part.eq_ignore_ascii_case(".git")) && is_markdown(path)
+    files::is_safe_path(path) && is_markdown(path)
 }
 
 /// Whether a `manifest.yaml` is that of a set, and not of some other tool.

@@ -3,6 +3,7 @@
 pub mod audit;
 mod diagnostic;
 pub mod html;
+mod ledger;
 mod progress;
 mod run;
 mod terminal;
@@ -16,6 +17,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 pub use diagnostic::{findings, github, proof, survey};
+pub use ledger::ledger;
 pub use progress::Watcher;
 pub use run::{applied, cost, list, standing, status};
 pub use terminal::{When, ask_for_colour, page};

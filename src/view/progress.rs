@@ -25,7 +25,10 @@ pub struct Watcher {
 impl Watcher {
     pub fn show(&self, progress: Progress<'_>) {
         match progress {
-            Progress::Launched { job, worker } => self.launched(&job.id, job.attempt, worker),
+            // A transcript has many sections, and the builtin worker does each in no time.
+            Progress::Launched { job, worker: "builtin" } if job.id().piece.is_some() => {}
+            Progress::Recorded { event: Event::Replied { turn, .. }, .. } if turn.worker == "builtin" => {}
+            Progress::Launched { job, worker } => self.launched(job.id(), job.attempt(), worker),
             Progress::Active { job, activity } => self.activity(&job.to_string(), activity),
             Progress::Retrying { job, pause } => {
                 self.line(DOUBTFUL, "retrying", &format!("{job} in {pause:?}"))
@@ -101,7 +104,13 @@ impl Watcher {
                 self.line(HINT, "inspected", &format!("the reports: {}", count(blockers.len(), "defect")));
                 self.blockers(blockers);
             }
-            Event::StepAccepted { step, .. } => {
+            Event::StageApplied { stage, is_skipped: true, .. } => {
+                self.line(DOUBTFUL, "skipped", &format!("{stage}: it needs a model; see --worker"))
+            }
+            Event::StageApplied { stage, applied, .. } => {
+                self.line(GOOD, "applied", &format!("{stage}: {}", count(*applied, "edit")))
+            }
+            Event::StepAccepted { step, .. } if !run.workflow.corrects_transcripts() => {
                 self.line(GOOD, "verified", &format!("step {} of {}", step + 1, run.state.steps.len()))
             }
             _ => {}

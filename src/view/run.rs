@@ -162,7 +162,7 @@ pub fn standing(status: &Status) {
                 Some(help),
             )
         }
-        (Phase::Accepted, _) if status.reviews_documents => (String::new(), None),
+        (Phase::Accepted, _) if status.changes_files => (String::new(), None),
         (Phase::Stopped, _) => {
             let detail =
                 format!(": its last verification raised {}", count(status.blockers.len(), "blocker"));

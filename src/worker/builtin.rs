@@ -10,6 +10,7 @@ use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 use walkdir::WalkDir;
 
+use super::glossary::GlossaryWorker;
 use super::{Failure, Launch, Worker};
 use crate::files;
 use crate::git::Source;
@@ -20,6 +21,7 @@ use crate::text::{bullet, fold};
 
 #[derive(Default)]
 pub struct Builtin {
+    glossary: GlossaryWorker,
     history: OnceCell<(Survey, Timeline)>,
     /// For each document, the text that was last judged, and its blockers.
     judged: RefCell<HashMap<String, (String, Vec<Finding>)>>,
@@ -99,10 +101,11 @@ impl Builtin {
         files::write(&folder.join("out/answers.md"), answers)
     }
 
-    fn job(&self, Launch { folder, source, .. }: &Launch<'_>) -> Result<()> {
+    fn job(&self, Launch { folder, source, exchange, .. }: &Launch<'_>) -> Result<()> {
         let (source, _) = source.context("it needs a source")?;
         let job: Value = serde_json::from_slice(&fs::read(folder.join("job.json"))?)?;
         match job["document"].as_str() {
+            _ if exchange.is_some() => self.glossary.reply(folder, job["kind"].as_str().unwrap_or_default()),
             Some(document) => {
                 self.correct(source, folder, document, job["blockers"].as_array().map_or(&[], Vec::as_slice))
             }

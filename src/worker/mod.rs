@@ -6,6 +6,7 @@
 mod agent;
 mod builtin;
 mod command;
+mod glossary;
 mod meter;
 mod model;
 mod probe;
@@ -35,6 +36,24 @@ use crate::git::{Config, Source};
 use crate::report::Finding;
 use profile::{Kind, Profile};
 
+/// The output of a job that is an [`Exchange`].
+pub const REPLY: &str = "reply.json";
+
+/// A job that a model does in one reply, with no tools.
+pub struct Exchange {
+    pub schema: serde_json::Value,
+    pub messages: Vec<Message>,
+}
+
+pub enum Message {
+    /// `stable` comes first, and is worth caching by itself.
+    User {
+        stable: String,
+        text: String,
+    },
+    Model(String),
+}
+
 pub struct Launch<'a> {
     pub job: &'a str,
     pub attempt: u32,
@@ -48,6 +67,7 @@ pub struct Launch<'a> {
     pub waits_for_limits: bool,
     /// The acceptance check of what `out/` holds now.
     pub check: &'a dyn Fn() -> Vec<Finding>,
+    pub exchange: Option<Exchange>,
     pub meter: &'a Meter,
     pub tell: &'a dyn Fn(Activity),
     /// Where `--debug` wants the conversation.
@@ -91,6 +111,8 @@ pub struct Failure {
 pub enum Outlook {
     Passing,
     Lasting,
+    /// Another key.
+    Unauthorised,
     /// Time; until `resets`, if the provider said when.
     RateLimited {
         resets: Option<SystemTime>,

@@ -42,6 +42,7 @@ pub fn probe(
         timeout,
         waits_for_limits: false,
         check: &check,
+        exchange: None,
         meter,
         tell,
         debug: None,

@@ -21,11 +21,13 @@ impl Replay {
         Self { name: format!("replay:{run}"), recording }
     }
 
-    fn replay(&self, Launch { job, attempt, folder, .. }: Launch<'_>) -> Result<(), Failure> {
+    fn replay(&self, Launch { job, attempt, folder, exchange, .. }: Launch<'_>) -> Result<(), Failure> {
         let recorded = self.recording.get(job).and_then(|candidates| candidates.get(attempt as usize - 1));
         let candidate = recorded
             .ok_or_else(|| Failure::lasting(format!("the recording has no attempt {attempt} of {job}")))?;
-        for (name, text) in [(REPORT, &candidate.report), (ANSWERS, &candidate.answers)] {
+        for (name, text) in
+            [(exchange.map_or(REPORT, |_| super::REPLY), &candidate.report), (ANSWERS, &candidate.answers)]
+        {
             let path = folder.join("out").join(name);
             let done = text.as_ref().map_or_else(|| files::remove(&path), |text| files::write(&path, text));
             done.map_err(|error| Failure::lasting(format!("{error:#}")))?;

@@ -44,7 +44,7 @@ impl Secrets {
 
     /// Redacts what a program left in `out/`. What cannot be read here is refused later.
     pub fn scrub(&self, folder: &Path) -> anyhow::Result<()> {
-        for path in [REPORT, ANSWERS].map(|name| folder.join("out").join(name)) {
+        for path in [REPORT, ANSWERS, super::REPLY].map(|name| folder.join("out").join(name)) {
             let Ok(Some(Ok(text))) =
                 files::read_limited(&path, MAX_BYTES).map(|bytes| bytes.map(String::from_utf8))
             else {

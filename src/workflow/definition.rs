@@ -1,13 +1,12 @@
 //! Reads and checks `workflow.yaml`.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 
-use super::{DEFINITION, Kind, Role, Workflow};
+use super::{DEFINITION, Kind, Role, Stage, Workflow, file_of, stages};
 use crate::text::{clean, commas, is_plain_name};
 
 #[derive(Deserialize)]
@@ -73,10 +72,14 @@ impl Workflow {
         };
         let yaml = read(DEFINITION)?;
         let place = || format!("{origin}/{DEFINITION}");
-        let definition: Definition = serde_yaml::from_str(&yaml).with_context(place)?;
-        let mut workflow = definition.check().with_context(place)?;
+        let loops = || serde_yaml::from_str::<Definition>(&yaml)?.check();
+        let mut workflow =
+            if stages::are_defined_in(&yaml) { stages::read(&yaml) } else { loops() }.with_context(place)?;
         workflow.files.insert(DEFINITION.to_owned(), yaml);
-        for file in workflow.roles.iter().map(Role::file).chain(workflow.preamble.clone()) {
+        let of_roles =
+            workflow.roles.iter().map(|role| &role.name).chain(&workflow.meaning).map(|name| file_of(name));
+        let of_stages = workflow.stages.iter().flat_map(Stage::instruction_files);
+        for file in Vec::from_iter(of_roles.chain(of_stages).chain(workflow.preamble.clone())) {
             let text = read(&file).context("an instruction is missing")?;
             anyhow::ensure!(!text.trim().is_empty(), "the instruction {origin}/{file} is empty");
             workflow.files.insert(file, text);
@@ -105,7 +108,7 @@ impl Definition {
             step.add_roles(index, &mut roles).map_err(|fault| anyhow!("steps[{index}].{fault}"))?;
         }
         let Self { description, preamble, needs_request, .. } = self;
-        Ok(Workflow { description, roles, verifications, needs_request, preamble, files: BTreeMap::new() })
+        Ok(Workflow { description, roles, verifications, needs_request, preamble, ..Workflow::default() })
     }
 }
 
@@ -115,16 +118,7 @@ impl Step {
             return Err("verifications: nothing can be accepted without one".to_owned());
         }
         if let Some(name) = self.documents {
-            let author = Role {
-                title: name.clone(),
-                name,
-                kind: Kind::Document,
-                step,
-                prefix: None,
-                reads: Vec::new(),
-                follow: false,
-                must_quote: false,
-            };
+            let author = Role::new(name, Kind::Document, step);
             add(roles, "documents", author)?;
         } else if self.reports.is_empty() {
             return Err("reports: a step needs at least one".to_owned());
@@ -145,16 +139,7 @@ impl Step {
             add(
                 roles,
                 &place,
-                Role {
-                    title: name.clone(),
-                    name,
-                    kind: Kind::Report,
-                    step,
-                    prefix,
-                    reads,
-                    follow,
-                    must_quote,
-                },
+                Role { prefix, reads, follow, must_quote, ..Role::new(name, Kind::Report, step) },
             )?;
         }
         let judges = [
@@ -164,29 +149,20 @@ impl Step {
         for (place, kind, name) in judges {
             let Some(name) = name else { continue };
             let reads = written(roles);
-            add(
-                roles,
-                place,
-                Role {
-                    title: name.clone(),
-                    name,
-                    kind,
-                    step,
-                    prefix: None,
-                    reads,
-                    follow: false,
-                    must_quote: false,
-                },
-            )?;
+            add(roles, place, Role { reads, ..Role::new(name, kind, step) })?;
         }
         Ok(())
     }
 }
 
+pub(super) fn is_role_name(name: &str) -> bool {
+    // `readme` would collide with a publication's overview where file names ignore case.
+    is_plain_name(name) && !name.contains('.') && name == name.to_lowercase() && name != "readme"
+}
+
 fn add(roles: &mut Vec<Role>, place: &str, role: Role) -> Result<(), String> {
     let name = &role.name;
-    // `readme` would collide with a publication's overview where file names ignore case.
-    if !is_plain_name(name) || name.contains('.') || *name != name.to_lowercase() || name == "readme" {
+    if !is_role_name(name) {
         return Err(format!(
             "{place}: `{name}` cannot name a role; use lower-case letters, digits, `-` and `_`"
         ));

@@ -2,12 +2,14 @@
 
 mod definition;
 mod folder;
+mod stages;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 pub use folder::{built_in, common, find};
+pub use stages::{Section, Stage};
 
 use crate::error::advise;
 use crate::text::commas;
@@ -22,6 +24,13 @@ pub enum Kind {
     Document,
     Reconciliation,
     Verification,
+}
+
+impl Kind {
+    /// What `job.json` calls it.
+    pub fn of_job(self) -> Self {
+        if self == Self::Document { Self::Report } else { self }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -41,6 +50,19 @@ pub struct Role {
 }
 
 impl Role {
+    fn new(name: String, kind: Kind, step: usize) -> Self {
+        Self {
+            title: name.clone(),
+            name,
+            kind,
+            step,
+            prefix: None,
+            reads: Vec::new(),
+            follow: false,
+            must_quote: false,
+        }
+    }
+
     pub fn file(&self) -> String {
         file_of(&self.name)
     }
@@ -58,7 +80,7 @@ pub fn file_of(name: &str) -> String {
     if name.contains('.') { format!("{FILES}{name}") } else { format!("{name}.md") }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Workflow {
     pub description: String,
     /// Step by step, each role after all that it reads.
@@ -68,6 +90,10 @@ pub struct Workflow {
     /// Whether a run makes no sense without a request.
     pub needs_request: bool,
     preamble: Option<String>,
+    /// For transcripts, one for each step; the role that checks meaning; and the run's sections.
+    pub stages: Vec<Stage>,
+    pub meaning: Option<String>,
+    pub sections: Vec<Section>,
     /// The definition and the instructions, which a run keeps a copy of.
     pub files: BTreeMap<String, String>,
 }
@@ -77,22 +103,30 @@ impl Workflow {
         self.roles.iter().find(|role| role.name == name)
     }
 
-    /// The role that the user names, or an error that lists the roles.
-    pub fn require_role(&self, name: &str) -> anyhow::Result<&Role> {
-        let help = || {
-            format!(
-                "the roles are {}",
-                commas(self.roles.iter().map(|role| &role.title).collect::<BTreeSet<_>>())
-            )
-        };
-        self.roles
-            .iter()
-            .find(|role| role.title == name)
-            .ok_or_else(|| advise(format!("`{name}` is no role of this workflow"), help()))
+    /// All that a worker can be given for.
+    pub fn titles(&self) -> BTreeSet<&str> {
+        let roles = self.roles.iter().map(|role| &role.title).filter(|title| !title.is_empty());
+        roles
+            .chain(self.stages.iter().map(|stage| &stage.name))
+            .chain(&self.meaning)
+            .map(String::as_str)
+            .collect()
+    }
+
+    pub fn require_title(&self, name: &str) -> anyhow::Result<()> {
+        let help = format!("the roles are {}", commas(self.titles()));
+        self.titles()
+            .contains(name)
+            .then_some(())
+            .ok_or_else(|| advise(format!("`{name}` is no role of this workflow"), help))
     }
 
     pub fn reviews_documents(&self) -> bool {
-        self.roles.iter().any(|role| role.kind == Kind::Document)
+        !self.corrects_transcripts() && !self.writes_reports()
+    }
+
+    pub fn writes_reports(&self) -> bool {
+        self.roles.first().is_some_and(|role| role.kind != Kind::Document)
     }
 
     /// Gives each document a role of its own, in place of the author's.

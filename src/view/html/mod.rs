@@ -6,7 +6,7 @@ mod prose;
 use std::fmt::Display;
 
 use crate::audit::words::{Hunk, Mark, Piece};
-use crate::audit::{Dossier, Edits, Fate, Life, Moment, Trail};
+use crate::audit::{Disposition, Dossier, Edits, Fate, Ledger, Life, Moment, Row, Trail};
 use crate::text::count;
 use prose::Prose;
 
@@ -23,8 +23,13 @@ type Part = (String, String, String);
 pub fn page(dossier: &Dossier) -> String {
     let prose = Prose::new(dossier);
     let part = |anchor: &str, title: &str, body| (anchor.to_owned(), title.to_owned(), body);
-    let mut parts: Vec<Part> = vec![part("limits", "Limits", limits(dossier, &prose))];
-    parts.extend(dossier.trail.as_ref().map(|trail| part("run", "The run", picture::draw(trail))));
+    let mut parts: Vec<Part> = match &dossier.ledger {
+        Some(edits) => vec![part("ledger", "Edits", ledger(edits))],
+        None => vec![
+            part("limits", "Limits", limits(dossier, &prose)),
+            part("run", "The run", dossier.trail.iter().map(picture::draw).collect()),
+        ],
+    };
     for (role, text) in &dossier.reports {
         parts.push(part(&format!("report-{role}"), role, prose.report(without_title(role, text))));
     }
@@ -76,6 +81,9 @@ fn standing(dossier: &Dossier) -> String {
         Some(why) => format!(r#"<span class="badge bad">Not accepted</span> {}."#, escape(why)),
         None => r#"<span class="badge good">Accepted</span>"#.to_owned(),
     };
+    if let Some(ledger) = &dossier.ledger {
+        return format!("<p>{badge} {}</p>\n", escape(super::ledger::totals(ledger)));
+    }
     let raised = dossier.trail.as_ref().map_or("published without its history".to_owned(), |trail| {
         format!("{} raised", count(trail.blockers.len(), "blocker"))
     });
@@ -125,6 +133,26 @@ fn edits(edits: &Edits) -> String {
         hunks.iter().map(hunk).collect::<String>()
     };
     edits.iter().map(file).collect()
+}
+
+fn ledger(ledger: &Ledger) -> String {
+    let row = |row: &Row| {
+        format!(
+            "<div class=\"hunk\" id=\"{id}\"><span class=\"badge {}\">{id} {}</span> <small>{}, {}: {}</small><pre>{}</pre></div>\n",
+            if row.disposition == Disposition::Applied { "good" } else { "doubt" },
+            row.disposition,
+            escape(super::ledger::place(row)),
+            escape(&row.stage),
+            escape(&row.reason),
+            marked(&super::ledger::change(row)),
+            id = row.id,
+        )
+    };
+    let skipped = ledger
+        .skipped_stages
+        .iter()
+        .map(|stage| format!("<p class=\"quiet\">{} was skipped: it had no model.</p>\n", escape(stage)));
+    ledger.edits.iter().map(row).chain(skipped).collect()
 }
 
 /// The blockers that one job answered stand together, beside what that job changed.

@@ -1,14 +1,14 @@
-//! The tool loop: one launch's conversation, from the prompt to a submission.
+//! One launch's conversation: a loop of tools up to a submission, or a single reply to a schema.
 
 use serde_json::{Value, json};
 
 use super::session::Session;
 use super::tools::{self, Toolbox};
 use super::truncation::Gauge;
-use super::wire::{Reply, Setup, Stop, Wire};
+use super::wire::{Means, Reply, Setup, Stop, Wire};
 use super::{Model, Provider};
 use crate::text::{count, fold};
-use crate::worker::{Failure, Launch};
+use crate::worker::{Exchange, Failure, Launch, Message, REPLY};
 use crate::workflow::common;
 
 /// How often a model that stops without submitting is reminded.
@@ -29,23 +29,56 @@ pub struct Conversation<'a> {
 impl<'a> Conversation<'a> {
     pub fn new(model: &'a Model, launch: &'a Launch<'a>) -> Self {
         let (endpoint, profile) = (&model.client.endpoint, &model.profile);
-        let system = [Some(common("tools")), profile.system_prompt.as_deref()]
+        let (role, means) = match &launch.exchange {
+            Some(exchange) => {
+                ("You reply with one JSON document, and nothing else.", Means::Schema(&exchange.schema))
+            }
+            None => (common("tools"), Means::Tools(tools::definitions())),
+        };
+        let system = [Some(role), profile.system_prompt.as_deref()]
             .into_iter()
             .flatten()
             .collect::<Vec<_>>()
             .join("\n");
         let (wire, mut gauge) = (endpoint.api.wire(), Gauge::default());
         gauge.add(&system);
-        let setup = Setup { endpoint, profile, system, tools: tools::definitions() };
+        let setup = Setup { endpoint, profile, system, means };
         Self { model, launch, wire, setup, items: Vec::new(), session: Session::new(model, launch), gauge }
     }
 
     pub async fn hold(mut self) -> Result<(), Failure> {
+        self.launch.log(&self.model.secrets, || json!({ "request": self.wire.request(&self.setup, &[]) }));
+        match &self.launch.exchange {
+            Some(exchange) => self.reply(exchange).await,
+            None => self.use_tools().await,
+        }
+    }
+
+    async fn reply(&mut self, exchange: &Exchange) -> Result<(), Failure> {
+        for message in &exchange.messages {
+            match message {
+                Message::User { stable, text } => self.say(stable, text),
+                // Providers refuse an empty message.
+                Message::Model(text) => {
+                    let content = if text.trim().is_empty() { "(nothing)" } else { text };
+                    self.append(vec![json!({ "role": "assistant", "content": content })]);
+                }
+            }
+        }
+        let Reply { items, text, .. } = self.ask().await?;
+        self.append(items);
+        crate::files::write(
+            &self.launch.folder.join("out").join(REPLY),
+            self.model.secrets.redact_report(&text),
+        )
+        .map_err(|error| Failure::lasting(format!("{error:#}")))
+    }
+
+    async fn use_tools(&mut self) -> Result<(), Failure> {
         self.require_tool_support().await?;
         let prompt = std::fs::read_to_string(self.launch.folder.join("prompt.md"));
         let prompt = prompt.map_err(|error| Failure::lasting(format!("cannot read the prompt: {error}")))?;
         let (stable, rest) = prompt.split_at_checked(self.launch.stable_bytes).unwrap_or(("", &prompt));
-        self.launch.log(&self.model.secrets, || json!({ "request": self.wire.request(&self.setup, &[]) }));
         self.say(stable, rest);
 
         let (mut toolbox, mut reminders) = (Toolbox::new(self.launch, &self.model.secrets), 0);

@@ -145,11 +145,13 @@ impl<'a> Session<'a> {
             }
             Class::Unauthorised if self.model.client.endpoint.key.is_none() => {
                 let name = &self.model.profile.name;
-                Failure::lasting(format!(
-                    "{message}; no key was sent: name its variable with correx.worker.{name}.keyEnv"
-                ))
+                Failure::new(
+                    Outlook::Unauthorised,
+                    format!("{message}; no key was sent: name its variable with correx.worker.{name}.keyEnv"),
+                )
             }
-            Class::Unauthorised | Class::Loading | Class::Final => Failure::lasting(message),
+            Class::Unauthorised => Failure::new(Outlook::Unauthorised, message),
+            Class::Loading | Class::Final => Failure::lasting(message),
         }
     }
 }

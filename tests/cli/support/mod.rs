@@ -2,6 +2,7 @@
 
 mod fake;
 mod script;
+mod stages;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use tempfile::TempDir;
 
 pub use fake::*;
 pub use script::*;
+pub use stages::*;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_git-correx");
 

@@ -26,7 +26,7 @@ impl Wire for Chat {
 
     fn request(
         &self,
-        Setup { endpoint, profile, system, tools }: &Setup<'_>,
+        Setup { endpoint, profile, system, means }: &Setup<'_>,
         conversation: &[Value],
     ) -> Value {
         let tool = |Tool { name, description, parameters }: &Tool| json!({ "type": "function", "function": { "name": name, "description": description, "parameters": parameters } });
@@ -37,12 +37,17 @@ impl Wire for Chat {
         let mut body = json!({
             "model": profile.model,
             "messages": Vec::from_iter([&system].into_iter().chain(conversation)),
-            "tools": Vec::from_iter(tools.iter().map(tool)),
+            "tools": means.tools(tool),
+            "response_format": means.schema().map(|schema| json!({ "type": "json_schema", "json_schema": { "name": "reply", "strict": true, "schema": schema } })),
             "stream": true,
             "stream_options": { "include_usage": true },
             "temperature": profile.temperature,
             limit: profile.max_output_tokens,
         });
+        // Otherwise OpenRouter may pick a provider that ignores the schema.
+        if endpoint.provider == Provider::OpenRouter && means.schema().is_some() {
+            body["provider"] = json!({ "require_parameters": true });
+        }
         match &profile.effort {
             Some(effort) if endpoint.provider == Provider::OpenRouter => {
                 body["reasoning"] = json!({ "effort": effort })

@@ -2,7 +2,8 @@
 //!
 //! A request has three of the four cache marks that are allowed, all with one lifetime: after
 //! the system prompt, after the stable part of the job's prompt, and the top-level one, which
-//! follows the end of the conversation without changing any message in it.
+//! follows the end of the conversation without changing any message in it. A repair's instruction
+//! has the fourth.
 
 use std::ops::ControlFlow;
 
@@ -45,15 +46,17 @@ impl Wire for Messages {
 
     fn request(&self, setup: &Setup<'_>, conversation: &[Value]) -> Value {
         let tool = |Tool { name, description, parameters }: &Tool| json!({ "name": name, "description": description, "input_schema": parameters });
+        let format = setup.means.schema().map(|schema| json!({ "type": "json_schema", "schema": schema }));
+        let output = without_unset(json!({ "effort": setup.profile.effort, "format": format }));
         without_unset(json!({
             "model": setup.profile.model,
             "max_tokens": setup.profile.max_output_tokens.unwrap_or(MAX_TOKENS),
             "system": [text_block(&setup.system, cache_mark(setup))],
             "messages": conversation,
-            "tools": Vec::from_iter(setup.tools.iter().map(tool)),
+            "tools": setup.means.tools(tool),
             "stream": true,
             "cache_control": cache_mark(setup),
-            "output_config": setup.profile.effort.as_ref().map(|effort| json!({ "effort": effort })),
+            "output_config": Some(output).filter(|output| *output != json!({})),
             "temperature": setup.profile.temperature,
         }))
     }

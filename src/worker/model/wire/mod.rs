@@ -52,13 +52,28 @@ pub struct Tool {
     pub parameters: Value,
 }
 
-/// All of a request but its conversation. It has no place for an output schema: servers that
-/// are given one beside tools either refuse the request or silently drop the tools.
+/// Never both: servers that get a schema beside tools refuse the request, or silently drop the tools.
+pub enum Means<'a> {
+    Tools(Vec<Tool>),
+    Schema(&'a Value),
+}
+
+impl Means<'_> {
+    fn tools(&self, spell: impl Fn(&Tool) -> Value) -> Value {
+        if let Self::Tools(tools) = self { tools.iter().map(spell).collect() } else { Value::Null }
+    }
+
+    fn schema(&self) -> Option<&Value> {
+        if let Self::Schema(schema) = self { Some(schema) } else { None }
+    }
+}
+
+/// All of a request but its conversation.
 pub struct Setup<'a> {
     pub endpoint: &'a Endpoint,
     pub profile: &'a Profile,
     pub system: String,
-    pub tools: Vec<Tool>,
+    pub means: Means<'a>,
 }
 
 pub struct Call {
@@ -238,9 +253,9 @@ mod tests {
         let calls: Vec<_> =
             elements(&message["tool_calls"]).map(|call| call["function"].to_string()).collect();
         let expected = [
-            r#"{"arguments":"{\"path\":1}","name":"read"}"#,
-            r#"{"arguments":"","name":"list"}"#,
-            r#"{"arguments":"{}","name":"submit"}"#,
+            r#"{"name":"read","arguments":"{\"path\":1}"}"#,
+            r#"{"name":"list","arguments":""}"#,
+            r#"{"name":"submit","arguments":"{}"}"#,
         ];
         assert_eq!(calls, expected);
     }

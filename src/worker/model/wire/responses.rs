@@ -21,14 +21,15 @@ impl Wire for Responses {
             .collect()
     }
 
-    fn request(&self, Setup { profile, system, tools, .. }: &Setup<'_>, conversation: &[Value]) -> Value {
+    fn request(&self, Setup { profile, system, means, .. }: &Setup<'_>, conversation: &[Value]) -> Value {
         // Strict mode would make every optional argument required.
         let tool = |Tool { name, description, parameters }: &Tool| json!({ "type": "function", "name": name, "description": description, "parameters": parameters, "strict": false });
         without_unset(json!({
             "model": profile.model,
             "instructions": system,
             "input": conversation,
-            "tools": Vec::from_iter(tools.iter().map(tool)),
+            "tools": means.tools(tool),
+            "text": means.schema().map(|schema| json!({ "format": { "type": "json_schema", "name": "reply", "strict": true, "schema": schema } })),
             "stream": true,
             // With nothing stored, reasoning survives a turn only if we carry it.
             "store": false,

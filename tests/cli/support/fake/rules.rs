@@ -20,6 +20,7 @@ pub fn violations(request: &Request, earlier: &[Request]) -> Vec<String> {
         &body["text"]["format"],
         &body["output_config"]["format"],
     ];
+    let has_tools = body["tools"].as_array().is_some_and(|tools| !tools.is_empty());
     let continues = |before: &Request| {
         let same_setup = ["tools", "system", "instructions"].iter().all(|key| before.body[key] == body[key]);
         same_setup && before.turn() + 1 == request.turn() && items.starts_with(before.items())
@@ -27,10 +28,15 @@ pub fn violations(request: &Request, earlier: &[Request]) -> Vec<String> {
     let mut rules = vec![
         (body["stream"] == true, "it is streamed"),
         (body.as_object().unwrap().values().all(|value| !value.is_null()), "no parameter is null"),
-        (body["tools"].as_array().is_some_and(|tools| !tools.is_empty()), "it has tools"),
-        (schemas.iter().all(|schema| schema.is_null()), "it has no schema beside its tools"),
-        (request.turn() == 0 || earlier.iter().any(continues), "it only appends to the request before"),
-        (occurrences(SIGNATURE) == request.turn(), "each turn keeps its signed reasoning"),
+        (
+            has_tools == schemas.iter().all(|schema| schema.is_null()),
+            "it has tools or a schema, and not both",
+        ),
+        (
+            !has_tools || request.turn() == 0 || earlier.iter().any(continues),
+            "it only appends to the request before",
+        ),
+        (!has_tools || occurrences(SIGNATURE) == request.turn(), "each turn keeps its signed reasoning"),
         (calls == request.results().len(), "each call has its result"),
     ];
     match request.format {

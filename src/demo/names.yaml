@@ -1,0 +1,8 @@
+terms:
+  - name: Quillfeather
+  - name: Kubernetes
+    misheard: [cube are netties]
+  - name: PostgreSQL
+    aliases: [Postgres]
+  - name: Grafana
+  - name: York

@@ -1,0 +1,117 @@
+//! Gives corrected transcripts back: over their originals, or where the user says.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::engine::{Desk, Event, Run, Settings};
+use crate::error::advise;
+use crate::files;
+use crate::git::hash_blob;
+use crate::id::Id;
+
+type Contents = BTreeMap<String, Vec<u8>>;
+
+pub struct Delivery {
+    pub written: Vec<String>,
+    /// The edits that were left out too, because they rested on one that the user dropped.
+    pub also_dropped: Vec<String>,
+}
+
+/// The file that each transcript goes to. With several, `output` is a folder.
+pub fn destinations(
+    originals: &BTreeMap<String, PathBuf>,
+    output: &Path,
+) -> Result<BTreeMap<String, PathBuf>> {
+    let is_folder =
+        originals.len() > 1 || output.is_dir() || output.as_os_str().as_encoded_bytes().ends_with(b"/");
+    ensure!(
+        !is_folder || !output.is_file(),
+        "{} is a file; several transcripts need a folder",
+        output.display()
+    );
+    ensure!(!output.ends_with("-"), "a transcript is written to a file, and not to standard output");
+    Ok(originals
+        .keys()
+        .map(|name| (name.clone(), if is_folder { output.join(name) } else { output.to_owned() }))
+        .collect())
+}
+
+/// `except` names edits such as `E3`. No original is replaced if any has changed since.
+pub fn deliver(run: &Run<'_>, output: Option<&Path>, except: &[String]) -> Result<Delivery> {
+    let (mut settings, id) = (Settings::load(run.repo, &run.id)?, &run.id);
+    let (contents, also_dropped) = corrected(run, except)?;
+    let targets = match output {
+        Some(output) => {
+            destinations(&contents.keys().map(|name| (name.clone(), PathBuf::new())).collect(), output)?
+        }
+        None => settings.originals.clone(),
+    };
+    let elsewhere = format!("`git correx apply {id} -o PATH` writes it elsewhere");
+    let mut due = Vec::new();
+    for (name, bytes) in &contents {
+        let path = targets
+            .get(name)
+            .ok_or_else(|| advise(format!("this clone does not know where {name} came from"), &elsewhere))?;
+        let is_original =
+            settings.originals.get(name).is_some_and(|it| it.canonicalize().ok() == path.canonicalize().ok());
+        if is_original && path.exists() {
+            let found = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+            let blob = hash_blob(&found, &run.tip)?;
+            if found == *bytes {
+                continue;
+            } else if !versions(run, name).chain(&settings.delivered).any(|known| *known == blob) {
+                return Err(advise(
+                    format!(
+                        "nothing is written, because {} has changed since the run read it",
+                        path.display()
+                    ),
+                    elsewhere,
+                ));
+            }
+        }
+        due.push((path, bytes));
+    }
+    settings
+        .delivered
+        .extend(due.iter().map(|(_, bytes)| hash_blob(bytes, &run.tip)).collect::<Result<Vec<_>>>()?);
+    settings.save(run.repo, id)?;
+    due.iter().try_for_each(|(path, bytes)| files::replace(path, bytes))?;
+    let here = std::env::current_dir()?;
+    let written =
+        due.iter().map(|(path, _)| path.strip_prefix(&here).unwrap_or(path).to_string_lossy().into_owned());
+    Ok(Delivery { written: written.collect(), also_dropped })
+}
+
+fn versions<'a>(run: &'a Run<'_>, name: &'a str) -> impl Iterator<Item = &'a Id> {
+    run.entries.iter().filter_map(move |entry| match &entry.event {
+        Event::Imported { reports: versions, .. } | Event::StageApplied { transcripts: versions, .. } => {
+            versions.get(name)
+        }
+        _ => None,
+    })
+}
+
+fn corrected(run: &Run<'_>, except: &[String]) -> Result<(Contents, Vec<String>)> {
+    if except.is_empty() {
+        let stored =
+            run.state.versions.iter().map(|(name, it)| Ok((name.clone(), run.repo.bytes(&it.blob)?)));
+        return Ok((stored.collect::<Result<_>>()?, Vec::new()));
+    }
+    let steps = 0..run.workflow.stages.len();
+    let applied = steps.clone().flat_map(|step| run.proposals(step)).filter(|it| it.is_applied());
+    let applied = BTreeSet::from_iter(applied.map(|it| it.number));
+    let number = |id: &String| {
+        let number =
+            id.trim().trim_start_matches(['E', 'e']).parse().ok().filter(|number| applied.contains(number));
+        number.ok_or_else(|| {
+            advise(format!("{id} is no applied edit"), format!("`git correx log {}` lists them", run.id))
+        })
+    };
+    let (except, mut desk) = (except.iter().map(number).collect::<Result<_>>()?, Desk::original(run)?);
+    let also_dropped =
+        steps.flat_map(|_| desk.advance(run, &except)).map(|number| format!("E{number}")).collect();
+    let names = run.method.transcripts.iter().map(|given| given.name.clone());
+    Ok((names.zip(desk.transcripts.iter().map(|transcript| transcript.bytes())).collect(), also_dropped))
+}

@@ -1,0 +1,63 @@
+//! How alike two runs of words are, in spelling and in sound.
+
+use std::cell::OnceCell;
+
+use rphonetic::{DoubleMetaphone, Encoder};
+
+use super::words::Word;
+
+/// Up to 64 characters, as a set of positions for each. Rare characters share a set.
+struct Letters {
+    classes: Vec<usize>,
+    positions: [u64; 61],
+}
+
+impl Letters {
+    fn of(text: &str) -> Self {
+        let (classes, mut positions) =
+            (Vec::from_iter(text.chars().take(64).map(|c| c as usize % 61)), [0; 61]);
+        classes.iter().enumerate().for_each(|(at, class)| positions[*class] |= 1 << at);
+        Self { classes, positions }
+    }
+
+    /// The share of both that their longest common subsequence covers, by Hyyrö's bit-parallel method.
+    fn overlap(&self, other: &Self) -> f64 {
+        let mut row = u64::MAX;
+        for class in &self.classes {
+            let matches = row & other.positions[*class];
+            row = row.wrapping_add(matches) | (row - matches);
+        }
+        f64::from(2 * row.count_zeros()) / (self.classes.len() + other.classes.len()).max(1) as f64
+    }
+}
+
+pub struct Shape {
+    /// Its letters and digits, in lower case.
+    pub key: String,
+    pub length: usize,
+    spelling: Letters,
+    /// Most runs are too far from any name for their sound to matter.
+    sound: OnceCell<Letters>,
+}
+
+pub fn sound_of(key: &str) -> String {
+    DoubleMetaphone::new(None).encode(&String::from_iter(key.chars().filter(char::is_ascii_alphabetic)))
+}
+
+impl Shape {
+    pub fn of(words: &[Word]) -> Self {
+        let key = String::from_iter(words.iter().map(|word| word.key.as_str()));
+        Self { spelling: Letters::of(&key), sound: OnceCell::new(), length: key.chars().count(), key }
+    }
+
+    pub fn likeness_of_spelling(&self, other: &Self) -> f64 {
+        self.spelling.overlap(&other.spelling)
+    }
+
+    /// From 0 to 1: the mean of the likeness of spelling and of sound.
+    pub fn likeness(&self, other: &Self) -> f64 {
+        let [own, theirs] = [self, other].map(|it| it.sound.get_or_init(|| Letters::of(&sound_of(&it.key))));
+        let spelling = self.likeness_of_spelling(other);
+        if own.classes.is_empty() { spelling } else { (spelling + own.overlap(theirs)) / 2.0 }
+    }
+}

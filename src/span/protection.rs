@@ -1,0 +1,60 @@
+//! No edit may cost a glossary's term a mention, or its capitals.
+
+use std::collections::BTreeMap;
+
+use super::glossary::Glossary;
+use super::proposal::{Code, Finding};
+
+#[derive(Default)]
+struct Tally<'g> {
+    mentions: usize,
+    well_cased: usize,
+    /// For each spelling: its mentions, and those of them that have its case.
+    spellings: BTreeMap<&'g str, [usize; 2]>,
+    end: usize,
+}
+
+/// With `stutters`, a name that is said again at once counts once.
+fn tally<'g>(glossary: &'g Glossary, text: &str, stutters: bool) -> BTreeMap<usize, Tally<'g>> {
+    let mut tallies = BTreeMap::<_, Tally<'_>>::new();
+    for mention in glossary.spellings.find(text) {
+        let tally = tallies.entry(mention.term).or_default();
+        // `Mira` inside `Captain Mira` is the same mention.
+        let Some(between) = text.get(tally.end..mention.span.start) else { continue };
+        tally.end = mention.span.end;
+        if !(stutters
+            && tally.mentions > 0
+            && between.chars().all(|c| c.is_whitespace() || ",-–—….".contains(c)))
+        {
+            let is_well_cased = usize::from(text[mention.span] == *mention.spelling);
+            let [mentions, well_cased] = tally.spellings.entry(mention.spelling).or_default();
+            (*mentions, *well_cased) = (*mentions + 1, *well_cased + is_well_cased);
+            (tally.mentions, tally.well_cased) = (tally.mentions + 1, tally.well_cased + is_well_cased);
+        }
+    }
+    tallies
+}
+
+/// A lost mention comes before lost capitals, and of several spellings the first in the alphabet is named.
+pub fn violation(glossary: &Glossary, before: &str, after: &str, stutters: bool) -> Option<Finding> {
+    let before = tally(glossary, before, stutters);
+    if before.is_empty() {
+        return None;
+    }
+    let (after, none) = (tally(glossary, after, stutters), Tally::default());
+    let losses = before.iter().filter_map(|(term, was)| {
+        let is = after.get(term).unwrap_or(&none);
+        let kind =
+            [is.mentions < was.mentions, is.well_cased < was.well_cased].iter().position(|lost| *lost)?;
+        let left = |spelling| is.spellings.get(spelling).map_or(0, |counts| counts[kind]);
+        Some((kind, *was.spellings.iter().find(|(spelling, counts)| left(*spelling) < counts[kind])?.0))
+    });
+    Some(match losses.min()? {
+        (0, spelling) => {
+            Finding::new(Code::ProtectedIdentity, format!("it removes a mention of `{spelling}`"))
+        }
+        (_, spelling) => {
+            Finding::new(Code::ProtectedCapitalisation, format!("it changes the capitals of `{spelling}`"))
+        }
+    })
+}

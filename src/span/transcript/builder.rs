@@ -1,0 +1,87 @@
+//! Gathers segments and their copies, for every format.
+
+use std::ops::Range;
+
+use super::glyph::Escape;
+use super::{Place, Segment};
+
+/// Longer speech is cut at the next sentence's end, then at a space, then anywhere. Work on a
+/// proposal grows with its segment, so this keeps a file of one long line linear.
+const LONG: [usize; 3] = [600, 1200, 1800];
+
+pub struct Builder<'a> {
+    pub raw: &'a str,
+    pub escape: Escape,
+    pub segments: Vec<Segment>,
+    pub stale_copies: Vec<&'static str>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(raw: &'a str, escape: Escape) -> Self {
+        Self { raw, escape, segments: Vec::new(), stale_copies: Vec::new() }
+    }
+
+    /// Adds new speech. Returns the indexes of its segments.
+    pub fn add(
+        &mut self,
+        place: &[Range<usize>],
+        speaker: Option<&str>,
+        start: Option<&str>,
+    ) -> Range<usize> {
+        let (first, mut texts) = (self.segments.len(), Vec::new());
+        let mut text = String::new();
+        for (c, _) in self.escape.glyphs(self.raw, place) {
+            let ends_sentence =
+                text.ends_with(['。', '？', '！']) || (c == ' ' && text.ends_with(['.', '?', '!']));
+            if LONG
+                .iter()
+                .zip([ends_sentence, c == ' ', true])
+                .any(|(&long, may_cut)| may_cut && text.len() >= long)
+            {
+                texts.push(std::mem::take(&mut text));
+            }
+            text.push(c);
+        }
+        let texts = texts.iter().chain([&text]).map(|text| text.trim()).filter(|text| !text.is_empty());
+        self.segments.extend(texts.map(|text| Segment {
+            text: text.to_owned(),
+            speaker: speaker.map(str::to_owned),
+            start: start.map(str::to_owned),
+            ..Segment::default()
+        }));
+        self.copy(place, first..self.segments.len());
+        first..self.segments.len()
+    }
+
+    /// Takes a place for another copy of some segments, if whitespace aside it has their text.
+    pub fn copy(&mut self, place: &[Range<usize>], of: Range<usize>) -> bool {
+        let mut glyphs = self.escape.glyphs(self.raw, place);
+        let mut copy_of = |segment: &Segment| {
+            let mut copy = Place::new();
+            for wanted in segment.text.chars().filter(|c| !c.is_whitespace()) {
+                loop {
+                    let (c, bytes) = glyphs.next().filter(|(c, _)| *c == wanted || c.is_whitespace())?;
+                    match copy.last_mut() {
+                        Some(last) if last.end == bytes.start => last.end = bytes.end,
+                        None if c != wanted => {}
+                        _ => copy.push(bytes),
+                    }
+                    if c == wanted {
+                        break;
+                    }
+                }
+            }
+            Some(copy)
+        };
+        let copies: Option<Vec<_>> = self.segments[of.clone()].iter().map(&mut copy_of).collect();
+        let Some(copies) = copies.filter(|_| glyphs.all(|(c, _)| c.is_whitespace())) else { return false };
+        self.segments[of].iter_mut().zip(copies).for_each(|(segment, copy)| segment.copies.push(copy));
+        true
+    }
+
+    /// Where a part of the file lies in it.
+    pub fn range_of(&self, part: &str) -> Range<usize> {
+        let start = part.as_ptr().addr() - self.raw.as_ptr().addr();
+        start..start + part.len()
+    }
+}

@@ -1,0 +1,145 @@
+//! The formats that are made of lines: SRT, WebVTT and plain text.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use anyhow::{Result, bail, ensure};
+use regex::Regex;
+
+use super::Place;
+use super::builder::Builder;
+use super::glyph::Escape;
+use super::label;
+use crate::span::pattern;
+
+static TIMING: LazyLock<Regex> = LazyLock::new(|| {
+    let time = r"[0-9]+:[0-9]{1,2}(?::[0-9]{1,2})?(?:[.,:][0-9]+)?";
+    pattern(&format!(r"^\s*({time})\s*-->\s*{time}(?:\s|$)"))
+});
+
+struct Cue<'a> {
+    start: &'a str,
+    lines: Vec<&'a str>,
+}
+
+fn lines(raw: &str) -> impl Iterator<Item = &str> {
+    let ended = raw.trim_start_matches('\u{feff}').split('\n');
+    ended.flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'))
+}
+
+pub fn begins_with_cue(body: &str) -> bool {
+    lines(body).take(2).any(|line| TIMING.is_match(line))
+}
+
+pub fn read_plain(builder: &mut Builder<'_>) {
+    let spoken = || lines(builder.raw).filter(|line| !line.trim().is_empty());
+    let loosely = label::are_usual(spoken());
+    for label in Vec::from_iter(spoken().map(|line| label::split(line, loosely))) {
+        builder.add(&[builder.range_of(label.rest)], label.speaker, None);
+    }
+}
+
+fn cues(raw: &str, is_vtt: bool) -> Result<Vec<Cue<'_>>> {
+    static LIKE_TIMING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"[0-9]:[0-9].*-->|-->.*[0-9]:[0-9]|^\s*[0-9]+:[0-9:]+[.,][0-9]+[\s–—>-]+[0-9]+:")
+    });
+    static ASIDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)"));
+    let (lines, mut cues) = (Vec::from_iter(lines(raw)), Vec::<Cue<'_>>::new());
+    let (mut in_cue, mut in_aside, mut after_blank) = (false, false, true);
+    for (line, number) in lines.iter().zip(1..) {
+        let begins_block = std::mem::replace(&mut after_blank, line.trim().is_empty());
+        if let Some(start) = TIMING.captures(line).and_then(|timing| timing.get(1)) {
+            cues.push(Cue { start: start.as_str(), lines: Vec::new() });
+            (in_cue, in_aside) = (true, false);
+            continue;
+        }
+        // An SRT cue runs up to the next, and a WebVTT cue up to an empty line.
+        let has_text = cues.last().is_some_and(|cue| !cue.lines.is_empty());
+        if is_vtt && line.is_empty() {
+            (in_cue, in_aside) = (in_cue && !has_text, false);
+        }
+        in_aside |= is_vtt && begins_block && ASIDE.is_match(line);
+        if after_blank || in_aside {
+            continue;
+        }
+        let is_broken = |line: &str| LIKE_TIMING.is_match(line) || (is_vtt && line.contains("-->"));
+        ensure!(
+            !is_broken(line),
+            "line {number}: these are no times of a cue, such as `00:00:01.000 --> 00:00:02.500`"
+        );
+        let is_number = !is_vtt && line.trim().bytes().all(|byte| byte.is_ascii_digit());
+        let skips_blanks = is_number && begins_block;
+        let next = lines[number..].iter().find(|next| !skips_blanks || !next.trim().is_empty());
+        let may_be_name = is_number
+            || (begins_block && (has_text || lines[..number - 1].last().is_none_or(|it| it.is_empty())));
+        match cues.last_mut().filter(|_| in_cue) {
+            _ if may_be_name && next.is_some_and(|next| TIMING.is_match(next) || is_broken(next)) => {}
+            _ if skips_blanks && has_text => bail!("line {number}: this cue has no times"),
+            Some(cue) => cue.lines.push(line),
+            None => ensure!(is_vtt, "line {number}: this text comes before any cue's times"),
+        }
+    }
+    Ok(cues)
+}
+
+/// One speaker's lines of a cue.
+struct Speech<'a> {
+    place: Place,
+    speaker: Option<&'a str>,
+    /// Whether it has a word's time, or an underlined word.
+    is_marked: bool,
+}
+
+pub fn read(builder: &mut Builder<'_>) -> Result<()> {
+    static WORD_TIME: LazyLock<Regex> = LazyLock::new(|| pattern(r"<[0-9]+:[0-9:.]+><c[>.]"));
+    let cues = cues(builder.raw, builder.escape == Escape::WebVtt)?;
+    let loosely = label::are_usual(cues.iter().filter_map(|cue| cue.lines.first().copied()));
+    // YouTube shows a line with its words' times, and then twice more as it rolls up.
+    // Whisper's highlighting repeats a cue for each word that it underlines.
+    let rolls = WORD_TIME.is_match(builder.raw);
+    let (mut last, mut last_is_marked) = (0..0, false);
+    for cue in &cues {
+        for Speech { place, speaker, is_marked } in speeches(builder, cue, loosely, rolls) {
+            let may_repeat = if rolls { !is_marked } else { is_marked || last_is_marked };
+            if !(may_repeat && builder.copy(&place, last.clone())) {
+                last = builder.add(&place, speaker, Some(cue.start));
+            }
+            last_is_marked = is_marked;
+        }
+    }
+    Ok(())
+}
+
+fn speeches<'a>(builder: &Builder<'a>, cue: &Cue<'a>, loosely: bool, rolls: bool) -> Vec<Speech<'a>> {
+    static TAGS: LazyLock<[Regex; 2]> =
+        LazyLock::new(|| [r"</?[A-Za-z][^<>]*>|\{[^{}]*\}", r"<[^>]*>?"].map(pattern));
+    static VOICE: LazyLock<Regex> = LazyLock::new(|| pattern(r"<v[^ >]* ([^>]*)>"));
+    let (tags, mut speeches) =
+        (&TAGS[usize::from(builder.escape == Escape::WebVtt)], Vec::<Speech<'a>>::new());
+    let mut line_break = 0..0;
+    for (index, line) in cue.lines.iter().enumerate() {
+        let mut parts = Vec::from_iter(tags.split(line).skip_while(|part| part.trim().is_empty()));
+        let voice = VOICE.captures(line).and_then(|voice| Some(voice.get(1)?.as_str()));
+        let label = label::split(parts.first().unwrap_or(&&line[..0]), loosely && index == 0);
+        parts.splice(..parts.len().min(1), [label.rest]);
+        parts.last_mut().into_iter().for_each(|last| *last = last.trim_end());
+        let place = parts.iter().map(|part| builder.range_of(part));
+        let is_marked = line.contains(if rolls { "><c" } else { "<u>" });
+        match speeches.last_mut().filter(|_| !rolls && !label.is_turn && voice.is_none()) {
+            Some(speech) => {
+                speech.place.extend([line_break].into_iter().chain(place));
+                speech.is_marked |= is_marked;
+            }
+            None => {
+                speeches.push(Speech { place: place.collect(), speaker: voice.or(label.speaker), is_marked })
+            }
+        }
+        line_break = break_after(builder, line);
+    }
+    speeches
+}
+
+fn break_after(builder: &Builder<'_>, line: &str) -> Range<usize> {
+    let end = builder.range_of(line).end;
+    end..builder.raw.len().min(end + if builder.raw[end..].starts_with("\r\n") { 2 } else { 1 })
+}

@@ -1,0 +1,86 @@
+//! How each format spells a character.
+
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Escape {
+    Plain,
+    SubRip,
+    WebVtt,
+    /// `ascii` if the file escapes all other characters, as Python does by default.
+    Json {
+        ascii: bool,
+    },
+}
+
+/// A visible character and its bytes.
+pub type Glyph = (char, Range<usize>);
+
+impl Escape {
+    pub fn has_cues(self) -> bool {
+        matches!(self, Self::SubRip | Self::WebVtt)
+    }
+
+    /// The characters in some ranges of a file. A line break shows as a space.
+    pub fn glyphs<'a>(self, raw: &'a str, ranges: &'a [Range<usize>]) -> impl Iterator<Item = Glyph> + 'a {
+        ranges.iter().flat_map(move |range| {
+            let mut at = range.start;
+            std::iter::from_fn(move || {
+                let (c, length) = self.first(&raw[at..range.end])?;
+                at += length;
+                Some((if matches!(c, '\r' | '\n') { ' ' } else { c }, at - length..at))
+            })
+        })
+    }
+
+    fn first(self, rest: &str) -> Option<(char, usize)> {
+        let c = rest.chars().next()?;
+        let escaped = match (self, c) {
+            (_, '\r') if rest.starts_with("\r\n") => Some(('\n', 2)),
+            (Self::WebVtt, '&') => entity(rest),
+            // A simple escape, a code point, or a surrogate pair.
+            (Self::Json { .. }, '\\') => [2, 6, 12]
+                .into_iter()
+                .find_map(|length| {
+                    Some((serde_json::from_str(&format!("\"{}\"", rest.get(..length)?)).ok()?, length))
+                })
+                .or_else(|| rest.get(..6).map(|_| ('\u{fffd}', 6))),
+            _ => None,
+        };
+        Some(escaped.unwrap_or((c, c.len_utf8())))
+    }
+
+    pub fn spell(self, c: char) -> String {
+        match (self, c) {
+            (Self::WebVtt, '&') => "&amp;".to_owned(),
+            (Self::WebVtt, '<') => "&lt;".to_owned(),
+            (Self::WebVtt, '>') => "&gt;".to_owned(),
+            (Self::Json { .. }, '"' | '\\') => format!("\\{c}"),
+            (Self::Json { ascii }, _) if c.is_control() || (ascii && !c.is_ascii()) => {
+                c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
+            }
+            _ => c.to_string(),
+        }
+    }
+}
+
+/// The references that WebVTT names, and numeric ones. Any other stays as it is written.
+fn entity(rest: &str) -> Option<(char, usize)> {
+    let name = &rest[1..rest.bytes().take(10).position(|byte| byte == b';')?];
+    let c = match name {
+        "amp" => '&',
+        "lt" => '<',
+        "gt" => '>',
+        "quot" => '"',
+        "apos" => '\'',
+        "nbsp" => '\u{a0}',
+        "lrm" => '\u{200e}',
+        "rlm" => '\u{200f}',
+        _ => {
+            let number = name.strip_prefix('#')?;
+            let (digits, radix) = number.strip_prefix(['x', 'X']).map_or((number, 10), |hex| (hex, 16));
+            char::from_u32(u32::from_str_radix(digits, radix).ok()?)?
+        }
+    };
+    Some((c, name.len() + 2))
+}

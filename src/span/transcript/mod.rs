@@ -1,0 +1,121 @@
+//! A transcript as segments of visible text, each of which knows the bytes that show it.
+//!
+//! Nothing is ever written anew: an edit is spliced into every copy of its segment, and all other
+//! bytes stay.
+
+mod builder;
+mod cues;
+mod encoding;
+mod glyph;
+mod json;
+mod label;
+mod splice;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use anyhow::{Result, bail};
+
+use super::edit::{Edit, spliced};
+use builder::Builder;
+pub use encoding::Encoding;
+use glyph::Escape;
+
+/// The bytes of one copy of a segment's text, without the tags and labels between them.
+type Place = Vec<Range<usize>>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Segment {
+    pub text: String,
+    pub speaker: Option<String>,
+    /// When it starts, as the file spells it.
+    pub start: Option<String>,
+    copies: Vec<Place>,
+    /// Once it is edited: its first text, and each stage's edits.
+    history: Option<(String, Vec<Vec<Edit>>)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Transcript {
+    raw: String,
+    alphabet: Alphabet,
+    /// A segment's ID is its place here, from 1.
+    pub segments: Vec<Segment>,
+    /// The fields that look like copies of the text, but differ from it and so are left alone.
+    pub stale_copies: Vec<&'static str>,
+}
+
+/// What a file can hold as text.
+#[derive(Clone, Copy, Debug)]
+pub struct Alphabet {
+    encoding: Encoding,
+    escape: Escape,
+}
+
+impl Alphabet {
+    /// Why a replacement, or the `result` that it makes of a segment, cannot stand in this file.
+    pub fn objection(&self, old: &str, new: &str, result: &str) -> Option<String> {
+        let is_markup = |c: char| self.escape == Escape::SubRip && "<>{}".contains(c);
+        let is_unfit = |c: &char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}') || is_markup(*c);
+        if let Some(unfit) = new.chars().filter(is_unfit).find(|c| !old.contains(*c)) {
+            return Some(format!("{unfit:?} would be taken for markup or a line break"));
+        }
+        if self.escape.has_cues() && result.contains("-->") {
+            return Some("`-->` would be taken for a cue's times".to_owned());
+        }
+        (!self.encoding.holds(new)).then(|| format!("{} cannot hold these characters", self.encoding.name()))
+    }
+}
+
+impl Transcript {
+    /// The format is told by the file's name, or else by how it begins.
+    pub fn parse(name: &str, bytes: &[u8], encoding: Option<Encoding>) -> Result<Self> {
+        let (encoding, raw) = Encoding::decode(bytes, encoding)?;
+        let extension = name.rsplit('.').next().unwrap_or_default().to_lowercase();
+        let body = raw.trim_start_matches('\u{feff}').trim_start();
+        let escape = match extension.as_str() {
+            _ if body.starts_with("WEBVTT") => Escape::WebVtt,
+            "vtt" => bail!("line 1: a WebVTT file starts with `WEBVTT`"),
+            "srt" => Escape::SubRip,
+            _ if extension == "json" || body.starts_with("{\"") => Escape::Json { ascii: raw.is_ascii() },
+            _ if cues::begins_with_cue(body) => Escape::SubRip,
+            _ if raw.contains('\0') => {
+                bail!("it is not text; for UTF-16 without a byte-order mark, give --encoding")
+            }
+            _ => Escape::Plain,
+        };
+        let mut builder = Builder::new(&raw, escape);
+        match escape {
+            Escape::Json { .. } => json::read(&mut builder)?,
+            Escape::SubRip | Escape::WebVtt => cues::read(&mut builder)?,
+            Escape::Plain => cues::read_plain(&mut builder),
+        }
+        let Builder { segments, stale_copies, .. } = builder;
+        Ok(Self { raw, alphabet: Alphabet { encoding, escape }, segments, stale_copies })
+    }
+
+    pub fn alphabet(&self) -> Alphabet {
+        self.alphabet
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        self.alphabet.encoding
+    }
+
+    pub fn segment(&self, id: i64) -> Option<&Segment> {
+        self.segments.get(usize::try_from(id).ok()?.checked_sub(1)?)
+    }
+
+    /// `edits` must be in order, and must not overlap.
+    pub(super) fn edit(&mut self, id: i64, edits: Vec<Edit>) {
+        let segment = &mut self.segments[id as usize - 1];
+        let edited = spliced(&segment.text, &edits);
+        let before = std::mem::replace(&mut segment.text, edited);
+        segment.history.get_or_insert((before, Vec::new())).1.push(edits);
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        self.alphabet.encoding.encode(&splice::render(&self.raw, self.alphabet.escape, &self.segments))
+    }
+}
