@@ -1,6 +1,6 @@
 //! What became of each proposal to a transcript: one row, whatever it went through.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use anyhow::Result;
 use serde::Serialize;
@@ -79,7 +79,7 @@ impl Ledger {
         let (mut desk, mut edits, history) = (Desk::original(run)?, Vec::new(), debug_history(run));
         for step in 0..run.workflow.stages.len() {
             edits.extend(run.proposals(step).map(|proposed| row(run, &desk, step, &proposed, &history)));
-            desk.advance(run, &BTreeSet::new());
+            desk.advance(run);
         }
         let skipped =
             run.workflow.stages.iter().zip(&run.state.stages).filter(|(_, progress)| progress.is_skipped);
@@ -122,7 +122,10 @@ fn row(
         }
         (_, Some(finding)) => finding.message.clone(),
         _ if disposition == Disposition::Open => "its stage has not ended".to_owned(),
-        _ => proposal.reason.unwrap_or("it passed the validators".to_owned()),
+        _ => proposal
+            .reason
+            .filter(|it| !it.trim().is_empty())
+            .unwrap_or("it passed the validators".to_owned()),
     };
     let job = |attempt| {
         let task = if attempt == 0 { Task::Proposals } else { Task::Repair { proposal: number, attempt } };

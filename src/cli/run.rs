@@ -100,7 +100,21 @@ impl Args {
         );
         let intake = Intake::new(&self.paths, self.glossary.as_deref(), self.encoding)?;
         let output = self.output.as_ref().map(|path| std::path::absolute(expand_home(path))).transpose()?;
-        output.as_ref().map(|output| set::destinations(&intake.paths, output)).transpose()?;
+        let glossary = self.glossary.as_ref().and_then(|path| expand_home(path).canonicalize().ok());
+        for (name, path) in output
+            .as_ref()
+            .map(|output| set::destinations(&intake.paths, output))
+            .transpose()?
+            .unwrap_or_default()
+        {
+            ensure!(glossary.is_none() || path.canonicalize().ok() != glossary, "-o names the glossary");
+            if path.extension().is_some_and(|it| Some(it) != std::path::Path::new(&name).extension()) {
+                view::warn(format_args!(
+                    "{} will have the format of {name}, whatever its name",
+                    path.display()
+                ));
+            }
+        }
         let is_homeless = Repo::is_absent();
         let repo =
             if is_homeless { Repo::open_or_create(&cache::home_repository()) } else { Repo::discover() }?;
@@ -114,11 +128,12 @@ impl Args {
         }
         let crew = Crew::new(&repo, workflow, &settings)?;
         intake.warnings.iter().for_each(view::warn);
+        let terms = count(intake.glossary.terms.len(), "term");
         let charter = intake.charter(&repo, name, workflow, self.request.read()?)?;
         let mut writer = charter.open(&repo, self.id.as_deref(), &settings)?;
         let place = is_homeless
-            .then(|| format!(" in {}, as this folder is in no repository", repo.common_dir().display()));
-        view::note(format_args!("opened the run {}{}", writer.id, place.unwrap_or_default()));
+            .then(|| format!(", in {}, as this folder is in no repository", repo.common_dir().display()));
+        view::note(format_args!("opened the run {} with {terms}{}", writer.id, place.unwrap_or_default()));
         let source = writer.source(None)?;
         let mut driven = driving::drive(&mut writer, &source, &crew, &settings)?;
         if self.apply && driven.exit() == Exit::Done {

@@ -28,6 +28,7 @@ pub struct Settings {
     /// Where each transcript came from, where the results go when the run ends, and what was written before.
     pub originals: BTreeMap<String, PathBuf>,
     pub output: Option<PathBuf>,
+    pub written: BTreeSet<PathBuf>,
     pub delivered: BTreeSet<Id>,
     /// Whether to keep conversations. It holds for one command only.
     #[serde(skip)]

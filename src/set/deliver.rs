@@ -38,7 +38,7 @@ pub fn destinations(
         .collect())
 }
 
-/// `except` names edits such as `E3`. No original is replaced if any has changed since.
+/// `except` names edits such as `E3`. Nothing is written if an original, or an earlier output, has been edited since.
 pub fn deliver(run: &Run<'_>, output: Option<&Path>, except: &[String]) -> Result<Delivery> {
     let (mut settings, id) = (Settings::load(run.repo, &run.id)?, &run.id);
     let (contents, also_dropped) = corrected(run, except)?;
@@ -54,9 +54,8 @@ pub fn deliver(run: &Run<'_>, output: Option<&Path>, except: &[String]) -> Resul
         let path = targets
             .get(name)
             .ok_or_else(|| advise(format!("this clone does not know where {name} came from"), &elsewhere))?;
-        let is_original =
-            settings.originals.get(name).is_some_and(|it| it.canonicalize().ok() == path.canonicalize().ok());
-        if is_original && path.exists() {
+        let mut known = settings.originals.values().chain(&settings.written);
+        if path.is_file() && known.any(|it| it.canonicalize().ok() == path.canonicalize().ok()) {
             let found = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
             let blob = hash_blob(&found, &run.tip)?;
             if found == *bytes {
@@ -64,7 +63,7 @@ pub fn deliver(run: &Run<'_>, output: Option<&Path>, except: &[String]) -> Resul
             } else if !versions(run, name).chain(&settings.delivered).any(|known| *known == blob) {
                 return Err(advise(
                     format!(
-                        "nothing is written, because {} has changed since the run read it",
+                        "nothing is written, because {} has changed since the run read or wrote it",
                         path.display()
                     ),
                     elsewhere,
@@ -76,9 +75,10 @@ pub fn deliver(run: &Run<'_>, output: Option<&Path>, except: &[String]) -> Resul
     settings
         .delivered
         .extend(due.iter().map(|(_, bytes)| hash_blob(bytes, &run.tip)).collect::<Result<Vec<_>>>()?);
+    settings.written.extend(due.iter().filter_map(|(path, _)| std::path::absolute(path).ok()));
     settings.save(run.repo, id)?;
     due.iter().try_for_each(|(path, bytes)| files::replace(path, bytes))?;
-    let here = std::env::current_dir()?;
+    let here = std::env::current_dir().unwrap_or_default();
     let written =
         due.iter().map(|(path, _)| path.strip_prefix(&here).unwrap_or(path).to_string_lossy().into_owned());
     Ok(Delivery { written: written.collect(), also_dropped })
@@ -99,8 +99,8 @@ fn corrected(run: &Run<'_>, except: &[String]) -> Result<(Contents, Vec<String>)
             run.state.versions.iter().map(|(name, it)| Ok((name.clone(), run.repo.bytes(&it.blob)?)));
         return Ok((stored.collect::<Result<_>>()?, Vec::new()));
     }
-    let steps = 0..run.workflow.stages.len();
-    let applied = steps.clone().flat_map(|step| run.proposals(step)).filter(|it| it.is_applied());
+    let applied =
+        (0..run.workflow.stages.len()).flat_map(|step| run.proposals(step)).filter(|it| it.is_applied());
     let applied = BTreeSet::from_iter(applied.map(|it| it.number));
     let number = |id: &String| {
         let number =
@@ -109,9 +109,8 @@ fn corrected(run: &Run<'_>, except: &[String]) -> Result<(Contents, Vec<String>)
             advise(format!("{id} is no applied edit"), format!("`git correx log {}` lists them", run.id))
         })
     };
-    let (except, mut desk) = (except.iter().map(number).collect::<Result<_>>()?, Desk::original(run)?);
-    let also_dropped =
-        steps.flat_map(|_| desk.advance(run, &except)).map(|number| format!("E{number}")).collect();
+    let (transcripts, lost) = Desk::without(run, &except.iter().map(number).collect::<Result<_>>()?)?;
     let names = run.method.transcripts.iter().map(|given| given.name.clone());
-    Ok((names.zip(desk.transcripts.iter().map(|transcript| transcript.bytes())).collect(), also_dropped))
+    let also_dropped = lost.iter().map(|number| format!("E{number}")).collect();
+    Ok((names.zip(transcripts.iter().map(|transcript| transcript.bytes())).collect(), also_dropped))
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::edit::{self, Edit, spliced};
 use super::proposal::{Checked, Code, Finding};
 use super::transcript::Transcript;
-use super::validation::{Validator, occurrences};
+use super::validation::Validator;
 
 /// The edits that one segment has taken in this stage.
 #[derive(Default)]
@@ -64,8 +64,7 @@ pub fn decide(validator: &Validator<'_>, approved: &[&Checked]) -> Vec<Option<Fi
     skips
 }
 
-/// Makes the edits that were decided on. Returns the indexes of those whose span is not there,
-/// which happens when an earlier stage's edit was left out.
+/// Makes the edits that were decided on. Returns the indexes of any whose span is not there.
 pub fn apply(transcript: &mut Transcript, decided: &[&Checked]) -> Vec<usize> {
     let (mut segments, mut lost) = (BTreeMap::<i64, Pending<'_>>::new(), Vec::new());
     for (index, checked) in decided.iter().enumerate() {
@@ -86,16 +85,26 @@ pub fn apply(transcript: &mut Transcript, decided: &[&Checked]) -> Vec<usize> {
     lost
 }
 
-/// A proposal's segment, and its span there: where it was found, or else its one other place.
+/// A proposal's segment, and its span there.
 fn place<'t>(
     transcript: &'t Transcript,
     Checked { proposal, span, .. }: &Checked,
 ) -> Option<(&'t str, Range<usize>)> {
     let (text, span) =
         (&transcript.segment(proposal.id)?.text, span.clone().filter(|span| !span.is_empty())?);
-    if text.get(span.clone()) == Some(&proposal.original_text) {
-        return Some((text, span));
-    }
-    let mut places = occurrences(text, &proposal.original_text);
-    Some((text, places.pop().filter(|_| places.is_empty())?))
+    (text.get(span.clone()) == Some(&proposal.original_text)).then_some((text, span))
+}
+
+/// The same edit for a transcript that lacks some earlier ones; `None` if it rested on one of those.
+pub fn carry(checked: &Checked, from: &Transcript, to: &Transcript) -> Option<Checked> {
+    let ((text, span), other) = (place(from, checked)?, &to.segment(checked.proposal.id)?.text);
+    let (old, new) = (edit::tokens(text), edit::tokens(other));
+    let offset = |tokens: &[&str], index: usize| tokens[..index].concat().len();
+    let shared =
+        similar::capture_diff_slices(similar::Algorithm::Patience, &old, &new).into_iter().find_map(|op| {
+            let similar::DiffOp::Equal { old_index, new_index, len } = op else { return None };
+            let start = span.start.checked_sub(offset(&old, old_index))? + offset(&new, new_index);
+            (span.end <= offset(&old, old_index + len)).then_some(start..start + span.len())
+        });
+    Some(Checked { span: Some(shared?), ..checked.clone() })
 }

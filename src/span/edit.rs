@@ -9,7 +9,7 @@ pub struct Edit {
 }
 
 /// Words, and the runs of whitespace between them.
-fn tokens(text: &str) -> Vec<&str> {
+pub fn tokens(text: &str) -> Vec<&str> {
     let mut rest = text;
     let next = || {
         let is_space = rest.chars().next()?.is_whitespace();

@@ -1,9 +1,11 @@
 //! The names that a transcript should spell in one way.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 use anyhow::{Result, bail, ensure};
+use regex::Regex;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_yaml::Value;
@@ -22,18 +24,29 @@ pub struct Term {
 }
 
 fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    match Value::deserialize(deserializer)? {
-        Value::Null => Ok(Vec::new()),
-        Value::String(one) => Ok(vec![one]),
-        many => serde_yaml::from_value(many).map_err(D::Error::custom),
-    }
+    let listed = match Value::deserialize(deserializer)? {
+        Value::Null => Vec::new(),
+        Value::Sequence(many) => many,
+        one => vec![one],
+    };
+    let spelling = |value: Value| {
+        scalar(&value).ok_or_else(|| D::Error::custom("a spelling must be text; put it in quotes"))
+    };
+    listed.into_iter().map(spelling).collect()
+}
+
+fn scalar(value: &Value) -> Option<String> {
+    value.as_str().map(str::to_owned).or_else(|| value.as_u64().map(|number| number.to_string()))
 }
 
 fn term_or_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Term, D::Error> {
-    match Value::deserialize(deserializer)? {
-        Value::String(name) => Ok(Term { name, ..Term::default() }),
-        term => serde_yaml::from_value(term).map_err(D::Error::custom),
+    let value = Value::deserialize(deserializer)?;
+    if let Some(name) = scalar(&value) {
+        return Ok(Term { name, ..Term::default() });
     }
+    let name = scalar(&value["name"]).unwrap_or_default();
+    serde_yaml::from_value(value)
+        .map_err(|error| D::Error::custom(format!("the term `{name}` has {error}, in the list")))
 }
 
 #[derive(Deserialize)]
@@ -125,21 +138,27 @@ impl Glossary {
 
     /// Reads YAML with `terms:`, or one name a line.
     pub fn parse(text: &str) -> Result<Self> {
-        let text = clean(text);
+        static MARKS: LazyLock<Regex> =
+            LazyLock::new(|| super::pattern(r"^(?:[*+•]|[0-9]+[.)])\s+|\s+#\s.*$"));
+        let text = String::from_iter(
+            clean(text).split_inclusive('\n').map(|it| if it.starts_with("```") { "\n" } else { it }),
+        );
         let lines = text
             .lines()
             .map(str::trim)
             .filter(|line| !line.is_empty() && !line.starts_with('#') && *line != "---");
+        let has_keys = lines.clone().any(|line| line.to_lowercase().starts_with("terms:"));
         let listed: Vec<Listed> = match lines.clone().next().unwrap_or_default() {
             first if first.starts_with("- ") || first.starts_with('[') => serde_yaml::from_str(&text)?,
-            first
-                if first.ends_with(':')
-                    || first.starts_with('{')
-                    || first.to_lowercase().starts_with("terms:") =>
-            {
+            first if has_keys || first.ends_with(':') || first.starts_with('{') => {
                 serde_yaml::from_str::<File>(&text)?.terms.unwrap_or_default()
             }
-            _ => lines.map(|name| Listed(Term { name: name.to_owned(), ..Term::default() })).collect(),
+            first if first.matches([',', ';', '\t']).count() > 1 => {
+                bail!("`{first}` looks like several names; give one a line")
+            }
+            _ => lines
+                .map(|name| Listed(Term { name: MARKS.replace_all(name, "").into(), ..Term::default() }))
+                .collect(),
         };
         let mut terms = Vec::from_iter(listed.into_iter().map(|Listed(term)| term));
         for (term, number) in terms.iter_mut().zip(1..) {
@@ -197,6 +216,7 @@ mod tests {
         for text in [
             "\u{feff}Monro\r\n\r\n# people\r\n  Mira   Vale \r\n",
             "terms:\n- name: Monro\n  aliases:\n- Mira Vale\n",
+            "```\n* Monro  # a firm\n2. Mira Vale\n```\n",
             "# names\n- Monro\n- {name: Mira Vale}\n",
             r#"{"terms": [{"name": "Monro"}, "Mira Vale"]}"#,
         ] {
@@ -210,6 +230,7 @@ mod tests {
     fn a_mistake_is_named() {
         for (text, cause) in [
             ("terms:\n- name: A\n  alias: B\n", "unknown field `alias`"),
+            ("A, B, C", "one a line"),
             ("names:\n- A\n", "expected one of `"),
             ("terms:\n- name: ''\n", "term 1 has an empty name"),
             ("terms:\n- {name: A, misheard: x}\n- {name: B, misheard: [X]}\n", "both `A` and `B`"),

@@ -92,10 +92,10 @@ fn each_stage_reads_the_last_ones_result_and_an_edit_can_be_dropped() {
     stage.proposes("one-0.1", &[proposal(1, "a cat", "one big dog", 1.0)]);
     stage.proposes("two-0.1", &[proposal(1, "dog", "Dog", 1.0), proposal(1, "ran", "runs", 1.0)]);
     stage.proposes("one-1.1", &[proposal(1, "runs", "runs!", 1.0)]);
-    stage.correct(TWO, "a cat ran\n", &[]).exits(0);
-    assert_eq!(read(stage.repo.join("fixed.txt")), "one big Dog runs!\n");
+    stage.correct(TWO, "a cat ran dogged\n", &[]).exits(0);
+    assert_eq!(read(stage.repo.join("fixed.txt")), "one big Dog runs! dogged\n");
     stage.correx(&["apply", "--except", "e1"]).exits(0).says("E2 is left out too");
-    assert_eq!(read(stage.repo.join("call.txt")), "a cat runs!\n");
+    assert_eq!(read(stage.repo.join("call.txt")), "a cat runs! dogged\n");
     stage.correx(&["apply", "--except", "E9"]).exits(2).says("no applied edit");
 }
 

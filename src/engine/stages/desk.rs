@@ -10,7 +10,7 @@ use crate::engine::event::{Event, Versions};
 use crate::engine::run::Run;
 use crate::engine::writer::Writer;
 use crate::git::hash_blob;
-use crate::span::application::{apply, decide};
+use crate::span::application::{apply, carry, decide};
 use crate::span::glossary::Glossary;
 use crate::span::proposal::Finding;
 use crate::span::section::{Branch, Standing};
@@ -70,19 +70,33 @@ impl Desk {
         Ok(Self { transcripts, glossary: Glossary::parse(&glossary_json)?, glossary_json, stages: 0 })
     }
 
-    /// Takes in the next stage's edits, `except` some by their numbers. Returns the numbers of
-    /// those that had to go with them.
-    pub fn advance(&mut self, run: &Run<'_>, except: &BTreeSet<usize>) -> Vec<usize> {
-        let wanted = run.proposals(self.stages).filter(|it| it.is_applied() && !except.contains(&it.number));
+    /// Takes in the next stage's edits.
+    pub fn advance(&mut self, run: &Run<'_>) {
+        for (index, edits) in by_transcript(run.proposals(self.stages).filter(Proposed::is_applied)) {
+            apply(&mut self.transcripts[index], &Vec::from_iter(edits.iter().map(|it| &it.branch.current)));
+        }
         self.stages += 1;
-        let apply = |(transcript, edits): (usize, Vec<Proposed<'_>>)| {
-            let lost = apply(
-                &mut self.transcripts[transcript],
-                &Vec::from_iter(edits.iter().map(|it| &it.branch.current)),
-            );
-            Vec::from_iter(lost.into_iter().map(|index| edits[index].number))
-        };
-        by_transcript(wanted).into_iter().flat_map(apply).collect()
+    }
+
+    /// The transcripts with all edits `except` some, and the numbers of those that had to go with them.
+    pub fn without(run: &Run<'_>, except: &BTreeSet<usize>) -> Result<(Vec<Transcript>, Vec<usize>)> {
+        let mut whole = Self::original(run)?;
+        let (mut reduced, mut lost) = (whole.transcripts.clone(), Vec::new());
+        for step in 0..run.workflow.stages.len() {
+            let wanted = run.proposals(step).filter(|it| it.is_applied() && !except.contains(&it.number));
+            for (index, edits) in by_transcript(wanted) {
+                let mut carried = Vec::new();
+                for edit in edits {
+                    match carry(&edit.branch.current, &whole.transcripts[index], &reduced[index]) {
+                        Some(checked) => carried.push(checked),
+                        None => lost.push(edit.number),
+                    }
+                }
+                apply(&mut reduced[index], &Vec::from_iter(&carried));
+            }
+            whole.advance(run);
+        }
+        Ok((reduced, lost))
     }
 
     pub(super) fn validator(&self, transcript: usize, policy: Policy) -> Validator<'_> {
@@ -117,7 +131,7 @@ impl Run<'_> {
         let kept = self.desk.take().and_then(Rc::into_inner);
         let mut desk = kept.map_or_else(|| Desk::original(self), Ok)?;
         while desk.stages < self.state.current {
-            desk.advance(self, &BTreeSet::new());
+            desk.advance(self);
         }
         for (given, transcript) in self.method.transcripts.iter().zip(&desk.transcripts) {
             let committed = self.state.versions.get(&given.name).map(|version| &version.blob);

@@ -1,6 +1,8 @@
 //! Opening a run on the user's transcripts, which need not be in any repository.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,6 +18,8 @@ use crate::span::transcript::{Encoding, Transcript};
 use crate::span::{MAX_BYTES, section};
 use crate::workflow::{Section, Workflow};
 
+const GLOSSARY_BYTES: u64 = 2 << 20;
+
 /// Transcripts and a glossary that were read and found sound. Nothing is written yet.
 pub struct Intake {
     /// Where each came from, by its name in the run.
@@ -27,8 +31,8 @@ pub struct Intake {
     sections: Vec<Section>,
 }
 
-fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    read_limited(&path.canonicalize()?, limit)?.context("it is gone")
+fn read(path: &Path) -> Result<Vec<u8>> {
+    read_limited(&path.canonicalize()?, MAX_BYTES)?.context("it is gone")
 }
 
 impl Intake {
@@ -41,8 +45,14 @@ impl Intake {
         }
         let read_glossary = |path: &Path| {
             let attempt = || {
-                let text = String::from_utf8(read(&expand_home(path), crate::report::MAX_BYTES)?).ok();
-                Glossary::parse(&text.filter(|text| !text.contains('\0')).context("it is not UTF-8")?)
+                let mut bytes = Vec::new();
+                File::open(expand_home(path))?.take(GLOSSARY_BYTES + 1).read_to_end(&mut bytes)?;
+                ensure!(
+                    bytes.len() as u64 <= GLOSSARY_BYTES,
+                    "it is larger than {} MiB",
+                    GLOSSARY_BYTES >> 20
+                );
+                Glossary::parse(&Encoding::decode(&bytes, None).ok().context("it is not UTF-8")?.1)
             };
             attempt().with_context(|| format!("cannot read the glossary {}", path.display()))
         };
@@ -52,7 +62,7 @@ impl Intake {
         for (index, (name, path)) in paths.iter().enumerate() {
             let parse = |bytes: Vec<u8>| Ok((Transcript::parse(name, &bytes, encoding)?, bytes));
             let (transcript, bytes) =
-                read(path, MAX_BYTES).and_then(parse).with_context(|| format!("cannot read {name}"))?;
+                read(path).and_then(parse).with_context(|| format!("cannot read {name}"))?;
             let stale = transcript.stale_copies.iter();
             Vec::extend(
                 &mut warnings,

@@ -24,6 +24,15 @@ struct Match {
     reason: &'static str,
 }
 
+/// Whether some words are a part of a URL, a host's name or an e-mail address.
+fn is_in_address(text: &str, span: &Range<usize>) -> bool {
+    let (before, after) = (&text[..span.start], &text[span.end..]);
+    let continues =
+        |rest: Option<&str>| rest.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_lowercase()));
+    before.ends_with(['@', '/']) && before.rsplit(' ').next().is_some_and(|it| it.contains(['@', ':', '.']))
+        || continues(after.strip_prefix(['.', '@']))
+}
+
 pub struct Proposer {
     glossary: Glossary,
     mishearings: Finder,
@@ -43,7 +52,24 @@ impl Proposer {
             confidence: 1.0,
             reason: "a known mishearing",
         });
-        let mut matches = Vec::from_iter(known.chain(self.lexicon.matches(text)));
+        // Names such as `C#` and `McDonald's` are only ever matched whole.
+        let whole = self.glossary.spellings.find(text).into_iter().filter(|it| {
+            let words = words::words(it.spelling);
+            let is_ordinary =
+                words.iter().all(|word| word.rarity == words::Rarity::Common) && it.spelling.ends_with("'s");
+            !resemblance::is_all_words(it.spelling, &words) && !is_ordinary
+        });
+        let recased = whole.map(|it| Match {
+            span: it.span,
+            spelling: it.spelling.to_owned(),
+            confidence: 0.99,
+            reason: "the glossary's case",
+        });
+        let mut matches = Vec::from_iter(known.chain(recased).chain(self.lexicon.matches(text)));
+        // Case means nothing in an address.
+        matches.retain(|it| {
+            !(is_in_address(text, &it.span) && text[it.span.clone()].eq_ignore_ascii_case(&it.spelling))
+        });
         matches.sort_by(|a, b| b.confidence.total_cmp(&a.confidence).then(b.span.len().cmp(&a.span.len())));
         // A part of a name that is right already must not grow into the name again.
         let mut right = self.glossary.spellings.find(text);

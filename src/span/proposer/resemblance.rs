@@ -4,11 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use super::Match;
 use super::shape::{Shape, sound_of};
-use super::words::{Rarity, Word, words};
+use super::words::{Rarity, Word, is_frequent, words};
 use crate::span::glossary::Term;
 
 /// A name is seldom heard as more words than this.
 const LONGEST: usize = 6;
+const SHORT_LIST: usize = 100;
 const SAME_LETTERS: f64 = 0.99;
 
 struct Name {
@@ -16,6 +17,7 @@ struct Name {
     words: Vec<Word>,
     shape: Shape,
     is_guessable: bool,
+    is_part: bool,
     /// Its key with `&` as it is said.
     spoken: Option<[String; 2]>,
 }
@@ -33,11 +35,27 @@ fn first_sound(key: &str) -> Option<char> {
     sound_of(key).chars().next()
 }
 
+pub(super) fn is_all_words(spelling: &str, words: &[Word]) -> bool {
+    words
+        .first()
+        .zip(words.last())
+        .is_some_and(|(first, last)| first.span.start == 0 && matches!(&spelling[last.span.end..], "" | "."))
+}
+
+/// Runs of vowels, less a silent `e`. Sound codes leave vowels out, and would take Erica for Eric.
+fn syllables(key: &str) -> usize {
+    key.strip_suffix('e')
+        .unwrap_or(key)
+        .split(|c| !"aeiouy".contains(c))
+        .filter(|run| !run.is_empty())
+        .count()
+}
+
 impl Name {
-    /// `None` for one that ends in a possessive, which would be doubled.
+    /// `None` for one with a possessive or a symbol at an end, which would be doubled.
     fn new(spelling: &str) -> Option<Self> {
         let mut words = words(spelling);
-        if spelling[words.last()?.span.end..].contains(char::is_alphanumeric) {
+        if !is_all_words(spelling, &words) {
             return None;
         }
         // `Pilgrim's Pride` is heard with its `s`.
@@ -48,14 +66,37 @@ impl Name {
         let is_guessable = shape.length >= 4 && !shape.key.contains(|c: char| c.is_numeric() || c == '&');
         let spoken = shape.key.contains('&').then(|| ["and", "n"].map(|said| shape.key.replace('&', said)));
         // A full stop may end the sentence too, so the transcript's own stays.
-        Some(Self { spelling: spelling.trim_end_matches('.').to_owned(), words, shape, is_guessable, spoken })
+        Some(Self {
+            spelling: spelling.trim_end_matches('.').to_owned(),
+            words,
+            shape,
+            is_guessable,
+            is_part: false,
+            spoken,
+        })
     }
 }
 
 impl Lexicon {
     pub fn new(terms: &[Term]) -> Self {
         let (mut names, mut vocabulary) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
-        for name in terms.iter().flat_map(Term::spellings).filter_map(|spelling| Name::new(spelling)) {
+        let whole =
+            Vec::from_iter(terms.iter().flat_map(Term::spellings).filter_map(|spelling| Name::new(spelling)));
+        // People are called by one of their names, so a rare word of a short list stands for itself too.
+        let mut known = HashSet::<_>::from_iter(whole.iter().map(|name| name.shape.key.clone()));
+        let parts = whole.iter().filter(|_| terms.len() <= SHORT_LIST).flat_map(|name| {
+            let rare = name
+                .words
+                .iter()
+                .filter(|word| word.rarity == Rarity::Unknown && word.is_capitalised && word.key.len() >= 5);
+            rare.filter_map(|word| Name::new(&name.spelling[word.span.clone()]))
+        });
+        let parts = Vec::from_iter(
+            parts
+                .filter(|part| known.insert(part.shape.key.clone()))
+                .map(|part| Name { is_part: true, ..part }),
+        );
+        for name in whole.into_iter().chain(parts) {
             vocabulary.extend(name.words.iter().map(|word| word.key.clone()));
             names.entry(first_sound(&name.shape.key)).or_default().push(name);
         }
@@ -68,10 +109,11 @@ impl Lexicon {
             let joined =
                 1 + words[start + 1..].iter().take(LONGEST - 1).take_while(|word| word.is_joined).count();
             let run = &words[start..start + joined];
-            let Some(names) = self.names.get(&first_sound(&Shape::of(&run[..joined.min(2)]).key)) else {
-                continue;
+            let best = |length: usize| {
+                let names = self.names.get(&first_sound(&Shape::of(&run[..length.min(2)]).key))?;
+                self.best(text, &run[..length], names)
             };
-            matches.extend((1..=joined).filter_map(|length| self.best(text, &run[..length], names)));
+            matches.extend((1..=joined).filter_map(best));
         }
         matches
     }
@@ -99,6 +141,9 @@ impl Lexicon {
 
     fn rate(&self, heard: &[Word], shape: &Shape, name: &Name) -> Option<f64> {
         let (length, wanted) = (shape.length, name.shape.length);
+        if name.is_part && !matches!(heard, [word] if word.is_capitalised && !is_frequent(&word.key)) {
+            return None;
+        }
         if length == wanted && shape.key == name.shape.key {
             return self.is_respelling(heard, name).then_some(SAME_LETTERS);
         }
@@ -127,7 +172,8 @@ impl Lexicon {
             && Shape::of(wrong).likeness(&Shape::of(meant)) >= needed
             && !is_spare(&heard[1..])
             && !is_spare(&heard[..heard.len() - 1]))
-        .then_some(likeness.min(SAME_LETTERS - 0.04))
+        .then_some(likeness.min(SAME_LETTERS - 0.04) - if name.is_part { 0.1 } else { 0.0 })
+        .filter(|confidence| *confidence >= 0.7)
     }
 
     /// Ordinary words keep their own case, and are joined only into a word that is not ordinary.
@@ -136,9 +182,12 @@ impl Lexicon {
         let is_regrouped = heard.len() != name.words.len();
         match rarest(heard) {
             Some(Rarity::Unknown) => true,
+            _ if !name.spelling.is_ascii() && heard.iter().all(|it| it.is_capitalised) => true,
             _ if is_regrouped => {
                 rarest(&name.words) == Some(Rarity::Unknown)
-                    && (name.shape.length > 5 || heard.iter().all(|it| it.is_capitalised))
+                    && (heard.iter().all(|it| it.is_capitalised)
+                        || (name.shape.length > 5
+                            && heard.iter().any(|it| it.is_namelike || it.rarity > Rarity::Common)))
             }
             rarest => {
                 heard.len() > 1 && rarest == Some(Rarity::Known) && heard.iter().any(|it| it.is_namelike)
@@ -172,15 +221,27 @@ impl Lexicon {
         let [heard, name] =
             [wrong, meant].map(|words| String::from_iter(words.iter().map(|it| it.key.as_str())));
         let is_inflection = |a: &str, b: &str| {
-            a.strip_prefix(b)
-                .is_some_and(|end| ["es", "ed", "ing"].contains(&end) || (end == "s" && !b.ends_with('s')))
+            a.strip_prefix(b).is_some_and(|end| {
+                ["es", "ed", "ing", "n", "an", "ian", "er", "ers", "ese"].contains(&end)
+                    || (end == "s" && !b.ends_with('s'))
+            })
         };
         let is_listed =
             wrong.iter().all(|word| word.rarity > Rarity::Common && self.vocabulary.contains(&word.key));
         let (last, ending) = (wrong.last()?, meant.last()?);
         let differs_in_number =
             is_inflection(&last.key, &ending.key) || is_inflection(&ending.key, &last.key);
-        let is_right = (differs_in_number && ending.rarity == Rarity::Common)
+        // A lone word that was written as a name is another's name, unless it sounds just the same.
+        let vowelless = |key: &str| key.trim_end_matches(['a', 'e', 'o']).to_owned();
+        let is_other_name = anchor.is_none()
+            && wrong.len() == 1
+            && meant.len() == 1
+            && last.is_capitalised
+            && (syllables(&heard) != syllables(&name)
+                || (heard.len() == name.len() && vowelless(&heard) == vowelless(&name))
+                || (rarest == Rarity::Known && sound_of(&heard) != sound_of(&name)));
+        let is_right = is_other_name
+            || (differs_in_number && ending.rarity == Rarity::Common)
             || is_inflection(&heard, &name)
             || (is_inflection(&name, &heard) && anchor.is_some())
             || (is_listed && anchor.is_none());

@@ -13,6 +13,12 @@ const GLOSSARY: &str = "terms:
 - Grafana
 - Ilse Brandvold
 - R&D
+- C#
+- José
+- Eric
+- Maria
+- Austria
+- LinkedIn
 - Capital Markets
 - Orlo Growth Initiatives
 ";
@@ -34,6 +40,7 @@ fn mishearings_case_spacing_and_near_misses_are_mended_once() {
         ("At nova tech and novatech.", "At NovaTech and NovaTech."),
         ("It is in Graphana's menu.", "It is in Grafana's menu."),
         ("Thanks to Ilse Brandvolt for R and D.", "Thanks to Ilse Brandvold for R&D."),
+        ("Ask Jose about c#.", "Ask José about C#."),
         ("昨日東京多和に行った", "昨日東京タワーに行った"),
     ] {
         assert_eq!(corrected(heard), right);
@@ -50,8 +57,12 @@ fn ordinary_words_and_parts_of_names_are_left_alone() {
         "Mira Vale said so.",
         "The capital markets and the capital market.",
         "Two Grafanas ran.",
+        "Vitamin C is linked in a way.",
+        "Ask Erica, Mario and an Austrian in Australia.",
+        "See grafana.com or write to me@novatech.",
         "Our Orlow Growth initiative.",
     ] {
         assert_eq!(corrected(text), text);
     }
+    assert_eq!(corrected("Ask Ms Brandvolt."), "Ask Ms Brandvold.");
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use common_words_all::{Language, NgramSize, get_array};
+use icu_normalizer::DecomposingNormalizerBorrowed;
 
 use crate::span::glossary::is_wordlike;
 
@@ -21,19 +22,27 @@ pub enum Rarity {
 pub struct Word {
     /// Without a possessive ending.
     pub span: Range<usize>,
-    /// Its letters and digits, in lower case.
+    /// Its letters and digits, in lower case and without accents.
     pub key: String,
     pub rarity: Rarity,
     pub is_capitalised: bool,
     /// Whether its capital says more than that a sentence begins.
     pub is_namelike: bool,
-    /// Whether only a space or a hyphen parts it from the word before.
+    /// Whether it may belong to one name with the word before.
     pub is_joined: bool,
 }
 
+static COMMON: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| get_array(Language::English, NgramSize::One).iter().map(|it| it.ngram).collect());
+
+/// Whether a word in lower case is among the commonest, as a name or not.
+pub fn is_frequent(word: &str) -> bool {
+    let capitalised =
+        String::from_iter(word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)));
+    COMMON.contains(word) || COMMON.contains(capitalised.as_str())
+}
+
 fn rarity(word: &str) -> Rarity {
-    static COMMON: LazyLock<HashSet<&str>> =
-        LazyLock::new(|| get_array(Language::English, NgramSize::One).iter().map(|it| it.ngram).collect());
     static DICTIONARY: LazyLock<HashSet<&str>> =
         LazyLock::new(|| random_word::all(random_word::Lang::En).iter().copied().collect());
     let lower = word.to_lowercase().replace('’', "'");
@@ -41,11 +50,9 @@ fn rarity(word: &str) -> Rarity {
         .iter()
         .find_map(|end| lower.strip_suffix(end))
         .unwrap_or(&lower);
-    let capitalised: String =
-        stem.chars().take(1).flat_map(char::to_uppercase).chain(stem.chars().skip(1)).collect();
     if COMMON.contains(stem) || stem == "i" || stem != lower {
         Rarity::Common
-    } else if DICTIONARY.contains(lower.as_str()) || COMMON.contains(capitalised.as_str()) {
+    } else if DICTIONARY.contains(lower.as_str()) || is_frequent(stem) {
         Rarity::Known
     } else {
         Rarity::Unknown
@@ -63,7 +70,8 @@ pub fn words(text: &str) -> Vec<Word> {
         let begins_sentence = words.is_empty() || gap.contains(['.', '?', '!', ':']);
         words.push(Word {
             span: start..start + word.len(),
-            key: word
+            key: DecomposingNormalizerBorrowed::new_nfd()
+                .normalize(word)
                 .chars()
                 .filter(|c| c.is_alphanumeric() || *c == '&')
                 .flat_map(char::to_lowercase)
@@ -71,7 +79,11 @@ pub fn words(text: &str) -> Vec<Word> {
             rarity: rarity(word),
             is_capitalised: first.is_uppercase(),
             is_namelike: first.is_uppercase() && !begins_sentence && word != "I",
-            is_joined: !words.is_empty() && matches!(gap, " " | "-" | "  "),
+            // A recogniser writes a spelled letter with a full stop.
+            is_joined: words.last().is_some_and(|last: &Word| {
+                matches!(gap, " " | "-" | "  ")
+                    || (last.key.len() == 1 && last.is_capitalised && matches!(gap, ". " | "."))
+            }),
         });
         end = start + word.len();
     }

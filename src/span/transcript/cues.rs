@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::Place;
 use super::builder::Builder;
-use super::glyph::Escape;
+use super::glyph::{Escape, line_break};
 use super::label;
 use crate::span::pattern;
 
@@ -116,7 +116,7 @@ fn speeches<'a>(builder: &Builder<'a>, cue: &Cue<'a>, loosely: bool, rolls: bool
     static VOICE: LazyLock<Regex> = LazyLock::new(|| pattern(r"<v[^ >]* ([^>]*)>"));
     let (tags, mut speeches) =
         (&TAGS[usize::from(builder.escape == Escape::WebVtt)], Vec::<Speech<'a>>::new());
-    let mut line_break = 0..0;
+    let mut last_break = 0..0;
     for (index, line) in cue.lines.iter().enumerate() {
         let mut parts = Vec::from_iter(tags.split(line).skip_while(|part| part.trim().is_empty()));
         let voice = VOICE.captures(line).and_then(|voice| Some(voice.get(1)?.as_str()));
@@ -127,19 +127,21 @@ fn speeches<'a>(builder: &Builder<'a>, cue: &Cue<'a>, loosely: bool, rolls: bool
         let is_marked = line.contains(if rolls { "><c" } else { "<u>" });
         match speeches.last_mut().filter(|_| !rolls && !label.is_turn && voice.is_none()) {
             Some(speech) => {
-                speech.place.extend([line_break].into_iter().chain(place));
+                speech.place.extend([last_break].into_iter().chain(place));
                 speech.is_marked |= is_marked;
             }
             None => {
                 speeches.push(Speech { place: place.collect(), speaker: voice.or(label.speaker), is_marked })
             }
         }
-        line_break = break_after(builder, line);
+        last_break = break_after(builder, line);
     }
     speeches
 }
 
 fn break_after(builder: &Builder<'_>, line: &str) -> Range<usize> {
-    let end = builder.range_of(line).end;
-    end..builder.raw.len().min(end + if builder.raw[end..].starts_with("\r\n") { 2 } else { 1 })
+    let end = builder.range_of(line.trim_end_matches(' ')).end;
+    let whole = builder.range_of(line).end;
+    line_break(&builder.raw[end..])
+        .map_or(whole..builder.raw.len().min(whole + 1), |length| end..end + length)
 }

@@ -23,7 +23,7 @@ impl Encoding {
     }
 
     /// A byte-order mark outweighs what was `given`, and stays a part of the text.
-    pub(super) fn decode(bytes: &[u8], given: Option<Self>) -> Result<(Self, String)> {
+    pub fn decode(bytes: &[u8], given: Option<Self>) -> Result<(Self, String)> {
         let marked = encoding_rs::Encoding::for_bom(bytes).map(|(encoding, _)| Self(encoding));
         let encoding = marked.or(given).unwrap_or(Self(UTF_8));
         let (text, is_malformed) = encoding.0.decode_without_bom_handling(bytes);

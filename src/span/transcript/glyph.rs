@@ -21,14 +21,14 @@ impl Escape {
         matches!(self, Self::SubRip | Self::WebVtt)
     }
 
-    /// The characters in some ranges of a file. A line break shows as a space.
+    /// The characters in some ranges of a file. A line break or a no-break space shows as a space.
     pub fn glyphs<'a>(self, raw: &'a str, ranges: &'a [Range<usize>]) -> impl Iterator<Item = Glyph> + 'a {
         ranges.iter().flat_map(move |range| {
             let mut at = range.start;
             std::iter::from_fn(move || {
                 let (c, length) = self.first(&raw[at..range.end])?;
                 at += length;
-                Some((if matches!(c, '\r' | '\n') { ' ' } else { c }, at - length..at))
+                Some((if matches!(c, '\r' | '\n' | '\u{a0}') { ' ' } else { c }, at - length..at))
             })
         })
     }
@@ -36,7 +36,7 @@ impl Escape {
     fn first(self, rest: &str) -> Option<(char, usize)> {
         let c = rest.chars().next()?;
         let escaped = match (self, c) {
-            (_, '\r') if rest.starts_with("\r\n") => Some(('\n', 2)),
+            (_, ' ' | '\r' | '\n') => line_break(rest).map(|length| ('\n', length)),
             (Self::WebVtt, '&') => entity(rest),
             // A simple escape, a code point, or a surrogate pair.
             (Self::Json { .. }, '\\') => [2, 6, 12]
@@ -62,6 +62,14 @@ impl Escape {
             _ => c.to_string(),
         }
     }
+}
+
+/// The length of a line break, with the few spaces that may stand around it.
+pub fn line_break(text: &str) -> Option<usize> {
+    let spaces =
+        |from: usize| from + text.bytes().skip(from).take(8).take_while(|byte| *byte == b' ').count();
+    let end = ["\r\n", "\n", "\r"].into_iter().find(|end| text[spaces(0)..].starts_with(end))?;
+    Some(spaces(spaces(0) + end.len()))
 }
 
 /// The references that WebVTT names, and numeric ones. Any other stays as it is written.

@@ -33,8 +33,9 @@ struct Speech<'a> {
 
 #[derive(Deserialize)]
 struct Word<'a> {
-    #[serde(borrow, alias = "text")]
-    word: &'a RawValue,
+    #[serde(borrow)]
+    word: Option<&'a RawValue>,
+    text: Option<&'a RawValue>,
 }
 
 pub fn read(builder: &mut Builder<'_>) -> Result<()> {
@@ -45,7 +46,15 @@ pub fn read(builder: &mut Builder<'_>) -> Result<()> {
     };
     let Document { text, segments, word_segments } =
         document.map_err(|error| anyhow!("line {}: {error}", error.line()))?;
-    let segments = segments.context("line 1: this JSON has neither `segments` nor `transcription`")?;
+    let Some(segments) = segments else {
+        let whole = text.and_then(|text| inside(builder, text));
+        builder.add(
+            &[whole.context("line 1: this JSON has no `segments`, `transcription` or `text`")?],
+            None,
+            None,
+        );
+        return Ok(());
+    };
     for speech in segments {
         let place = inside(builder, speech.text).with_context(|| {
             let line = builder.raw[..builder.range_of(speech.text.get()).start].matches('\n').count() + 1;
@@ -53,12 +62,12 @@ pub fn read(builder: &mut Builder<'_>) -> Result<()> {
         })?;
         let start = speech.start.map(RawValue::get).or(speech.timestamps["from"].as_str());
         let added = builder.add(&[place], speech.speaker.as_str(), start);
-        copy(builder, "words", words(builder, speech.words), added.clone());
-        copy(builder, "tokens", words(builder, speech.tokens), added);
+        copy_words(builder, "words", speech.words, &added);
+        copy_words(builder, "tokens", speech.tokens, &added);
     }
     let all = 0..builder.segments.len();
     copy(builder, "text", Vec::from_iter(text.and_then(|text| inside(builder, text))), all.clone());
-    copy(builder, "word_segments", words(builder, word_segments), all);
+    copy_words(builder, "word_segments", word_segments, &all);
     Ok(())
 }
 
@@ -68,12 +77,17 @@ fn inside(builder: &Builder<'_>, value: &RawValue) -> Option<Range<usize>> {
 }
 
 /// A list of anything but words, such as Whisper's token numbers, holds no text.
-fn words(builder: &Builder<'_>, list: Option<&RawValue>) -> Vec<Range<usize>> {
+fn copy_words(builder: &mut Builder<'_>, field: &'static str, list: Option<&RawValue>, of: &Range<usize>) {
     let words: Vec<Word<'_>> =
         list.and_then(|list| serde_json::from_str(list.get()).ok()).unwrap_or_default();
-    // whisper.cpp lists its marks, such as `[_BEG_]`, among the tokens.
-    let spoken = words.iter().filter(|it| !it.word.get().starts_with("\"[_"));
-    spoken.filter_map(|it| inside(builder, it.word)).collect()
+    for texts in [
+        Vec::from_iter(words.iter().filter_map(|it| it.word)),
+        words.iter().filter_map(|it| it.text).collect(),
+    ] {
+        // whisper.cpp lists its marks, such as `[_BEG_]`, among the tokens.
+        let spoken = texts.into_iter().filter(|text| !text.get().starts_with("\"[_"));
+        copy(builder, field, spoken.filter_map(|text| inside(builder, text)).collect(), of.clone());
+    }
 }
 
 fn copy(builder: &mut Builder<'_>, field: &'static str, place: Vec<Range<usize>>, of: Range<usize>) {

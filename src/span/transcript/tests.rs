@@ -72,6 +72,7 @@ fn words_keep_their_lines_and_no_line_is_left_empty() {
         edited("a.srt", &cue("<i>Bret\r\nPonten</i>"), "Bret Ponten", "Brett Ponton"),
         cue("<i>Brett\r\nPonton</i>")
     );
+    assert_eq!(edited("a.srt", &cue("a nova \r\n tech\u{a0}co b"), "nova tech co", "N"), cue("a N b"));
     assert_eq!(edited("a.srt", &cue("um\r\nyes"), "um", ""), cue("yes"));
     assert_eq!(edited("a.srt", &cue("yes\r\num"), "um", ""), cue("yes"));
 }
