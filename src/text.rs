@@ -23,6 +23,16 @@ pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{}…", &text[..end]).into()
 }
 
+/// At most about `limit` bytes of a program's output: a quarter from its start, and the rest from its end.
+pub fn ends(text: &str, limit: usize) -> Cow<'_, str> {
+    if text.len() <= limit {
+        return text.into();
+    }
+    let tail = (text.len() - limit * 3 / 4..).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
+    format!("{}\n[{} bytes left out]\n…{}", shorten(text, limit / 4), text.len() - limit, &text[tail..])
+        .into()
+}
+
 /// `1 report`, `2 reports`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -12,6 +12,7 @@ use crate::error::advise;
 use crate::git::Repo;
 use crate::id::Id;
 use crate::text::commas;
+use crate::workflow::{FILES, file_of};
 
 /// A side is `None` where the file does not exist.
 #[derive(Serialize)]
@@ -28,9 +29,7 @@ impl Difference {
     }
 
     pub fn patch(&self, repo: &Repo) -> Result<String> {
-        let empty = self.old.iter().chain(&self.new).next().map(|like| crate::git::hash_blob(b"", like));
-        let Some(empty) = empty.transpose()? else { return Ok(String::new()) };
-        repo.diff(&self.path, self.old.as_ref().unwrap_or(&empty), self.new.as_ref().unwrap_or(&empty))
+        repo.diff(&self.path, [self.old.as_ref(), self.new.as_ref()])
     }
 }
 
@@ -41,6 +40,9 @@ pub fn within_run(run: &Run<'_>, name: Option<&str>, range: Option<&str>) -> Res
         Some(name) => vec![path_among(run.paths_of(None)?.iter(), name)?],
         None => paths,
     };
+    // Of a whole change, the files are what matters, and its list of them is noise.
+    let listing = run.workflow.implementer().map(|role| role.file()).filter(|file| name != Some(file));
+    let paths = paths.into_iter().filter(|path| Some(path) != listing.as_ref());
     let (from, to) = range.and_then(|range| range.split_once("..")).unwrap_or_default();
     let mut differences = Vec::new();
     for path in paths {
@@ -62,7 +64,10 @@ pub fn within_run(run: &Run<'_>, name: Option<&str>, range: Option<&str>) -> Res
                 }
             },
         };
-        let (old, new) = (side(from, versions.first())?, side(to, versions.last())?);
+        // A file that the change adds has no original.
+        let is_added =
+            path.starts_with(FILES) && versions.first().is_some_and(|first| first.moment.job.is_some());
+        let (old, new) = (side(from, versions.first().filter(|_| !is_added))?, side(to, versions.last())?);
         differences.extend((old != new).then_some(Difference { path, old, new }));
     }
     Ok(differences)
@@ -81,12 +86,14 @@ pub fn between_publications(repo: &Repo, old: &Id, new: &Id, name: Option<&str>)
 impl Run<'_> {
     /// Whether a file is a role's to correct.
     pub(super) fn writes(&self, role: &str, path: &str) -> bool {
-        crate::workflow::file_of(role) == path
+        file_of(role) == path
+            || (path.starts_with(FILES) && self.workflow.implementer().is_some_and(|it| it.name == role))
     }
 
     /// The files of one role, or of all.
     pub(super) fn paths_of(&self, role: Option<&str>) -> Result<Vec<String>> {
-        let paths = texts_at(self.repo, &self.tip)?.into_keys();
-        Ok(paths.filter(|path| role.is_none_or(|role| self.writes(role, path))).collect())
+        let changed = self.change().iter().map(|it| format!("{FILES}{}", it.path));
+        let paths = BTreeSet::from_iter(texts_at(self.repo, &self.tip)?.into_keys().chain(changed));
+        Ok(paths.into_iter().filter(|path| role.is_none_or(|role| self.writes(role, path))).collect())
     }
 }

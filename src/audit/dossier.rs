@@ -60,6 +60,8 @@ impl Dossier {
         let commits = Vec::from_iter(trail.moments().map(|(_, moment)| moment));
         for pair in commits.windows(2).filter(|pair| !pair[1].answered.is_empty()) {
             let changed = super::between_publications(repo, &pair[0].commit, &pair[1].commit, None)?;
+            let listing = run.workflow.implementer().map(|role| role.file());
+            let changed = changed.into_iter().filter(|it| Some(&it.path) != listing.as_ref());
             corrections.insert(pair[1].commit.clone(), edits(repo, changed)?);
         }
         let files = super::within_run(run, None, None)?

@@ -13,6 +13,9 @@ pub struct Args {
     /// Take the corrections of a run that stopped with blockers left
     #[arg(long)]
     partial: bool,
+    /// Commit a change to the source on a new branch, and leave the working tree alone
+    #[arg(long, value_name = "NAME")]
+    branch: Option<String>,
     /// Leave out edits of a transcript, such as E3,E7
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     except: Vec<String>,
@@ -24,10 +27,21 @@ pub struct Args {
 impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
         let repo = repository()?;
-        let run = choose(&repo, self.run.as_deref(), |run| !run.workflow.writes_reports())?;
+        let run = choose(&repo, self.run.as_deref(), |run| run.workflow.changes_files())?;
         if let Some(objection) = self.objection(&run)? {
             view::error(&objection.context("nothing is applied"), json);
             return Ok(Exit::Refused);
+        }
+        if let Some(branch) = &self.branch {
+            anyhow::ensure!(!run.change().is_empty(), "--branch is for a run that changed the source");
+            let commit = set::land_on_branch(&run, branch)?;
+            match json {
+                true => {
+                    view::json(&serde_json::json!({ "run": run.id, "branch": branch, "commit": commit }))?
+                }
+                false => view::say(view::printable(format_args!("committed {} on {branch}", commit.short()))),
+            }
+            return Ok(Exit::Done);
         }
         let applied = if run.workflow.corrects_transcripts() {
             let output = self.output.map(crate::files::expand_home);

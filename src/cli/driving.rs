@@ -1,6 +1,7 @@
 //! What the commands that drive a run have in common: their flags, and how they end.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
@@ -9,11 +10,12 @@ use super::Exit;
 use crate::audit::Ledger;
 use crate::engine::{Crew, Driver, Ending, Phase, Settings, Status, Stop, Writer};
 use crate::error::advise;
+use crate::files::expand_home;
 use crate::git::{Config, Source};
 use crate::set;
 use crate::text::{duration, is_plain_name};
 use crate::view::{self, Watcher};
-use crate::worker::{Outlook, Spec};
+use crate::worker::{Outlook, Shell, Spec};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -34,6 +36,18 @@ pub struct Flags {
     /// Keep each job's conversation, redacted, beside the run's worktree
     #[arg(long)]
     debug: bool,
+    /// The shell command that tests each version of a change, at the root of its checkout
+    #[arg(long, value_name = "CMD", help_heading = "Changing code")]
+    test: Option<String>,
+    /// Give the implementer a shell, if it is a model over HTTP
+    #[arg(long, help_heading = "Changing code")]
+    allow_shell: bool,
+    /// Let the test command and that shell write here too
+    #[arg(long, value_name = "PATH", help_heading = "Changing code")]
+    allow_write: Vec<PathBuf>,
+    /// How long the test command, or one command of that shell, may take [default: 10m]
+    #[arg(long, value_name = "TIME", value_parser = duration, help_heading = "Changing code")]
+    test_timeout: Option<Duration>,
 }
 
 /// The role of `ROLE=SPEC`, if there is one, and the spec.
@@ -72,6 +86,16 @@ impl Flags {
         let cap = self.max_tokens.or(settings.max_tokens);
         settings.max_tokens = or_configured(cap, config, "correx.maxTokens", |text| Ok(text.parse()?))?;
         settings.debug = self.debug;
+        anyhow::ensure!(self.test.as_ref().is_none_or(|line| !line.trim().is_empty()), "--test is empty");
+        settings.test = self.test.clone().or(settings.test);
+        settings.allow_shell |= self.allow_shell;
+        settings.shell_timeout = self.test_timeout.or(settings.shell_timeout);
+        for path in &self.allow_write {
+            let real = expand_home(path)
+                .canonicalize()
+                .with_context(|| format!("cannot allow {}", path.display()))?;
+            settings.allow_write.push(real);
+        }
         Ok(settings)
     }
 }
@@ -107,6 +131,14 @@ pub fn drive(writer: &mut Writer<'_>, source: &Source, crew: &Crew, settings: &S
             "conversations go to {}",
             Settings::debug_folder(writer.repo, &writer.id).display()
         ));
+    }
+    if (settings.test.is_some() || settings.allow_shell)
+        && !writer.state.is_accepted()
+        && !Shell::is_confined()
+    {
+        view::warn(
+            "this system lacks Landlock 3, so code that a model wrote will run free to write wherever you can",
+        );
     }
     let watcher = Watcher::default();
     let ending =

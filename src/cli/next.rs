@@ -2,8 +2,8 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Exit, repository};
-use crate::engine::{Assignment, Settings, Workspace, choose};
-use crate::view;
+use crate::engine::{Assignment, Progress, Settings, Workspace, choose};
+use crate::view::{self, Watcher};
 
 /// Lay out the jobs that wait for a person or an agent, each in its folder
 #[derive(clap::Args)]
@@ -18,15 +18,15 @@ impl Args {
         let run =
             choose(&repo, self.run.as_deref(), |run| run.manual_jobs().is_ok_and(|jobs| !jobs.is_empty()))?;
         let (workspace, waiting) = (Workspace::new(&run), run.manual_jobs()?);
-        if waiting.iter().any(|job| job.piece.is_none()) {
-            workspace.check_out(&run.source(Settings::load(&repo, &run.id)?.source.as_deref())?)?;
-        }
         let mut jobs = Vec::new();
         for id in &waiting {
-            jobs.push((
-                id.to_string(),
-                workspace.manual_folder(&Assignment::new(&run, id)?)?.to_string_lossy().into_owned(),
-            ));
+            let (source, job) =
+                (run.source(Settings::load(&repo, &run.id)?.source.as_deref())?, Assignment::new(&run, id)?);
+            workspace
+                .supply(&job, &source, true)?
+                .iter()
+                .for_each(|name| Watcher::default().show(Progress::Saved { name }));
+            jobs.push((id.to_string(), workspace.manual_folder(&job)?.to_string_lossy().into_owned()));
         }
         let status = run.status(run.is_live())?;
         if as_json {

@@ -1,11 +1,12 @@
 //! A request, given as to `git commit`.
 
-use std::io::Read;
+use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::files::expand_home;
+use crate::git::git_here;
 use crate::report::MAX_BYTES;
 use crate::text::clean;
 
@@ -24,6 +25,35 @@ impl RequestArgs {
         let text = self.file.as_deref().map_or_else(|| Ok(clean(&self.message.join("\n\n"))), read_text)?;
         Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty()))
     }
+
+    /// For a workflow that needs one: without a flag, it comes from standard input or the editor.
+    pub fn ask(&self) -> Result<Option<String>> {
+        if self.file.is_some() || !self.message.is_empty() {
+            return self.read();
+        }
+        let is_terminal = std::io::stdin().is_terminal();
+        let mut text = if is_terminal { String::new() } else { read_text(Path::new("-"))? };
+        if text.trim().is_empty() && (is_terminal || std::env::var_os("GIT_EDITOR").is_some()) {
+            text = edit()?;
+        }
+        Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty()))
+    }
+}
+
+/// A request is Markdown, in which `#` starts a heading, so only what follows git's scissors is cut.
+fn edit() -> Result<String> {
+    const SCISSORS: &str = "# ------------------------ >8 ------------------------";
+    let (editor, file) =
+        (git_here(["var", "GIT_EDITOR"])?, tempfile::NamedTempFile::with_suffix("-REQUEST.md")?);
+    std::fs::write(
+        &file,
+        format!("\n\n{SCISSORS}\n# Write the request above that line. An empty one starts no run.\n"),
+    )?;
+    let mut shell = std::process::Command::new("/bin/sh");
+    let status =
+        shell.args(["-c", &format!("{} \"$@\"", editor.trim()), "editor"]).arg(file.path()).status()?;
+    anyhow::ensure!(status.success(), "the editor `{}` failed", editor.trim());
+    Ok(read_text(file.path())?.split(SCISSORS).next().unwrap_or_default().to_owned())
 }
 
 /// The text of a file, or for `-` of standard input.

@@ -1,9 +1,10 @@
 use anyhow::Result;
 
 use super::{Exit, repository};
-use crate::engine::{Writer, choose, run_ids};
+use crate::engine::{Bench, Progress, Writer, choose, run_ids};
 use crate::error::advise;
-use crate::{set, view};
+use crate::set;
+use crate::view::{self, Watcher};
 
 /// Remove a run: its branch, worktree and job folders. Its publications stay
 #[derive(clap::Args)]
@@ -26,6 +27,7 @@ impl Args {
                 format!("`git correx rm --force {id}` removes it anyway"),
             ));
         }
+        Bench::of(&writer)?.save()?.iter().for_each(|name| Watcher::default().show(Progress::Saved { name }));
         writer.remove()?;
         if run_ids(&repo)?.contains(&id) {
             view::note(format_args!("a remote still has correx/{id}, so `list` goes on showing it"));

@@ -17,7 +17,7 @@ use crate::{cache, set, view};
 /// Start a run of a workflow at one commit
 #[derive(clap::Args)]
 pub struct Args {
-    /// `review`, `analysis`, `ask`, `transcript`, or a folder that holds workflow.yaml
+    /// `review`, `analysis`, `ask`, `transcript`, `role_pipeline`, or a folder that holds workflow.yaml
     workflow: String,
     /// The documents or transcripts to correct; for other workflows, the files and folders to cut the source to
     paths: Vec<PathBuf>,
@@ -54,7 +54,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
         let (name, workflow) = workflow::find(&self.workflow)?;
-        ensure!(!self.apply || !workflow.writes_reports(), "--apply needs a workflow that corrects files");
+        ensure!(!self.apply || workflow.changes_files(), "--apply needs a workflow that corrects files");
         if workflow.corrects_transcripts() {
             return self.correct_transcripts(name, &workflow)?.conclude(json);
         }
@@ -64,12 +64,20 @@ impl Args {
         // A review is free unless its own command line says otherwise.
         let worker = workflow.reviews_documents().then_some(Spec::Builtin);
         let settings = self.flags.settle(Settings { worker, ..Settings::default() }, repo.config()?)?;
+        ensure!(
+            workflow.implementer().is_some() || !(settings.test.is_some() || settings.allow_shell),
+            "--test and --allow-shell are for a workflow that changes the source"
+        );
         let crew = Crew::new(&repo, &workflow, &settings)?;
         let request = Request {
             source: self.source.as_deref(),
             revision: self.rev.as_deref(),
             paths: &self.paths,
-            text: self.request.read()?,
+            text: if workflow.needs_request && self.from.is_none() {
+                self.request.ask()?
+            } else {
+                self.request.read()?
+            },
             from: self.from.as_ref().map(|name| set::predecessor(&repo, name)).transpose()?,
         };
         let opening = Opening::new(&repo, name, workflow, request)?;
@@ -86,7 +94,10 @@ impl Args {
         }
         let source = writer.source(None)?;
         let mut driven = driving::drive(&mut writer, &source, &crew, &settings)?;
-        if self.apply && matches!(driven.exit(), Exit::Done | Exit::Refused) {
+        if self.apply
+            && (driven.exit() == Exit::Done
+                || (driven.exit() == Exit::Refused && writer.workflow.reviews_documents()))
+        {
             driven.applied = Some(set::apply(&writer)?);
         }
         driven.conclude(json)

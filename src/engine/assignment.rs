@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 use serde_json::{Value, json};
 
+use super::change::Bench;
 use super::event::{Event, JobId, Refusal, Turn};
 use super::job::Job;
 use super::prompt::Packet;
@@ -12,12 +13,12 @@ use super::run::Run;
 use super::stages::SpanJob;
 use super::writer::Writer;
 use crate::files::read_limited;
-use crate::git::Change;
-use crate::id::Id;
+use crate::git::{Change, Source};
 use crate::report::acceptance::{ANSWERS, Candidate, Passed, REPORT};
+use crate::report::change::{self, FileChange};
 use crate::report::{Finding, MAX_BYTES, SourceFiles};
 use crate::span::section::{Said, Task};
-use crate::text::bullet;
+use crate::text::{bullet, clean};
 use crate::worker::{Exchange, REPLY};
 
 const REPLY_PATH: &str = ".correx/reply.json";
@@ -35,6 +36,8 @@ enum Accepted {
 /// A job's output and what the acceptance check made of it.
 pub struct Judged {
     candidate: Candidate,
+    /// What an implementer left in its checkout.
+    change: Option<Vec<FileChange>>,
     result: Result<Accepted, Vec<Finding>>,
 }
 
@@ -75,6 +78,16 @@ impl Assignment {
             Self::Text(job) => job.packet(checkout),
             Self::Span(job) => job.packet(),
         }
+    }
+
+    /// For an implementer: its checkout, and the change that it starts from.
+    pub(super) fn bench(&self) -> Option<&(Bench, Vec<FileChange>)> {
+        if let Self::Text(job) = self { job.coding.bench.as_ref() } else { None }
+    }
+
+    /// For a reviewer: the source with the change.
+    pub(super) fn view(&self) -> Option<&Source> {
+        if let Self::Text(job) = self { job.coding.view.as_ref() } else { None }
     }
 
     pub(super) fn exchange(&self) -> Option<Exchange> {
@@ -126,7 +139,18 @@ impl Assignment {
             text.map_err(|error| unreadable.push(refuse(error))).ok().flatten()
         };
         let mut texts = Vec::from_iter(self.outputs().into_iter().map(read)).into_iter();
-        let candidate = Candidate { report: texts.next().flatten(), answers: texts.next().flatten() };
+        let mut candidate = Candidate { report: texts.next().flatten(), answers: texts.next().flatten() };
+        let change = self.bench().and_then(|(bench, _)| {
+            let refuse = |error| Finding::new("unusable-change", format!("{error:#}")).in_file(REPORT);
+            bench.change().map_err(|error| unreadable.push(refuse(error))).ok()
+        });
+        if let Some(change) = &change {
+            candidate.report =
+                Some(change::report(&clean(candidate.report.as_deref().unwrap_or_default()), change));
+            let nothing =
+                || Finding::new("no-change", "no file of the source differs from its commit").in_file(REPORT);
+            unreadable.extend(change.is_empty().then(nothing));
+        }
         let result = match self {
             _ if !unreadable.is_empty() => Err(unreadable),
             Self::Text(job) => job.rules(source).accept(&candidate).map(Accepted::Text),
@@ -137,16 +161,12 @@ impl Assignment {
                     .map_err(|why| vec![Finding::new("malformed-reply", why).in_file(REPLY)])
             }
         };
-        Judged { candidate, result }
+        Judged { candidate, change, result }
     }
 }
 
-/// The changes that set, or with `None` clear, a role's refused candidate.
-fn refused_files(job: &JobId, blobs: [Option<Id>; 3]) -> Vec<Change> {
-    let output = if job.piece.is_some() { REPLY } else { REPORT };
-    let paths =
-        [output, ANSWERS, "reasons.md"].map(|name| format!(".correx/refused/{}/{name}", job.writer()));
-    paths.into_iter().zip(blobs).collect()
+fn refused_folder(job: &JobId) -> String {
+    format!(".correx/refused/{}/", job.writer())
 }
 
 impl Writer<'_> {
@@ -154,7 +174,12 @@ impl Writer<'_> {
     pub fn hand_in(&mut self, assignment: &Assignment, turn: Turn, judged: &Judged) -> Result<Event> {
         let reply = judged.candidate.report.as_deref().unwrap_or_default();
         let (event, mut changes) = match (assignment, &judged.result) {
-            (Assignment::Text(job), Ok(Accepted::Text(passed))) => self.acceptance(job, turn, passed)?,
+            (Assignment::Text(job), Ok(Accepted::Text(passed))) => {
+                let files = judged.change.as_deref().map(|change| self.stage_change(change)).transpose()?;
+                let (event, changes) =
+                    self.acceptance(job, turn, passed, judged.change.clone().unwrap_or_default())?;
+                (event, changes.into_iter().chain(files).collect())
+            }
             (_, Ok(Accepted::Span(said))) => self.replied(turn, reply, said.clone())?,
             // One proposal's repair, or a check, is not worth stopping the run for.
             (Assignment::Span(job), Err(findings)) if job.is_last_attempt && job.task != Task::Proposals => {
@@ -164,9 +189,12 @@ impl Writer<'_> {
             _ => self.refusal(turn, judged)?,
         };
         if !matches!(event, Event::CandidateRefused { .. }) {
-            changes.extend(refused_files(assignment.id(), [None, None, None]));
+            changes.push((refused_folder(assignment.id()), None));
         }
         self.record(event.clone(), changes)?;
+        if let Some(((bench, _), change)) = assignment.bench().zip(judged.change.as_ref()) {
+            self.settle_bench(bench, change)?;
+        }
         Ok(event)
     }
 
@@ -184,9 +212,21 @@ impl Writer<'_> {
             report: store(&judged.candidate.report)?,
             answers: store(&judged.candidate.answers)?,
             defects,
+            change: judged.change.clone(),
         };
-        let changes =
-            refused_files(&turn.job, [refusal.report.clone(), refusal.answers.clone(), Some(reasons)]);
+        let output = if turn.job.piece.is_some() { REPLY } else { REPORT };
+        let texts = [
+            (output, refusal.report.clone()),
+            (ANSWERS, refusal.answers.clone()),
+            ("reasons.md", Some(reasons)),
+        ];
+        let texts = texts.into_iter().filter_map(|(name, blob)| Some((name.to_owned(), blob?)));
+        let files = judged
+            .change
+            .iter()
+            .flatten()
+            .filter_map(|it| Some((format!("files/{}", it.path), it.new.clone()?.blob)));
+        let changes = vec![self.folder(&refused_folder(&turn.job), texts.chain(files))?];
         Ok((Event::CandidateRefused { turn, refusal }, changes))
     }
 }

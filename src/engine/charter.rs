@@ -42,7 +42,7 @@ impl Charter {
     /// `id` is the name that the user asked for.
     pub fn open<'r>(mut self, repo: &'r Repo, id: Option<&str>, settings: &Settings) -> Result<Writer<'r>> {
         let (id, lock) = claim(repo, id, &self.method.workflow)?;
-        self.method.run = id.clone();
+        (self.method.run, self.method.tested) = (id.clone(), settings.test.is_some());
         self.files.insert(METHOD_PATH.to_owned(), serde_yaml::to_string(&self.method)?);
         let event = Event::Opened { limits: self.limits };
         let files = self.files.into_iter().map(|(path, text)| Ok((path, Some(repo.store(text)?))));

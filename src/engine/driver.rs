@@ -11,6 +11,7 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 
 use super::assignment::Assignment;
+use super::change::Bench;
 use super::crew::Crew;
 use super::event::{Event, JobId};
 use super::flight::Flight;
@@ -19,7 +20,7 @@ use super::run::Run;
 use super::settings::Settings;
 use super::workspace::Workspace;
 use super::writer::Writer;
-use crate::git::Source;
+use crate::git::{Change, Source};
 use crate::interrupt;
 use crate::report::Finding;
 use crate::span::section::Said;
@@ -31,10 +32,28 @@ const FIRST_PAUSE: Duration = Duration::from_millis(250);
 
 /// What the driver tells whoever is watching.
 pub enum Progress<'a> {
-    Launched { job: &'a Assignment, worker: &'a str },
-    Active { job: &'a JobId, activity: Activity },
-    Recorded { run: &'a Run<'a>, event: &'a Event, findings: &'a [Finding] },
-    Retrying { job: &'a JobId, pause: Duration },
+    Launched {
+        job: &'a Assignment,
+        worker: &'a str,
+    },
+    Active {
+        job: &'a JobId,
+        activity: Activity,
+    },
+    Recorded {
+        run: &'a Run<'a>,
+        event: &'a Event,
+        findings: &'a [Finding],
+    },
+    Testing,
+    /// Edits that were never handed in are kept under this ref.
+    Saved {
+        name: &'a str,
+    },
+    Retrying {
+        job: &'a JobId,
+        pause: Duration,
+    },
 }
 
 /// Why the driver returned.
@@ -79,7 +98,10 @@ impl Driver<'_> {
     pub fn drive(&self, writer: &mut Writer<'_>) -> Result<Ending> {
         let ending = interrupt::block_on(self.work(writer))??;
         match writer.plan() {
-            Plan::Accepted => Workspace::new(writer).clear()?,
+            Plan::Accepted => {
+                Bench::of(writer)?.save()?.iter().for_each(|name| (self.watch)(Progress::Saved { name }));
+                Workspace::new(writer).clear()?
+            }
             Plan::Stopped(_) => Workspace::new(writer).tidy()?,
             _ => {}
         }
@@ -127,12 +149,21 @@ impl Driver<'_> {
                 }
                 // Jobs that are under way have been paid for, so they land before the run stops.
                 Plan::Record(event) if launches.is_empty() => {
-                    self.record(writer, *event)?;
+                    self.record(writer, *event, Vec::new())?;
+                    continue;
+                }
+                Plan::Test => {
+                    self.settings.test.iter().for_each(|_| (self.watch)(Progress::Testing));
+                    let Some(tested) = interrupt::unless_interrupted(writer.test(self.settings)).await else {
+                        break;
+                    };
+                    let (event, changes) = tested?;
+                    self.record(writer, event, changes)?;
                     continue;
                 }
                 Plan::Inspect => {
                     let event = writer.inspection(self.source)?;
-                    self.record(writer, event)?;
+                    self.record(writer, event, Vec::new())?;
                     continue;
                 }
                 _ => {}
@@ -146,7 +177,7 @@ impl Driver<'_> {
         drop(launches);
         // What the abandoned jobs have spent still counts against the cap.
         for turn in flights.flying.values().map(|flight| flight.turn()).filter(|turn| turn.tokens.is_some()) {
-            self.record(writer, Event::LaunchFailed { turn, cause: "interrupted".to_owned() })?;
+            self.record(writer, Event::LaunchFailed { turn, cause: "interrupted".to_owned() }, Vec::new())?;
         }
         Ok(Ending::Interrupted)
     }
@@ -179,11 +210,9 @@ impl Driver<'_> {
         // A limit or a wrong key is no outage: the run can go on from here once that is mended.
         if is_final && id.checks_meaning() && matches!(failure.outlook, Outlook::Passing | Outlook::Lasting) {
             let (event, changes) = writer.replied(turn, "", Said::Nothing { cause: failure.cause })?;
-            writer.record(event.clone(), changes)?;
-            (self.watch)(Progress::Recorded { run: writer, event: &event, findings: &[] });
-            return Ok(());
+            return self.record(writer, event, changes);
         }
-        self.record(writer, Event::LaunchFailed { turn, cause: failure.cause.clone() })?;
+        self.record(writer, Event::LaunchFailed { turn, cause: failure.cause.clone() }, Vec::new())?;
         if is_final {
             flights.given_up.get_or_insert(Ending::Failed { job: id.clone(), failure });
         }
@@ -197,8 +226,8 @@ impl Driver<'_> {
         Ok(writeln!(file, "{}", serde_json::json!([turn.job.to_string(), said]))?)
     }
 
-    fn record(&self, writer: &mut Writer<'_>, event: Event) -> Result<()> {
-        writer.record(event.clone(), Vec::new())?;
+    fn record(&self, writer: &mut Writer<'_>, event: Event, changes: Vec<Change>) -> Result<()> {
+        writer.record(event.clone(), changes)?;
         (self.watch)(Progress::Recorded { run: writer, event: &event, findings: &[] });
         Ok(())
     }

@@ -5,11 +5,13 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::change::Trial;
 use super::stages::{Piece, Skip};
 use crate::cache::sha256;
 use crate::id::Id;
 use crate::report::acceptance::Limit;
 use crate::report::answers::Answer;
+use crate::report::change::FileChange;
 use crate::report::reconciliation::Supersession;
 use crate::span::section::{Said, Task};
 use crate::text::name_of;
@@ -109,6 +111,9 @@ pub struct Work {
     pub withdrawn: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub supersessions: Vec<Supersession>,
+    /// For an implementer, all that differs from the source commit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub change: Vec<FileChange>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -116,6 +121,8 @@ pub struct Refusal {
     pub report: Option<Id>,
     pub answers: Option<Id>,
     pub defects: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<Vec<FileChange>>,
 }
 
 /// What ran out.
@@ -150,6 +157,14 @@ pub enum Event {
     JobAccepted {
         turn: Turn,
         work: Work,
+    },
+    /// The originals of the files that the next change is the first to touch.
+    Touched {
+        files: usize,
+    },
+    /// `None` where the user gave no test command.
+    Tested {
+        trial: Option<Trial>,
     },
     /// A job of a stage is done.
     Replied {

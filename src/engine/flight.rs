@@ -14,7 +14,7 @@ use super::event::{JobId, Turn};
 use super::run::Run;
 use super::settings::Settings;
 use super::workspace::Workspace;
-use crate::worker::{Failure, Launch, Meter, Worker};
+use crate::worker::{Failure, Launch, Meter, Shell, Worker};
 
 pub struct Flight<'a> {
     pub job: Assignment,
@@ -22,6 +22,7 @@ pub struct Flight<'a> {
     driver: &'a Driver<'a>,
     folder: TempDir,
     checkout: PathBuf,
+    shell: Option<Shell>,
     stable_bytes: usize,
     debug: Option<PathBuf>,
     meter: Meter,
@@ -37,10 +38,17 @@ impl<'a> Flight<'a> {
         meter: Meter,
     ) -> Result<Self> {
         let (workspace, job) = (Workspace::new(run), Assignment::new(run, id)?);
-        let checkout = workspace.source();
-        if worker.needs_checkout() && id.piece.is_none() {
-            workspace.check_out(driver.source)?;
+        let checkout = workspace.source(&job);
+        if (worker.needs_checkout() || job.bench().is_some())
+            && let Some(name) = workspace.supply(&job, driver.source, false)?
+        {
+            (driver.watch)(Progress::Saved { name: &name });
         }
+        let shell = job
+            .bench()
+            .filter(|_| driver.settings.allow_shell)
+            .map(|_| driver.settings.shell(run.repo))
+            .transpose()?;
         let packet = job.packet(worker.needs_checkout().then_some(&checkout));
         let folder = workspace.fresh_folder(&job, &packet)?;
         let debug = driver.settings.debug.then(|| Settings::debug_folder(run.repo, &run.id));
@@ -52,6 +60,7 @@ impl<'a> Flight<'a> {
             driver,
             folder,
             checkout,
+            shell,
             stable_bytes: packet.stable_bytes,
             debug,
             meter,
@@ -72,7 +81,9 @@ impl<'a> Flight<'a> {
             attempt: job.attempt(),
             folder: self.folder.path(),
             stable_bytes: self.stable_bytes,
-            source: Some((self.driver.source, &self.checkout)),
+            source: Some((job.view().unwrap_or(self.driver.source), &self.checkout)),
+            changes_source: job.bench().is_some(),
+            shell: self.shell.as_ref(),
             timeout: self.driver.settings.timeout(),
             waits_for_limits: self.driver.settings.wait,
             check: &|| self.judge().findings().to_vec(),

@@ -5,17 +5,18 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 
+use super::change::Briefing;
 use super::event::{Blocker, JobId, Versions};
 use super::method::{Method, Pin};
 use super::refresh::{BRIEFING_FILES, BRIEFING_FOLDER};
 use super::run::Run;
 use super::state::Raised;
 use crate::id::Id;
-use crate::report::SourceFiles;
 use crate::report::acceptance::{Candidate, Form, Limit, Rules};
 use crate::report::markdown::Document;
 use crate::report::record::Register;
 use crate::report::verdict::Roll;
+use crate::report::{SourceFiles, change};
 use crate::workflow::{Kind, Role, Workflow, file_of};
 
 /// A snapshot, which stays valid while other jobs finish.
@@ -47,6 +48,7 @@ pub struct Job {
     pub(super) earlier_limits: Vec<Limit>,
     pub(super) own_limits: Vec<Limit>,
     pub(super) waivers: BTreeSet<String>,
+    pub(super) coding: Briefing,
     pub(super) verifications_left: u32,
     /// The last attempt, and why it was refused.
     pub(super) refused: Option<(Candidate, Vec<String>)>,
@@ -68,8 +70,9 @@ impl Job {
             run.workflow.step(role.step).last().and_then(|verifier| state.versions.get(&verifier.name));
         let mut unread = verdict.map(|verdict| verdict.read.clone()).unwrap_or_default();
         unread.retain(|name, _| role.kind == Kind::Report && *name != role.name && !read.contains_key(name));
-        let diff =
-            |(name, seen): (String, Id)| Ok((name.clone(), repo.diff(&file_of(&name), &seen, &read[&name])?));
+        let diff = |(name, seen): (String, Id)| {
+            Ok((name.clone(), repo.diff(&file_of(&name), [Some(&seen), Some(&read[&name])])?))
+        };
         let baseline = state.baseline_for(&run.workflow, role);
         let (before, diffs) = (texts(&baseline)?, baseline.into_iter().map(diff).collect::<Result<_>>()?);
         let judges = role.kind == Kind::Verification;
@@ -112,6 +115,7 @@ impl Job {
             earlier_limits: state.limits_before(role.step).cloned().collect(),
             waivers: step.waivers.clone(),
             own_limits: step.limits.clone(),
+            coding: Briefing::new(run, role, id)?,
             verifications_left: step.verifications_left,
             refused,
         })
@@ -143,6 +147,7 @@ impl Job {
             waivers: BTreeSet::new(),
             verifications_left: workflow.verifications[role.step],
             refused: None,
+            coding: Briefing::default(),
             role,
             workflow: Rc::new(workflow),
         })
@@ -168,7 +173,7 @@ impl Job {
             Kind::Report => {
                 Form::Report { prefix: self.role.prefix.as_deref(), must_quote: self.role.must_quote }
             }
-            Kind::Document => Form::Document,
+            Kind::Document | Kind::Change => Form::Document,
             Kind::Reconciliation => Form::Reconciliation,
             Kind::Verification => {
                 let others = self.workflow.writers().filter(|role| role.step != self.role.step);
@@ -193,7 +198,7 @@ impl Job {
             previous: self.previous.as_deref(),
             blockers: self.blockers.iter().map(|blocker| blocker.id.as_str()).collect(),
             reads_changed: !self.diffs.is_empty(),
-            source,
+            source: self.coding.view.as_ref().map_or(source, |view| view),
         }
     }
 
@@ -201,6 +206,9 @@ impl Job {
     pub(super) fn starting_point(&self) -> Candidate {
         let Candidate { report, answers } =
             self.refused.as_ref().map(|(last, _)| last.clone()).unwrap_or_default();
-        Candidate { report: report.or_else(|| self.previous.clone()), answers }
+        let own = |text: String| {
+            if self.role.kind == Kind::Change { change::summary(&text).to_owned() } else { text }
+        };
+        Candidate { report: report.or_else(|| self.previous.clone()).map(own), answers }
     }
 }

@@ -32,6 +32,7 @@ impl Work {
         });
         let corrected = self.answers.iter().filter(|answer| answer.response == Response::Corrected).count();
         match self.answers.len() {
+            0 if !self.change.is_empty() => format!("change {}", count(self.change.len(), "file")),
             0 => "new version".to_owned(),
             1..=5 => commas(answers),
             all => format!("correct {corrected} of {all} blockers"),
@@ -67,6 +68,8 @@ impl Event {
             Self::Imported { .. } => "imported",
             Self::Inspected { .. } => "inspected",
             Self::JobAccepted { .. } => "job-accepted",
+            Self::Touched { .. } => "touched",
+            Self::Tested { .. } => "tested",
             Self::Replied { .. } => "replied",
             Self::StageApplied { .. } => "stage-applied",
             Self::CandidateRefused { .. } => "candidate-refused",
@@ -94,6 +97,11 @@ impl Event {
             Self::Inspected { blockers } => format!("inspect the reports: raise {}", ids(blockers)),
             Self::JobAccepted { turn, work } => {
                 format!("{}: {}", fold(turn.job.writer()), work.summary(is_verdict))
+            }
+            Self::Touched { files } => format!("take in the originals of {}", count(*files, "file")),
+            Self::Tested { trial: None } => "test: no command was given".to_owned(),
+            Self::Tested { trial: Some(trial) } => {
+                format!("test: {}", trial.failure.as_deref().unwrap_or("passed"))
             }
             Self::Replied { turn, said, .. } => format!("{}: {}", turn.job, summary(said)),
             Self::StageApplied { stage, applied: 0, is_skipped: true, .. } => {

@@ -33,6 +33,9 @@ pub struct Method {
     pub transcripts: Vec<Given>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sections: Vec<Section>,
+    /// Whether it was opened with a test command, which every clone must then give.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub tested: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,7 +47,19 @@ pub struct Given {
 impl Method {
     pub fn new(workflow: String, source: Pin) -> Self {
         let (run, scope, request, name, documents, transcripts, sections) = Default::default();
-        Self { format: FORMAT, run, workflow, source, scope, request, name, documents, transcripts, sections }
+        Self {
+            format: FORMAT,
+            run,
+            workflow,
+            source,
+            scope,
+            request,
+            name,
+            documents,
+            transcripts,
+            sections,
+            tested: false,
+        }
     }
 }
 

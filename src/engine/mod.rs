@@ -2,6 +2,7 @@
 
 mod assignment;
 mod catalogue;
+mod change;
 mod charter;
 mod crew;
 mod decision;
@@ -33,6 +34,7 @@ mod writer;
 
 pub use assignment::Assignment;
 pub use catalogue::{choose, enclosing_run, is_local, run_ids};
+pub use change::Bench;
 pub use crew::Crew;
 pub use driver::{Driver, Ending, Progress};
 pub use event::{Blocker, Event, JobId, Stop};

@@ -60,6 +60,12 @@ impl Opening {
                 "give it with `-m TEXT` or `-F FILE`",
             ));
         }
+        let is_partial = request.source.is_some() || from.is_some() || !request.paths.is_empty();
+        if workflow.implementer().is_some() && is_partial {
+            let help =
+                "run it in that repository, with no path, --source or --from; a request is given with `-m`";
+            return Err(advise("a change is made in a full checkout of this repository", help));
+        }
         let inherited = from.as_ref().and_then(|from| from.source.as_ref()?.repository.as_deref());
         let origin = request.source.or(inherited).map(Origin::parse);
         let mut source = pin_source(repo, origin.as_ref(), &request)?;

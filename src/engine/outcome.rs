@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
+use super::change::TESTS_FAIL;
 use super::event::{Blocker, Event, JobId, Turn, Work};
 use super::job::Job;
 use super::run::Run;
@@ -12,6 +13,7 @@ use crate::git::Change;
 use crate::report::SourceFiles;
 use crate::report::acceptance::{Candidate, Limit, Passed, Rules};
 use crate::report::answers::Answer;
+use crate::report::change::FileChange;
 use crate::report::verdict::Objection;
 use crate::text::{bullet, fold};
 use crate::workflow::{FILES, Kind};
@@ -44,6 +46,13 @@ impl Run<'_> {
             late: false,
         };
         raised.into_iter().zip(self.state.blockers_raised + 1..).map(number).collect()
+    }
+
+    /// A failed test is a blocker, whatever the reviewer says.
+    fn failed_test(&self, job: &Job) -> Option<Objection> {
+        let earlier = job.answered.iter().rfind(|it| it.blocker.text.starts_with(TESTS_FAIL));
+        let objection = Objection::new(&self.workflow.implementer()?.name, job.coding.failure.as_ref()?);
+        Some(Objection { repeats: earlier.map(|it| it.blocker.id.clone()), ..objection })
     }
 
     /// A verdict's blockers. One in the very words of an earlier one repeats it, named or not.
@@ -99,16 +108,26 @@ impl Run<'_> {
 }
 
 impl Writer<'_> {
-    pub(super) fn acceptance(&self, job: &Job, turn: Turn, passed: &Passed) -> Result<(Event, Vec<Change>)> {
+    pub(super) fn acceptance(
+        &self,
+        job: &Job,
+        turn: Turn,
+        passed: &Passed,
+        change: Vec<FileChange>,
+    ) -> Result<(Event, Vec<Change>)> {
         let Passed { report, answers, verdict, supersessions } = passed;
         let work = Work {
             read: job.read.clone(),
             wrote: self.repo.store(report)?,
             answers: answers.clone(),
-            blockers: self.judge_blockers(job, verdict.blockers.clone()),
+            blockers: self.judge_blockers(
+                job,
+                self.failed_test(job).into_iter().chain(verdict.blockers.clone()).collect(),
+            ),
             limits: self.number_limits(job, verdict.limits.clone(), &verdict.withdrawn),
             withdrawn: verdict.withdrawn.clone(),
             supersessions: supersessions.clone(),
+            change,
         };
         let mut changes = vec![(job.output_path(), Some(work.wrote.clone()))];
         if !answers.is_empty() {

@@ -12,6 +12,8 @@ pub enum Plan {
     Jobs(Vec<JobId>),
     /// Hold the current step's reports to the acceptance check.
     Inspect,
+    /// Put the change to the test, before its review.
+    Test,
     /// Every section of the current stage is done.
     CloseStage,
     /// This follows from the state alone: a step is accepted, or the run stops.
@@ -45,6 +47,11 @@ pub fn plan(workflow: &Workflow, state: &State) -> Plan {
         if role.reads.iter().any(|read| unsettled.contains(read)) {
             unsettled.insert(&role.name);
         } else if is_due(role, state, &addressed) {
+            let reviews_change = role.kind == Kind::Verification
+                && workflow.implementer().is_some_and(|it| it.step == role.step);
+            if reviews_change && step.trial.is_none() {
+                return Plan::Test;
+            }
             unsettled.insert(&role.name);
             ready.push(JobId::new(role, step.round));
         }

@@ -75,7 +75,7 @@ impl Simulation {
             match plan(&this.workflow, &this.state) {
                 Plan::Accepted | Plan::Stopped(_) => return this,
                 Plan::Inspect => this.record(Event::Inspected { blockers: Vec::new() }),
-                Plan::CloseStage => unreachable!("these workflows have no stages"),
+                Plan::CloseStage | Plan::Test => unreachable!("these workflows only write reports"),
                 Plan::Record(event) => this.record(*event),
                 Plan::Jobs(jobs) => this.finish_one(jobs, luck),
             }
@@ -115,7 +115,7 @@ impl Simulation {
         } else if draw(self.content, &format!("refusal {job} {attempt}")).is_multiple_of(4) {
             Event::CandidateRefused {
                 turn,
-                refusal: Refusal { report: None, answers: None, defects: Vec::new() },
+                refusal: Refusal { report: None, answers: None, defects: Vec::new(), change: None },
             }
         } else {
             Event::JobAccepted { turn, work: self.work(&job, read) }
@@ -143,6 +143,7 @@ impl Simulation {
             limits: Vec::new(),
             withdrawn: Vec::new(),
             supersessions: Vec::new(),
+            change: Vec::new(),
         }
     }
 

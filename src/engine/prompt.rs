@@ -34,10 +34,11 @@ impl Job {
     /// `checkout` is where the source is, for a worker that reads it as files.
     pub fn packet(&self, checkout: Option<&Path>) -> Packet {
         let mut inputs = self.inputs();
-        let is_correction = self.previous.is_some();
+        let is_correction = self.previous.is_some() && self.role.kind != Kind::Change;
         let form = match self.role.kind {
             Kind::Report => common("report"),
             Kind::Document => "",
+            Kind::Change => common("change"),
             Kind::Reconciliation => common("reconciliation"),
             Kind::Verification => common("verdict"),
         };
@@ -50,6 +51,7 @@ impl Job {
             ("form", form.to_owned()),
             ("correction", if is_correction { common("correction") } else { "" }.to_owned()),
             titled("facts", "This job", self.facts(checkout, &inputs)),
+            titled("change", "The change", self.coding.text.clone()),
             titled("limits", "Limits already raised", self.limits()),
             titled("answers", "Blockers of the last verification, and their answers", self.answers(None)),
             titled(
@@ -79,6 +81,7 @@ impl Job {
             .chain(self.briefing.clone())
             .chain(diffs)
             .chain(answers)
+            .chain(self.coding.inputs.clone())
             .chain(previous.map(|text| (format!("{}.previous.md", self.role.name), text)))
             .collect()
     }
@@ -134,6 +137,10 @@ impl Job {
             facts.push("Your report must quote the source at least once.".to_owned());
         }
         facts.push(match (self.previous.is_some(), self.blockers.len()) {
+            (_, 0) if self.role.kind == Kind::Change => "Edit the source.".to_owned(),
+            (_, due) if self.role.kind == Kind::Change => {
+                format!("Edit the source, and write {} into `out/answers.md`.", count(due, "answer"))
+            }
             (false, _) => "Write `out/report.md`.".to_owned(),
             (true, 0) => "Bring `out/report.md` up to date with your inputs. You have no blockers to answer."
                 .to_owned(),

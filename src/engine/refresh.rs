@@ -100,7 +100,7 @@ impl<'a> Refresh<'a> {
             return Ok([String::new(), "The commit that these reports were written for is not at hand, so anything may have changed.\n".to_owned()]);
         };
         let (repo, mut diff, mut listing) = (&self.source.repo, String::new(), BTreeSet::new());
-        let empty = crate::git::hash_blob(b"", &self.source.commit)?;
+
         for Change { path, old, new } in changes {
             let verb = if old.is_none() {
                 "added"
@@ -111,7 +111,7 @@ impl<'a> Refresh<'a> {
             };
             listing.insert(format!("{verb} {path}\n"));
             if reports.clone().any(|report| report.contains(path.as_str())) {
-                let patch = repo.diff(path, old.as_ref().unwrap_or(&empty), new.as_ref().unwrap_or(&empty));
+                let patch = repo.diff(path, [old.as_ref(), new.as_ref()]);
                 diff += &patch.unwrap_or_else(|error| format!("{path} cannot be compared: {error:#}\n"));
             }
         }

@@ -109,6 +109,11 @@ impl<'r> Run<'r> {
                 edited.insert(role.name.clone(), committed.map_or_else(|| hash_blob(b"", &self.tip), Ok)?);
             }
         }
+        if let Some(role) = self.workflow.implementer()
+            && self.is_change_edited()?
+        {
+            edited.insert(role.name.clone(), self.tip.clone());
+        }
         Ok(edited)
     }
 

@@ -13,7 +13,7 @@ use super::lock::local_folder;
 use crate::files;
 use crate::git::Repo;
 use crate::id::Id;
-use crate::worker::Spec;
+use crate::worker::{Shell, Spec, key_variables};
 use crate::workflow::Workflow;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -25,6 +25,10 @@ pub struct Settings {
     pub timeout: Option<Duration>,
     pub source: Option<String>,
     pub max_tokens: Option<u64>,
+    pub test: Option<String>,
+    pub allow_shell: bool,
+    pub allow_write: Vec<PathBuf>,
+    pub shell_timeout: Option<Duration>,
     /// Where each transcript came from, where the results go when the run ends, and what was written before.
     pub originals: BTreeMap<String, PathBuf>,
     pub output: Option<PathBuf>,
@@ -71,6 +75,12 @@ impl Settings {
 
     pub fn timeout(&self) -> Duration {
         self.timeout.unwrap_or(Duration::from_secs(30 * 60))
+    }
+
+    /// How the test command, and a model's commands, are run.
+    pub fn shell(&self, repo: &Repo) -> Result<Shell> {
+        let timeout = self.shell_timeout.unwrap_or(Duration::from_secs(10 * 60));
+        Ok(Shell { timeout, also_writable: self.allow_write.clone(), hidden: key_variables(repo.config()?) })
     }
 
     /// Meaning is checked by the stage's own worker, unless another is given.

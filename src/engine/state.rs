@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::change::Trial;
 use super::event::{Blocker, Event, JobId, Refusal, Stop, Turn, Versions, Work};
 use super::stages::Progress;
 use crate::id::Id;
@@ -51,6 +52,8 @@ pub struct Step {
     pub uninspected: bool,
     /// An earlier step was taken up again after this one had begun.
     pub undermined: bool,
+    /// Once the current change has been put to the test: its result, if there was a command.
+    pub trial: Option<Option<Trial>>,
     /// The last verdict only repeated blockers that had been declined.
     pub stalled: bool,
 }
@@ -105,6 +108,7 @@ impl State {
             uninspected: false,
             undermined: false,
             stalled: false,
+            trial: None,
         };
         Self {
             versions: BTreeMap::new(),
@@ -161,6 +165,9 @@ impl State {
                 self.open_step()?.passed = true;
             }
             Event::CandidateRefused { turn, refusal } => {
+                if !refusal.change.iter().flatten().all(|file| file.is_sound()) {
+                    return Err(format!("the job {} changed what it may not", turn.job));
+                }
                 if turn.job.piece.is_none() {
                     self.role_of(workflow, turn)?;
                 }
@@ -171,7 +178,8 @@ impl State {
                     Attempts { refused: refused + 1, allowed, last: refusal.clone() },
                 );
             }
-            Event::LaunchFailed { .. } => {}
+            Event::LaunchFailed { .. } | Event::Touched { .. } => {}
+            Event::Tested { trial } => self.open_step()?.trial = Some(trial.clone()),
             Event::StepAccepted { step, number, reports } => {
                 if *step != self.current
                     || !self.open_step()?.passed
@@ -225,6 +233,9 @@ impl State {
         if work.read != self.versions_of(&role.reads) {
             return Err(format!("the job {job} read versions that were not current"));
         }
+        if !work.change.iter().all(|file| file.is_sound() && role.kind == Kind::Change) {
+            return Err(format!("the job {job} changed what it may not"));
+        }
         let Work { read, wrote, supersessions, .. } = work.clone();
         self.versions.insert(
             role.name.clone(),
@@ -234,6 +245,7 @@ impl State {
         self.limits_raised += work.limits.len();
         let step = self.open_step()?;
         step.done.insert(role.name.clone());
+        step.trial.take_if(|_| role.kind == Kind::Change);
         if role.kind != Kind::Verification {
             step.passed = false;
             let answers: BTreeMap<_, _> =

@@ -141,7 +141,7 @@ impl Run<'_> {
             edited,
             tag: state.published.clone(),
             tokens: self.tokens(),
-            changes_files: !self.workflow.writes_reports(),
+            changes_files: self.workflow.changes_files(),
         })
     }
 

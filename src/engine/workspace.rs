@@ -55,14 +55,34 @@ impl Workspace {
         }
     }
 
-    pub fn source(&self) -> PathBuf {
-        self.root.join("source")
+    pub(super) fn checkout(&self, name: &str) -> PathBuf {
+        self.root.join(name)
     }
 
-    /// Makes sure that the source is checked out, and as it was written. All jobs share the
+    /// Where a job finds the source as files.
+    pub(super) fn source(&self, job: &Assignment) -> PathBuf {
+        match job.bench() {
+            Some((bench, _)) => bench.path().to_owned(),
+            None => self.checkout(&format!(
+                "source/{}",
+                if job.view().is_some() { job.id().to_string() } else { "commit".to_owned() }
+            )),
+        }
+    }
+
+    /// Puts the source where a job finds it. Returns the ref under which earlier edits there were saved.
+    pub fn supply(&self, job: &Assignment, source: &Source, is_manual: bool) -> Result<Option<String>> {
+        match job.bench() {
+            Some((bench, start)) => bench.prepare(start, is_manual.then_some(job.id())),
+            None if job.id().piece.is_some() => Ok(None),
+            None => self.check_out(job.view().unwrap_or(source), self.source(job)).map(|()| None),
+        }
+    }
+
+    /// Makes sure that the source is checked out, and as it was written. Jobs share the
     /// checkout, and a verifier must not read what an author has altered.
-    pub fn check_out(&self, source: &Source) -> Result<()> {
-        let (folder, seal) = (self.source(), self.root.join("source.seal"));
+    fn check_out(&self, source: &Source, folder: PathBuf) -> Result<()> {
+        let seal = folder.with_extension("seal");
         if fs::read_to_string(&seal).is_ok_and(|sealed| sealed != fingerprint(&folder)) {
             files::remove(&seal)?;
             files::remove(&folder)?;
@@ -114,7 +134,7 @@ impl Workspace {
     pub fn manual_folder(&self, job: &Assignment) -> Result<PathBuf> {
         let folder = self.manual_path(&job.id().to_string());
         self.create_whole(&folder, |folder| write_outputs(job, folder))?;
-        self.write_inputs(job, &job.packet(Some(&self.source())), &folder)?;
+        self.write_inputs(job, &job.packet(Some(&self.source(job))), &folder)?;
         Ok(folder)
     }
 
@@ -130,7 +150,7 @@ impl Workspace {
             "round": job.id().round,
             "attempt": job.attempt(),
             "request": self.request,
-            "source": self.source().to_string_lossy(),
+            "source": self.source(job).to_string_lossy(),
             "repository": self.repository.to_string_lossy(),
         });
         for (field, value) in job.particulars().as_object().into_iter().flatten() {

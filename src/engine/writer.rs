@@ -156,6 +156,11 @@ impl<'r> Writer<'r> {
             );
             return Err(advise(cause, "revert that commit, and edit the file once it is applied"));
         }
+        if self.workflow.implementer().is_some_and(|role| reports.contains_key(&role.name)) {
+            let help =
+                "revert that commit; to write the change yourself, make the implementer's worker `manual`";
+            return Err(advise("the change was edited in the run's worktree, which only shows it", help));
+        }
         for (role, blob) in &mut reports {
             let file = file_of(role);
             let bytes = self.repo.entry(&self.tip, &file)?.map(|blob| self.repo.bytes(&blob)).transpose()?;

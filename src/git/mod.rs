@@ -1,5 +1,7 @@
 //! The only code that names git2 or starts `git`.
 
+mod change;
+mod checkout;
 mod config;
 mod history;
 mod objects;
@@ -15,6 +17,7 @@ use std::sync::Once;
 use anyhow::Result;
 use git2::{ErrorCode, ObjectFormat, Oid, Repository};
 
+pub use checkout::Checkout;
 pub use config::Config;
 pub use history::{Pending, retain_unmatched};
 pub use objects::{Change, hash_blob, merge};

@@ -10,7 +10,7 @@ use git2::{FileMode, MergeFileInput, ObjectType, Oid, Patch};
 use super::{Repo, format_of, id, oid, optional};
 use crate::id::Id;
 
-/// A path, and the blob that it gets or `None` to remove it.
+/// A path, and the blob that it gets or `None` to remove it. A path that ends in `/` gets a tree.
 pub type Change = (String, Option<Id>);
 
 /// The name that these bytes have as a blob, under the same hash function as `like`.
@@ -104,8 +104,10 @@ impl Repo {
         };
         let mut update = TreeUpdateBuilder::new();
         for (path, blob) in changes {
+            let (path, mode) =
+                path.strip_suffix('/').map_or((&**path, FileMode::Blob), |it| (it, FileMode::Tree));
             match blob {
-                Some(blob) => update.upsert(path, oid(blob), FileMode::Blob),
+                Some(blob) => update.upsert(path, oid(blob), mode),
                 None if base.get_path(Path::new(path)).is_ok() => update.remove(path),
                 None => continue,
             };
@@ -122,9 +124,10 @@ impl Repo {
         Ok(id(commit.context("cannot write a commit")?))
     }
 
-    /// The unified diff between two versions of a file.
-    pub fn diff(&self, path: &str, old: &Id, new: &Id) -> Result<String> {
-        let (old, new, path) = (self.bytes(old)?, self.bytes(new)?, Some(Path::new(path)));
+    /// The unified diff between two versions of a file. A side is `None` where it does not exist.
+    pub fn diff(&self, path: &str, sides: [Option<&Id>; 2]) -> Result<String> {
+        let [old, new] = sides.map(|side| side.map_or(Ok(Vec::new()), |blob| self.bytes(blob)));
+        let (old, new, path) = (old?, new?, Some(Path::new(path)));
         let patch = Patch::from_buffers(&old, path, &new, path, None)?.to_buf()?;
         Ok(String::from_utf8_lossy(&patch).into_owned())
     }

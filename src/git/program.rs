@@ -32,7 +32,7 @@ pub const REPOSITORY_VARIABLES: [&str; 15] = [
     "GIT_WORK_TREE",
 ];
 
-fn command_in(folder: &Path) -> Command {
+pub(super) fn command_in(folder: &Path) -> Command {
     let mut command = Command::new("git");
     for variable in REPOSITORY_VARIABLES {
         command.env_remove(variable);
@@ -41,7 +41,7 @@ fn command_in(folder: &Path) -> Command {
     command
 }
 
-fn output(command: &mut Command) -> Result<Vec<u8>> {
+pub(super) fn output(command: &mut Command) -> Result<Vec<u8>> {
     let output = command.output().context("cannot start git")?;
     if !output.status.success() {
         bail!("git says: {}", String::from_utf8_lossy(&output.stderr).trim());

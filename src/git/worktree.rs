@@ -107,7 +107,12 @@ impl<'r> Worktree<'r> {
 
     fn write(&self, changed: BTreeMap<String, Id>, tip: &Id) -> Result<()> {
         for (path, blob) in changed {
-            files::write(&self.path.join(path), self.repo.bytes(&blob)?)?;
+            let path = self.path.join(path);
+            // A folder that a change has made into a file is empty by now.
+            if path.is_dir() {
+                files::remove(&path)?;
+            }
+            files::write(&path, self.repo.bytes(&blob)?)?;
         }
         // Git may have given the index an extension that libgit2 cannot read, so start afresh.
         let path = self.admin().join("index");

@@ -5,6 +5,7 @@
 
 pub mod acceptance;
 pub mod answers;
+pub mod change;
 pub mod dependents;
 mod finding;
 pub mod markdown;

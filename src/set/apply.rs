@@ -13,6 +13,9 @@ use crate::text::{commas, name_of};
 
 /// Returns the paths that were changed.
 pub fn apply(run: &Run<'_>) -> Result<Vec<String>> {
+    if !run.change().is_empty() {
+        return super::land::land(run);
+    }
     let (repo, id) = (run.repo, &run.id);
 
     let originals = run.originals().filter(|_| run.workflow.reviews_documents()).ok_or_else(|| {

@@ -61,8 +61,8 @@ fn replaceable_in(folder: &Path) -> Result<BTreeSet<String>> {
         return Ok(names);
     };
     for (name, blob) in manifest.pinned() {
-        if earlier.0.get(name).map(|bytes| hash_blob(bytes, blob)).transpose()?.as_ref() == Some(blob) {
-            names.insert(name.to_owned());
+        if earlier.0.get(&name).map(|bytes| hash_blob(bytes, blob)).transpose()?.as_ref() == Some(blob) {
+            names.insert(name);
         }
     }
     names.insert(MANIFEST.to_owned());

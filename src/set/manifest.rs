@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use crate::engine::{Blocker, Event, FORMAT, Pin, Run};
 use crate::id::Id;
 use crate::report::acceptance::Limit;
+use crate::report::change::FileChange;
 use crate::report::reconciliation::Supersession;
 use crate::text::count;
-use crate::workflow::{Kind, file_of};
+use crate::workflow::{FILES, Kind, file_of};
 
 pub const MANIFEST: &str = "manifest.yaml";
 pub const OVERVIEW: &str = "README.md";
@@ -36,6 +37,9 @@ pub struct Manifest {
     /// For transcripts, which validators pass edit by edit, these stand in place of verdicts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stages: Vec<Stage>,
+    /// How the accepted change differs from the source. Its files are under `files/`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub change: Vec<FileChange>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -161,6 +165,7 @@ impl Manifest {
             limits: state.limits_before(state.steps.len()).cloned().collect(),
             supersessions,
             workers,
+            change: run.change().to_vec(),
             decisions: run.entries.iter().filter_map(|entry| Decision::of(&entry.event)).collect(),
             stages: run
                 .entries
@@ -184,9 +189,11 @@ impl Manifest {
     }
 
     /// Each file that it pins, with its blob.
-    pub fn pinned(&self) -> impl Iterator<Item = (&str, &Id)> {
-        let reports = self.reports.iter().map(|(file, report)| (file.as_str(), &report.blob));
-        reports.chain(self.overview.iter().map(|blob| (OVERVIEW, blob)))
+    pub fn pinned(&self) -> impl Iterator<Item = (String, &Id)> {
+        let reports = self.reports.iter().map(|(file, report)| (file.clone(), &report.blob));
+        let files =
+            self.change.iter().filter_map(|it| Some((format!("{FILES}{}", it.path), &it.new.as_ref()?.blob)));
+        reports.chain(files).chain(self.overview.iter().map(|blob| (OVERVIEW.to_owned(), blob)))
     }
 
     /// The keys in which two manifests tell different stories of a run.
@@ -202,6 +209,7 @@ impl Manifest {
             ("limits", self.limits == other.limits),
             ("supersessions", self.supersessions == other.supersessions),
             ("workers", self.workers == other.workers),
+            ("change", self.change == other.change),
             ("stages", self.stages == other.stages),
             ("decisions", self.decisions == other.decisions),
         ];

@@ -4,6 +4,7 @@ mod apply;
 mod commonplace;
 mod deliver;
 mod export;
+mod land;
 mod manifest;
 mod overview;
 mod pins;
@@ -20,6 +21,7 @@ use anyhow::{Context, Result};
 
 pub use apply::apply;
 pub use deliver::{Delivery, deliver, destinations};
+pub use land::land_on_branch;
 pub use predecessor::predecessor;
 pub use proof::{Proof, Prover};
 pub use publish::{Publication, find_publication, is_published, loss_by_removal, objection, publish};
@@ -48,8 +50,8 @@ impl Set {
             (OVERVIEW.to_owned(), overview.into_bytes()),
             (MANIFEST.to_owned(), serde_yaml::to_string(&manifest)?.into_bytes()),
         ]);
-        for (file, report) in manifest.reports {
-            files.insert(file, run.repo.bytes(&report.blob)?);
+        for (file, blob) in manifest.pinned().filter(|(file, _)| file != OVERVIEW) {
+            files.insert(file, run.repo.bytes(blob)?);
         }
         Ok(Self(files))
     }

@@ -71,7 +71,7 @@ impl Prover<'_> {
         for (file, blob) in manifest.pinned() {
             let original = self.home.filter(|home| home.contains(blob)).and_then(|home| home.text(blob).ok());
             let matches = |bytes: &[u8]| hash_blob(bytes, blob).is_ok_and(|hash| hash == *blob);
-            pins.insert(file, pin_fault(set, MANIFEST, file, matches, original.as_deref()));
+            pins.insert(file.clone(), pin_fault(set, MANIFEST, &file, matches, original.as_deref()));
         }
         proof.findings.extend(unlisted(set, MANIFEST, |file| pins.contains_key(file)));
         proof.findings.extend(pins.into_values().flatten());
@@ -79,7 +79,11 @@ impl Prover<'_> {
         proof.findings.extend(dropped_limits(set, manifest));
 
         let texts = set.texts(
-            manifest.reports.iter().filter(|(_, report)| report.kind != Kind::Document).map(|(file, _)| file),
+            manifest
+                .reports
+                .iter()
+                .filter(|(_, report)| !matches!(report.kind, Kind::Document | Kind::Change))
+                .map(|(file, _)| file),
         );
         let documents = parse_all(&texts);
         let mut register =

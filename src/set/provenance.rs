@@ -9,7 +9,7 @@ use super::{Set, overview, placed};
 use crate::engine::Run;
 use crate::git::Repo;
 use crate::id::Id;
-use crate::report::Finding;
+use crate::report::{Finding, change};
 use crate::workflow::Kind;
 
 /// Each step's last verdict must have passed the very blobs of that step and of those before it.
@@ -42,6 +42,12 @@ pub(super) fn verdict_faults(set: &Set, manifest: &Manifest) -> Vec<Finding> {
         }
     };
     let mut faults: Vec<_> = steps.collect::<BTreeSet<_>>().into_iter().filter_map(fault).collect();
+    let lists_change =
+        |file: &String| set.text(file).is_some_and(|text| text == change::report(&text, &manifest.change));
+    let implementer = manifest.reports.iter().find(|(_, report)| report.kind == Kind::Change);
+    if !implementer.map_or(manifest.change.is_empty(), |(file, _)| lists_change(file)) {
+        faults.push(("the change is not the one that was reviewed".to_owned(), "change:"));
+    }
     faults.extend(manifest.reports.is_empty().then(|| ("no report is listed".to_owned(), "reports:")));
     faults
         .into_iter()

@@ -137,10 +137,11 @@ pub fn why(explanation: &Explanation) -> String {
     );
     let spans_runs = explanation.versions.windows(2).any(|pair| pair[0].run != pair[1].run);
     for turn in &explanation.versions {
-        let who = turn.job.as_deref().unwrap_or("an import");
+        let who = turn.job.as_deref().unwrap_or("the given text");
         let of = if spans_runs { format!(" of {}", turn.run) } else { String::new() };
         let did = match (turn.before.is_empty(), turn.before == turn.after, turn.blockers.is_empty()) {
             (_, true, _) => "left it as it was",
+            (true, ..) if turn.job.is_none() => "had it",
             (true, ..) => "wrote it",
             (.., true) => "changed it, with no blocker to answer",
             _ => "changed it",

@@ -30,6 +30,10 @@ impl Watcher {
             Progress::Recorded { event: Event::Replied { turn, .. }, .. } if turn.worker == "builtin" => {}
             Progress::Launched { job, worker } => self.launched(job.id(), job.attempt(), worker),
             Progress::Active { job, activity } => self.activity(&job.to_string(), activity),
+            Progress::Testing => self.line(HINT, "testing", "the change"),
+            Progress::Saved { name } => {
+                self.line(DOUBTFUL, "saved", &format!("edits that were never handed in: `git show {name}`"))
+            }
             Progress::Retrying { job, pause } => {
                 self.line(DOUBTFUL, "retrying", &format!("{job} in {pause:?}"))
             }
@@ -104,6 +108,10 @@ impl Watcher {
                 self.line(HINT, "inspected", &format!("the reports: {}", count(blockers.len(), "defect")));
                 self.blockers(blockers);
             }
+            Event::Tested { trial: Some(trial) } => match &trial.failure {
+                Some(how) => self.line(BAD, "tested", &format!("the command {how}")),
+                None => self.line(GOOD, "tested", "it passes"),
+            },
             Event::StageApplied { stage, is_skipped: true, .. } => {
                 self.line(DOUBTFUL, "skipped", &format!("{stage}: it needs a model; see --worker"))
             }

@@ -18,13 +18,7 @@ impl Command {
         let words = shlex::split(line).unwrap_or_default();
         // Arguments and assignments may hold a key, so the history gets the program's name alone.
         let program = words.iter().find(|word| !word.contains('=')).and_then(|word| word.rsplit('/').next());
-        let assigned = words.iter().filter_map(|word| word.split_once('='));
-        let flagged =
-            words.windows(2).filter(|pair| pair[0].starts_with('-')).map(|pair| (&*pair[0], &*pair[1]));
-        let secrets = Secrets::new(
-            assigned.chain(flagged).map(|(name, value)| (name.to_owned(), value.to_owned())),
-            None,
-        );
+        let secrets = Secrets::of_command(&words);
         Self {
             line: line.to_owned(),
             name: format!("command:{}", shorten(program.unwrap_or("sh"), 60)),

@@ -14,6 +14,7 @@ mod process;
 mod profile;
 mod replay;
 mod secrets;
+mod shell;
 mod spec;
 
 use std::fs;
@@ -28,8 +29,10 @@ use futures_util::future::LocalBoxFuture;
 pub use builtin::Builtin;
 pub use meter::{Budget, Meter, Tokens};
 pub use probe::probe;
-pub use profile::configured_names;
+pub use profile::{configured_names, key_variables};
 pub use replay::{Recording, Replay};
+pub use secrets::{holds_new_key, redact};
+pub use shell::Shell;
 pub use spec::Spec;
 
 use crate::git::{Config, Source};
@@ -62,6 +65,9 @@ pub struct Launch<'a> {
     pub stable_bytes: usize,
     /// The source in git, and the place of its checkout. A probe has neither.
     pub source: Option<(&'a Source, &'a Path)>,
+    /// Whether that checkout is the job's to edit, and the shell that a model may use there.
+    pub changes_source: bool,
+    pub shell: Option<&'a Shell>,
     pub timeout: Duration,
     /// Whether to sit out a rate limit, however long, rather than lose the work so far.
     pub waits_for_limits: bool,
@@ -75,6 +81,10 @@ pub struct Launch<'a> {
 }
 
 impl Launch<'_> {
+    fn editable(&self) -> Option<&Path> {
+        self.source.filter(|_| self.changes_source).map(|(_, checkout)| checkout)
+    }
+
     /// Appends a line of JSON to the debug file. Failing to must not fail a paid job.
     fn log(&self, secrets: &secrets::Secrets, entry: impl FnOnce() -> serde_json::Value) {
         let Some(path) = self.debug else { return };

@@ -39,6 +39,8 @@ pub fn probe(
         folder,
         stable_bytes: 0,
         source: None,
+        changes_source: false,
+        shell: None,
         timeout,
         waits_for_limits: false,
         check: &check,

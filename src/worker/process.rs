@@ -30,14 +30,24 @@ pub struct Ended {
 impl Ended {
     /// `who` names the program in the message of a failure.
     pub fn outcome(&self, who: &str) -> Result<(), Failure> {
-        let how = match self.status {
-            Some(status) if status.success() => return Ok(()),
+        self.failure().map_or(Ok(()), |how| {
+            Err(Failure::new(Outlook::Passing, format!("{who} {how}{}", self.last_words())))
+        })
+    }
+
+    /// How it failed, if it did.
+    pub fn failure(&self) -> Option<String> {
+        Some(match self.status {
+            Some(status) if status.success() => return None,
             Some(status) => {
                 status.code().map_or(format!("was ended by {status}"), |code| format!("exited with {code}"))
             }
             None => format!("ran past its deadline of {}", humantime::format_duration(self.timeout)),
-        };
-        Err(Failure::new(Outlook::Passing, format!("{who} {how}{}", self.last_words())))
+        })
+    }
+
+    pub fn code(&self) -> Option<i32> {
+        self.status?.code()
     }
 
     pub fn timed_out(&self) -> bool {
@@ -92,7 +102,9 @@ impl Group {
 
 /// Runs a launch's program to its end. All that it printed or wrote comes back redacted.
 pub async fn run(command: Command, launch: &Launch<'_>, secrets: &Secrets) -> Result<Ended, Failure> {
-    let ended = supervise(command, launch.folder, launch.timeout).await;
+    let spawn =
+        |command: &mut Command| command.stdin(std::fs::File::open(launch.folder.join("prompt.md"))?).spawn();
+    let ended = supervise(command, launch.folder, launch.timeout, spawn).await;
     let ended = ended
         .map_err(|error| Failure::new(Outlook::Passing, format!("the program cannot be started: {error}")))?;
     secrets.scrub(launch.folder).map_err(|error| Failure::lasting(format!("{error:#}")))?;
@@ -100,18 +112,20 @@ pub async fn run(command: Command, launch: &Launch<'_>, secrets: &Secrets) -> Re
     Ok(Ended { stdout: secrets.redact(&ended.stdout), stderr: secrets.redact(&ended.stderr), ..ended })
 }
 
-async fn supervise(mut command: Command, folder: &Path, timeout: Duration) -> io::Result<Ended> {
+pub async fn supervise(
+    mut command: Command,
+    folder: &Path,
+    timeout: Duration,
+    spawn: impl FnOnce(&mut Command) -> io::Result<Child>,
+) -> io::Result<Ended> {
     for variable in REPOSITORY_VARIABLES {
         command.env_remove(variable);
     }
     // The cache may lie inside a repository, such as one of dotfiles.
     command.env("GIT_CEILING_DIRECTORIES", folder.parent().unwrap_or(folder));
     let group = Group::new()?;
-    command
-        .current_dir(folder)
-        .process_group(group.id()?)
-        .stdin(std::fs::File::open(folder.join("prompt.md"))?);
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    command.current_dir(folder).process_group(group.id()?);
+    let mut child = spawn(command.stdout(Stdio::piped()).stderr(Stdio::piped()))?;
 
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
     let (out, err) = (child.stdout.take(), child.stderr.take());

@@ -92,6 +92,15 @@ pub fn configured_names(config: &Config) -> BTreeSet<String> {
         .collect()
 }
 
+/// The variables that git's configuration names as holding keys.
+pub fn key_variables(config: &Config) -> Vec<String> {
+    config
+        .under(SECTION)
+        .filter(|(key, _)| key.ends_with(".keyenv"))
+        .map(|(_, name)| name.trim().to_owned())
+        .collect()
+}
+
 /// The keys of one worker, in lower case as git lists them.
 struct Section<'a> {
     name: &'a str,

@@ -21,7 +21,15 @@ impl Replay {
         Self { name: format!("replay:{run}"), recording }
     }
 
-    fn replay(&self, Launch { job, attempt, folder, exchange, .. }: Launch<'_>) -> Result<(), Failure> {
+    fn replay(
+        &self,
+        Launch { job, attempt, folder, exchange, changes_source, .. }: Launch<'_>,
+    ) -> Result<(), Failure> {
+        if changes_source {
+            return Err(Failure::lasting(
+                "a change to the source cannot be replayed; give the implementer another worker",
+            ));
+        }
         let recorded = self.recording.get(job).and_then(|candidates| candidates.get(attempt as usize - 1));
         let candidate = recorded
             .ok_or_else(|| Failure::lasting(format!("the recording has no attempt {attempt} of {job}")))?;

@@ -11,6 +11,21 @@ const SHORTEST: usize = 8;
 /// Real keys are longer than this, while `postgres` or `not-needed` may be a word of the source.
 const SHORTEST_IN_REPORTS: usize = 20;
 
+pub fn is_secret(variable: &str) -> bool {
+    ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| variable.to_uppercase().contains(word))
+}
+
+/// A line of shell, without the keys that it or the environment holds.
+pub fn redact(line: &str) -> String {
+    Secrets::of_command(&shlex::split(line).unwrap_or_default()).redact(line)
+}
+
+pub fn holds_new_key(before: &str, after: &str) -> bool {
+    let is_new =
+        |key: &String| key.len() >= SHORTEST_IN_REPORTS && after.contains(key) && !before.contains(key);
+    Secrets::new([], None).0.iter().any(is_new)
+}
+
 pub struct Secrets(Vec<String>);
 
 impl Secrets {
@@ -22,9 +37,6 @@ impl Secrets {
     ) -> Self {
         let inherited = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        let is_secret = |name: &str| {
-            ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|word| name.to_uppercase().contains(word))
-        };
         let guessed = inherited
             .chain(extra)
             .filter(|(name, _)| is_secret(name))
@@ -32,6 +44,14 @@ impl Secrets {
         let mut values: Vec<_> = guessed.chain(known).filter(|value| value.len() >= SHORTEST).collect();
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
         Self(values)
+    }
+
+    /// With those in a command's assignments and flags.
+    pub fn of_command(words: &[String]) -> Self {
+        let assigned = words.iter().filter_map(|word| word.split_once('='));
+        let flagged =
+            words.windows(2).filter(|pair| pair[0].starts_with('-')).map(|pair| (&*pair[0], &*pair[1]));
+        Self::new(assigned.chain(flagged).map(|(name, value)| (name.to_owned(), value.to_owned())), None)
     }
 
     pub fn redact(&self, text: &str) -> String {

@@ -26,6 +26,7 @@ struct Step {
     #[serde(default, deserialize_with = "in_order")]
     reports: Vec<(String, Report)>,
     documents: Option<String>,
+    implementer: Option<String>,
     reconciler: Option<String>,
     verifier: String,
     verifications: Option<u32>,
@@ -94,11 +95,21 @@ impl Definition {
         if let Some(file) = self.preamble.as_ref().filter(|file| !is_plain_name(file)) {
             return Err(anyhow!("preamble: `{file}` is not the name of a file in this folder"));
         }
-        let is_mixed =
-            |step: &Step| self.steps.len() > 1 || !step.reports.is_empty() || step.reconciler.is_some();
+        let is_mixed = |step: &Step| {
+            self.steps.len() > 1
+                || !step.reports.is_empty()
+                || step.reconciler.is_some()
+                || step.implementer.is_some()
+        };
         if let Some(index) = self.steps.iter().position(|step| step.documents.is_some() && is_mixed(step)) {
             return Err(anyhow!(
                 "steps[{index}].documents: such a workflow has one step, with no reports or reconciler"
+            ));
+        }
+        if let Some(index) = self.steps.iter().rev().skip(1).position(|step| step.implementer.is_some()) {
+            return Err(anyhow!(
+                "steps[{}].implementer: only the last step can change the source",
+                self.steps.len() - 2 - index
             ));
         }
         let verifications =
@@ -120,7 +131,7 @@ impl Step {
         if let Some(name) = self.documents {
             let author = Role::new(name, Kind::Document, step);
             add(roles, "documents", author)?;
-        } else if self.reports.is_empty() {
+        } else if self.reports.is_empty() && self.implementer.is_none() {
             return Err("reports: a step needs at least one".to_owned());
         }
         let written = |roles: &[Role]| -> Vec<String> {
@@ -142,14 +153,15 @@ impl Step {
                 Role { prefix, reads, follow, must_quote, ..Role::new(name, Kind::Report, step) },
             )?;
         }
-        let judges = [
+        let readers_of_all = [
+            ("implementer", Kind::Change, self.implementer),
             ("reconciler", Kind::Reconciliation, self.reconciler),
             ("verifier", Kind::Verification, Some(self.verifier)),
         ];
-        for (place, kind, name) in judges {
+        for (place, kind, name) in readers_of_all {
             let Some(name) = name else { continue };
             let reads = written(roles);
-            add(roles, place, Role { reads, ..Role::new(name, kind, step) })?;
+            add(roles, place, Role { reads, follow: kind == Kind::Change, ..Role::new(name, kind, step) })?;
         }
         Ok(())
     }

@@ -22,6 +22,8 @@ pub enum Kind {
     Report,
     /// One of the user's own documents, which an author corrects and no one writes anew.
     Document,
+    /// A change to the source, with a few words about it.
+    Change,
     Reconciliation,
     Verification,
 }
@@ -148,6 +150,16 @@ impl Workflow {
     /// The roles whose text is published: all but the verifiers.
     pub fn writers(&self) -> impl Iterator<Item = &Role> {
         self.roles.iter().filter(|role| role.kind != Kind::Verification)
+    }
+
+    /// The role that changes the source, if there is one.
+    pub fn implementer(&self) -> Option<&Role> {
+        self.roles.iter().find(|role| role.kind == Kind::Change)
+    }
+
+    /// Whether it has anything for `apply`.
+    pub fn changes_files(&self) -> bool {
+        !self.writes_reports() || self.implementer().is_some()
     }
 
     pub fn prefixes(&self) -> impl Iterator<Item = &str> {

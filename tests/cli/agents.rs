@@ -41,7 +41,7 @@ fn claude_may_write_only_to_out_and_loads_no_settings() {
         "--permission-mode=dontAsk",
         "--tools=Read,Grep,Glob,Edit,Write",
         "--allowedTools=Edit(./out/**)",
-        "/source/**)",
+        "/source/commit/**)",
         "--setting-sources=",
         "--strict-mcp-config",
         "--model=opus",

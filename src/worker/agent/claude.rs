@@ -9,7 +9,7 @@ use crate::text::{commas, shorten};
 use crate::worker::profile::Profile;
 use crate::worker::{Failure, Outlook, Tokens};
 
-pub fn arguments(profile: &Profile, checkout: Option<&Path>) -> Vec<String> {
+pub fn arguments(profile: &Profile, checkout: Option<&Path>, editable: Option<&Path>) -> Vec<String> {
     let fixed = [
         "-p",
         "--output-format=json",
@@ -25,6 +25,7 @@ pub fn arguments(profile: &Profile, checkout: Option<&Path>) -> Vec<String> {
     let chosen = [
         // `--add-dir` would also load that folder's skills. In a rule, `//` starts an absolute path.
         checkout.map(|checkout| format!("--allowedTools=Read(/{}/**)", checkout.display())),
+        editable.map(|checkout| format!("--allowedTools=Edit(/{}/**)", checkout.display())),
         Some(format!("--max-turns={}", profile.max_turns)),
         profile.model.as_ref().map(|model| format!("--model={model}")),
         profile.effort.as_ref().map(|effort| format!("--effort={effort}")),

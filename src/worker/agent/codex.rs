@@ -1,5 +1,7 @@
 //! Codex, through `codex exec`.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::Account;
@@ -7,12 +9,14 @@ use crate::text::shorten;
 use crate::worker::profile::Profile;
 use crate::worker::{Failure, Outlook, Tokens};
 
-pub fn arguments(profile: &Profile) -> Vec<String> {
+pub fn arguments(profile: &Profile, editable: Option<&Path>) -> Vec<String> {
     let fixed = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "workspace-write"];
+    // The workspace is the job's folder. Beside it, only an implementer's checkout is writable.
+    let roots = Value::from_iter(editable.map(Path::to_string_lossy));
+    let writable = format!("sandbox_workspace_write.writable_roots={roots}");
     let settings = [
         r#"approval_policy="never""#,
-        // The workspace is the job's folder, and nothing is writable beside it.
-        "sandbox_workspace_write.writable_roots=[]",
+        &writable,
         "sandbox_workspace_write.exclude_slash_tmp=true",
         "sandbox_workspace_write.exclude_tmpdir_env_var=true",
         "sandbox_workspace_write.network_access=false",

@@ -1,6 +1,6 @@
 //! `claude` and `codex`: presets of the command worker.
 //!
-//! Both start in the job's folder and only read the source, so they take none of its settings,
+//! Both start in the job's folder and not in the source, so they take none of its settings,
 //! hooks or instruction files for their own. Their flags say so once more.
 
 mod claude;
@@ -56,10 +56,15 @@ impl Agent {
     async fn launch(&self, launch: Launch<'_>) -> Result<(), Failure> {
         launch.meter.permit()?;
         let (arguments, read): (_, fn(&str) -> Account) = match self.program {
-            Program::Claude => {
-                (claude::arguments(&self.profile, launch.source.map(|(_, checkout)| checkout)), claude::read)
-            }
-            Program::Codex => (codex::arguments(&self.profile), codex::read),
+            Program::Claude => (
+                claude::arguments(
+                    &self.profile,
+                    launch.source.map(|(_, checkout)| checkout),
+                    launch.editable(),
+                ),
+                claude::read,
+            ),
+            Program::Codex => (codex::arguments(&self.profile, launch.editable()), codex::read),
         };
         let mut command = tokio::process::Command::new(&self.path);
         command.args(arguments);

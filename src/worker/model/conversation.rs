@@ -13,7 +13,7 @@ use crate::workflow::common;
 
 /// How often a model that stops without submitting is reminded.
 const REMINDERS: u32 = 2;
-const REMINDER: &str = "Nothing is handed in yet, and no one reads your replies. Call `write` to put your work into out/report.md, then call `submit`.";
+const REMINDER: &str = "Nothing is handed in yet, and no one reads your replies. Do the work with `write` or `edit`, as the prompt says, then call `submit`.";
 
 pub struct Conversation<'a> {
     model: &'a Model,
@@ -33,7 +33,7 @@ impl<'a> Conversation<'a> {
             Some(exchange) => {
                 ("You reply with one JSON document, and nothing else.", Means::Schema(&exchange.schema))
             }
-            None => (common("tools"), Means::Tools(tools::definitions())),
+            None => (common("tools"), Means::Tools(tools::definitions(launch))),
         };
         let system = [Some(role), profile.system_prompt.as_deref()]
             .into_iter()
@@ -86,7 +86,10 @@ impl<'a> Conversation<'a> {
             let Reply { items, text, calls, stop } = self.ask().await?;
             self.append(items);
             if !calls.is_empty() {
-                let answers: Vec<_> = calls.iter().map(|call| toolbox.answer(call)).collect();
+                let mut answers = Vec::new();
+                for call in &calls {
+                    answers.push(toolbox.answer(call).await);
+                }
                 answers.iter().for_each(|answer| self.gauge.add(&answer.text));
                 self.append(self.wire.answers(answers));
                 if toolbox.is_done() {

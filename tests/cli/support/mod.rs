@@ -1,6 +1,7 @@
 //! A private home with a sample repository in it, and the binary run there.
 
 mod fake;
+mod pipeline;
 mod script;
 mod stages;
 
@@ -13,6 +14,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub use fake::*;
+pub use pipeline::*;
 pub use script::*;
 pub use stages::*;
 

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::wire::{Answer, Call, Tool};
-use crate::text::{bullet, commas, count, fold, shorten};
+use crate::text::{bullet, commas, count, ends, fold, shorten};
 use crate::worker::secrets::Secrets;
 use crate::worker::{Activity, Launch};
 use place::Places;
@@ -20,15 +20,26 @@ const SUBMISSIONS: u32 = 5;
 
 /// A model that makes the very same call this often in a row will not find its way out.
 const REPEATS: u32 = 4;
+const SHELL_BYTES: usize = 16 << 10;
 
-pub fn definitions() -> Vec<Tool> {
+pub fn definitions(launch: &Launch<'_>) -> Vec<Tool> {
     let tool = |name, description, properties: Value, required: &[&str]| Tool {
         name,
         description,
         parameters: json!({ "type": "object", "properties": properties, "required": required }),
     };
     let (text, number) = (json!({ "type": "string" }), json!({ "type": "integer" }));
-    vec![
+    let (write, edit) = match launch.changes_source {
+        true => (
+            "Write a whole file of the source, or out/report.md or out/answers.md.",
+            "In a file, replace `old`, which must occur exactly once, with `new`.",
+        ),
+        false => (
+            "Write the whole of out/report.md or out/answers.md.",
+            "In a file of out/, replace `old`, which must occur exactly once, with `new`.",
+        ),
+    };
+    let mut tools = vec![
         tool(
             "list",
             "List the files under a folder; by default, all of the source.",
@@ -47,25 +58,23 @@ pub fn definitions() -> Vec<Tool> {
             json!({ "pattern": text, "path": text }),
             &["pattern"],
         ),
-        tool(
-            "write",
-            "Write the whole of out/report.md or out/answers.md.",
-            json!({ "path": text, "content": text }),
-            &["path", "content"],
-        ),
-        tool(
-            "edit",
-            "In a file of out/, replace `old`, which must occur exactly once, with `new`.",
-            json!({ "path": text, "old": text, "new": text }),
-            &["path", "old", "new"],
-        ),
+        tool("write", write, json!({ "path": text, "content": text }), &["path", "content"]),
+        tool("edit", edit, json!({ "path": text, "old": text, "new": text }), &["path", "old", "new"]),
         tool(
             "submit",
             "Hand in out/. If it has defects, you get them, and can mend them and submit again.",
             json!({}),
             &[],
         ),
-    ]
+    ];
+    tools.extend(
+        launch
+            .changes_source
+            .then(|| tool("delete", "Delete a file of the source.", json!({ "path": text }), &["path"])),
+    );
+    let shell = "Run a shell command at the root of the source. It can write only there, and has a deadline.";
+    tools.extend(launch.shell.map(|_| tool("shell", shell, json!({ "command": text }), &["command"])));
+    tools
 }
 
 pub struct Toolbox<'a> {
@@ -101,17 +110,21 @@ impl<'a> Toolbox<'a> {
         }
     }
 
-    pub fn answer(&mut self, call: &Call) -> Answer {
+    pub async fn answer(&mut self, call: &Call) -> Answer {
         self.calls += 1;
         let this = (call.name.clone(), call.arguments.clone());
         self.repeats = if this == self.last_call && call.name != "submit" { self.repeats + 1 } else { 1 };
         self.last_call = this;
         let given: Value = arguments(call).unwrap_or_default();
-        let subject = given["pattern"].as_str().or(given["path"].as_str()).unwrap_or_default();
+        let subject = given["pattern"]
+            .as_str()
+            .or(given["path"].as_str())
+            .or(given["command"].as_str())
+            .unwrap_or_default();
         let shown = |text: &str, limit| shorten(&fold(&self.secrets.redact(text)), limit).into_owned();
         let title = shown(&format!("{} {subject}", call.name), 100);
         (self.launch.tell)(Activity::Tool(title.clone()));
-        let (text, is_error) = match self.run(call) {
+        let (text, is_error) = match self.run(call).await {
             Ok(text) => (text, false),
             Err(error) => {
                 let denial = format!("{title}: {}", shown(&format!("{error:#}"), 300));
@@ -124,12 +137,15 @@ impl<'a> Toolbox<'a> {
         Answer { call: call.id.clone(), text, is_error }
     }
 
-    fn run(&mut self, call: &Call) -> Result<String> {
+    async fn run(&mut self, call: &Call) -> Result<String> {
         if self.is_done() {
             bail!("the job is handed in already");
         }
-        let places =
-            Places { folder: self.launch.folder, source: self.launch.source.map(|(source, _)| source) };
+        let places = Places {
+            folder: self.launch.folder,
+            source: self.launch.source.map(|(source, _)| source),
+            checkout: self.launch.editable(),
+        };
         let changed = match call.name.as_str() {
             "list" => return reading::list(&places, arguments(call)?),
             "read" => return reading::read(&places, arguments(call)?),
@@ -137,13 +153,24 @@ impl<'a> Toolbox<'a> {
             "submit" => return Ok(self.submit()),
             "write" => writing::write(&places, self.secrets, arguments(call)?)?,
             "edit" => writing::edit(&places, self.secrets, arguments(call)?)?,
+            "delete" if self.launch.changes_source => writing::delete(&places, arguments(call)?)?,
+            "shell" if self.launch.changes_source => self.shell(&arguments(call)?).await?,
             _ => bail!(
                 "there is no such tool; the tools are {}",
-                commas(definitions().iter().map(|tool| tool.name))
+                commas(definitions(self.launch).iter().map(|tool| tool.name))
             ),
         };
         self.written = true;
         Ok(changed)
+    }
+
+    async fn shell(&self, arguments: &Value) -> Result<String> {
+        let allowed = self.launch.shell.zip(self.launch.editable());
+        let (shell, checkout) = allowed.context("the user has not allowed a shell (--allow-shell)")?;
+        let ended =
+            shell.run(arguments["command"].as_str().context("`command` is missing")?, checkout).await?;
+        let how = ended.failure().unwrap_or("exited with 0".to_owned());
+        Ok(format!("{}\n[the command {how}]", ends(&self.secrets.redact_report(&ended.stdout), SHELL_BYTES)))
     }
 
     fn submit(&mut self) -> String {

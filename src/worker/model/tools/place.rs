@@ -1,27 +1,30 @@
 //! The one resolver of a model's paths.
 //!
 //! A path names a file of the job or of the pinned commit, and never one of the machine, so the
-//! current folder, links and `..` have nothing to lead to.
+//! current folder, links and `..` have nothing to lead to. For an implementer the commit is a
+//! checkout, in which no link is followed and `.git` is not there.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use walkdir::WalkDir;
 
-use crate::files::within_root;
+use crate::files::{read_limited, within_root};
 use crate::git::Source;
 use crate::id::Id;
 use crate::report::acceptance::{ANSWERS, REPORT};
-use crate::report::{SourceFile, SourceFiles};
+use crate::report::{MAX_BYTES, SourceFile, SourceFiles};
 
 pub struct Places<'a> {
     pub folder: &'a Path,
     pub source: Option<&'a Source>,
+    /// Stands in for the source, if the job may edit it.
+    pub checkout: Option<&'a Path>,
 }
 
 pub enum File {
-    Job(PathBuf),
+    Disk(PathBuf),
     Source(Id),
 }
 
@@ -38,23 +41,61 @@ fn resolve(given: &str) -> Result<Resolved> {
     let path = path.ok_or_else(|| {
         anyhow!("`{given}` is outside the source; give a path from its root, or one in in/ or out/")
     })?;
-    let may_be_job = ["in", "out"].contains(&given.split('/').next().unwrap_or_default());
+    let may_be_job =
+        [given, &path].iter().all(|it| ["in", "out"].contains(&it.split('/').next().unwrap_or_default()));
     Ok(Resolved { path, may_be_job })
 }
 
+/// A path's place in a checkout, if the way there leads through no link and no `.git`.
+fn unlinked(checkout: &Path, path: &str) -> Result<PathBuf> {
+    let mut place = checkout.to_owned();
+    for part in path.split('/').filter(|part| !part.is_empty()) {
+        ensure!(!place.is_symlink(), "`{path}` leads through a link");
+        ensure!(!part.eq_ignore_ascii_case(".git"), "`.git` is no part of the source");
+        place.push(part);
+    }
+    Ok(place)
+}
+
+/// The files and links at or under a place, by their paths from a root.
+fn listing(root: &Path, place: &Path) -> Vec<(String, File)> {
+    let entries = WalkDir::new(place).follow_root_links(false).sort_by_file_name().into_iter();
+    let entries = entries.filter_entry(|entry| entry.file_name() != ".git").flatten();
+    let named = |entry: walkdir::DirEntry| {
+        Some((
+            entry.path().strip_prefix(root).ok()?.to_string_lossy().into_owned(),
+            File::Disk(entry.into_path()),
+        ))
+    };
+    entries.filter(|entry| !entry.file_type().is_dir()).filter_map(named).collect()
+}
+
 impl Places<'_> {
+    /// A shell prints paths with the checkout's own in front.
+    fn resolve(&self, given: &str) -> Result<Resolved> {
+        let inside =
+            self.checkout.and_then(|checkout| Path::new(given).strip_prefix(checkout).ok()?.to_str());
+        inside.map_or_else(|| resolve(given), |inside| resolve(&format!("./{inside}")))
+    }
+
     /// The files at or under a path, by their paths from the root.
     pub fn files(&self, given: &str) -> Result<(String, Vec<(String, File)>)> {
-        let Resolved { path, may_be_job } = resolve(given)?;
-        let mut files = if may_be_job { self.job_files(&path) } else { Vec::new() };
-        if let Some(source) = self.source.filter(|_| files.is_empty()) {
+        let Resolved { path, may_be_job } = self.resolve(given)?;
+        let mut files = if may_be_job { listing(self.folder, &self.folder.join(&path)) } else { Vec::new() };
+        if let Some(checkout) = self.checkout.filter(|_| files.is_empty()) {
+            files = listing(checkout, &unlinked(checkout, &path)?);
+        } else if let Some(source) = self.source.filter(|_| files.is_empty()) {
             files.extend(
                 source.files_under(&path)?.into_iter().map(|(path, blob)| (path, File::Source(blob))),
             );
         }
         if files.is_empty() {
             anyhow::ensure!(!path.contains('*'), "a path takes no wildcard; name a file or a folder");
-            match self.source.map(|source| source.file(&path)).filter(|_| !may_be_job) {
+            match self
+                .source
+                .map(|source| source.file(&path))
+                .filter(|_| !may_be_job && self.checkout.is_none())
+            {
                 Some(SourceFile::Absent(why)) if !path.is_empty() => bail!("`{path}` {why}"),
                 _ => bail!("there is no file at or under `{given}`"),
             }
@@ -62,21 +103,12 @@ impl Places<'_> {
         Ok((path, files))
     }
 
-    fn job_files(&self, under: &str) -> Vec<(String, File)> {
-        let entries =
-            ["in", "out"].into_iter().flat_map(|part| WalkDir::new(self.folder.join(part))).flatten();
-        let listed = entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
-            let name = entry.path().strip_prefix(self.folder).ok()?.to_string_lossy().into_owned();
-            Some((name, File::Job(entry.into_path())))
-        });
-        let mut files: Vec<_> = listed.filter(|(path, _)| Path::new(path).starts_with(under)).collect();
-        files.sort_by(|a, b| a.0.cmp(&b.0));
-        files
-    }
-
     pub fn text(&self, file: &File) -> Result<String> {
         let bytes = match (file, self.source) {
-            (File::Job(path), _) => Some(fs::read(path)?),
+            (File::Disk(path), _) if path.is_symlink() => {
+                Some(fs::read_link(path)?.into_os_string().into_encoded_bytes())
+            }
+            (File::Disk(path), _) => read_limited(path, MAX_BYTES)?,
             (File::Source(blob), source) => source.map(|source| source.content(blob)).transpose()?.flatten(),
         };
         let bytes = bytes.ok_or_else(|| anyhow!("this file is in Git LFS, and was not downloaded"))?;
@@ -84,11 +116,17 @@ impl Places<'_> {
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
-    /// The file of `out/` that a path names. Nothing else can be written.
+    /// The file of `out/` or of the checkout that a path names. Nothing else can be written.
     pub fn output(&self, given: &str) -> Result<PathBuf> {
-        let Resolved { path, .. } = resolve(given)?;
-        match path.strip_prefix("out/") {
-            Some(REPORT | ANSWERS) => Ok(self.folder.join(path)),
+        let Resolved { path, may_be_job } = self.resolve(given)?;
+        match (path.strip_prefix("out/"), self.checkout) {
+            (Some(REPORT | ANSWERS), _) if may_be_job || self.checkout.is_none() => {
+                Ok(self.folder.join(path))
+            }
+            (_, Some(checkout)) if !may_be_job => unlinked(checkout, &path),
+            (_, Some(_)) => bail!(
+                "of the job's own files only out/{REPORT} and out/{ANSWERS} can be written; the source's is ./{path}"
+            ),
             _ => bail!("only out/{REPORT} and out/{ANSWERS} can be written"),
         }
     }

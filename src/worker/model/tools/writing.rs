@@ -1,6 +1,6 @@
-//! `write` and `edit`.
+//! `write`, `edit` and `delete`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
@@ -26,14 +26,34 @@ pub struct Edit {
     new: String,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Delete {
+    path: String,
+}
+
+pub fn delete(places: &Places<'_>, Delete { path }: Delete) -> Result<String> {
+    std::fs::remove_file(places.output(&path)?).context("it cannot be deleted")?;
+    Ok("Deleted.".to_owned())
+}
+
+fn ordinary_file(places: &Places<'_>, given: &str) -> Result<PathBuf> {
+    let path = places.output(given)?;
+    anyhow::ensure!(
+        path.symlink_metadata().ok().is_none_or(|it| it.is_file()),
+        "`{given}` is a link or a folder, not a file"
+    );
+    Ok(path)
+}
+
 fn save(path: &Path, secrets: &Secrets, text: &str) -> Result<String> {
     anyhow::ensure!(text.len() as u64 <= MAX_BYTES, "a file may have at most {} MiB", MAX_BYTES >> 20);
-    files::write(path, secrets.redact_report(text))?;
+    files::replace(path, secrets.redact_report(text))?;
     Ok(format!("Saved; the file has {}.", count(text.lines().count(), "line")))
 }
 
 pub fn write(places: &Places<'_>, secrets: &Secrets, Write { path, content }: Write) -> Result<String> {
-    save(&places.output(&path)?, secrets, &content)
+    save(&ordinary_file(places, &path)?, secrets, &content)
 }
 
 pub fn edit(places: &Places<'_>, secrets: &Secrets, Edit { path, old, new }: Edit) -> Result<String> {
@@ -41,8 +61,14 @@ pub fn edit(places: &Places<'_>, secrets: &Secrets, Edit { path, old, new }: Edi
         !old.is_empty(),
         "`old` is empty; to add text, replace a line with itself and the addition"
     );
-    let path = places.output(&path)?;
+    let path = ordinary_file(places, &path)?;
     let text = std::fs::read_to_string(&path).context("the file does not exist yet; use `write`")?;
+    // `read` shows no carriage returns, so a model cannot copy them.
+    let has_crlf = text.contains("\r\n")
+        && !old.contains('\r')
+        && !new.contains('\r')
+        && (!text.contains(&old) || !old.contains('\n'));
+    let [old, new] = [old, new].map(|it| if has_crlf { it.replace('\n', "\r\n") } else { it });
     match (text.find(&old), text.rfind(&old)) {
         (Some(first), Some(last)) if first == last => save(&path, secrets, &text.replacen(&old, &new, 1)),
         (None, _) => {

@@ -1,0 +1,96 @@
+//! A full, writable checkout outside the user's tree, made and read by git so that filters hold.
+//!
+//! Whatever works there can write its `.git`, so that is a throwaway repository which borrows the
+//! user's objects. We never use it: our commands name the user's repository and an index of our own.
+
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Repo;
+use super::program::{command_in, git, output};
+use crate::files;
+use crate::id::Id;
+
+/// Every file is checked out, whatever the user's own checkout leaves out, and no hook or monitor runs.
+const SETTINGS: [&str; 8] = [
+    "core.sparseCheckout=false",
+    "index.sparse=false",
+    "core.splitIndex=false",
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    "core.fsync=loose-object",
+    "submodule.recurse=false",
+    "lfs.skipDownloadErrors=true",
+];
+
+pub struct Checkout {
+    repo: Repo,
+    pub path: PathBuf,
+    index: PathBuf,
+}
+
+impl Checkout {
+    pub fn new(repo: &Repo, path: PathBuf) -> Result<Self> {
+        Ok(Self { repo: repo.reopen()?, index: path.with_extension("index"), path })
+    }
+
+    pub fn repo(&self) -> &Repo {
+        &self.repo
+    }
+
+    fn git(&self, arguments: &[&str]) -> Result<String> {
+        let mut command = command_in(&self.path);
+        command.env("GIT_INDEX_FILE", &self.index).args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+        command
+            .arg("--git-dir")
+            .arg(self.repo.inner.path())
+            .arg("--work-tree")
+            .arg(&self.path)
+            .args(arguments);
+        Ok(String::from_utf8_lossy(&output(&mut command)?).into_owned())
+    }
+
+    /// Replaces whatever is there by a tree. For those who run git there, `HEAD` is `commit`.
+    pub fn fill(&self, commit: &Id, tree: &Id) -> Result<()> {
+        self.remove()?;
+        fs::create_dir_all(&self.path)?;
+        self.git(&["read-tree", "--reset", "-u", tree.as_str()])?;
+        let format = if commit.is_sha256() { "--object-format=sha256" } else { "--object-format=sha1" };
+        git(&self.path, ["-c", "init.defaultRefFormat=files", "init", "--quiet", "--template=", format])?;
+        let (own, common) = (self.path.join(".git"), self.repo.common_dir());
+        files::write(
+            &own.join("objects/info/alternates"),
+            [common.join("objects").as_os_str().as_bytes(), b"\n"].concat(),
+        )?;
+        files::write(&own.join("HEAD"), format!("{commit}\n"))?;
+        fs::read(common.join("shallow"))
+            .map_or(Ok(()), |shallow| files::write(&own.join("shallow"), shallow))?;
+        git(&self.path, SETTINGS.iter().flat_map(|setting| ["-c", setting]).chain(["read-tree", "HEAD"]))
+            .map(drop)
+    }
+
+    /// The tree of what is there now, less what git ignores.
+    pub fn snapshot(&self) -> Result<Id> {
+        files::remove(&self.path.with_extension("index.lock"))?;
+        // Git would look into a submodule's folder by running itself there, under that folder's settings.
+        let staged = self.git(&["ls-files", "--stage", "-z"])?;
+        let submodules = staged
+            .split('\0')
+            .filter(|it| it.starts_with("160000"))
+            .filter_map(|it| Some(it.split_once('\t')?.1));
+        let left_out = Vec::from_iter(submodules.map(|path| format!(":(exclude,literal){path}")));
+        // Python writes these whenever it runs, and few small projects ignore them.
+        let add = ["add", "--all", "--", ".", ":(exclude,glob)**/__pycache__/**"];
+        self.git(&Vec::from_iter(add.into_iter().chain(left_out.iter().map(String::as_str))))?;
+        Id::try_from(self.git(&["write-tree"])?.trim().to_owned()).map_err(anyhow::Error::msg)
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        [&self.path, &self.index, &self.path.with_extension("index.lock")]
+            .into_iter()
+            .try_for_each(|it: &PathBuf| files::remove(Path::new(it)))
+    }
+}

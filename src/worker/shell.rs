@@ -1,0 +1,93 @@
+//! Runs a line of shell that a model wrote, or that runs what a model wrote.
+//!
+//! It has a deadline and no keys. Where Linux has Landlock, it can write only to its checkout, to a
+//! temporary folder of its own, and where the user allows.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::process::{Child, Command};
+
+use super::process::{Ended, supervise};
+use super::secrets::{Secrets, is_secret};
+
+#[derive(Clone, Debug)]
+pub struct Shell {
+    pub timeout: Duration,
+    pub also_writable: Vec<PathBuf>,
+    /// Variables that hold a key though their names do not say so.
+    pub hidden: Vec<String>,
+}
+
+impl Shell {
+    /// Both streams come back as `stdout`, redacted.
+    pub async fn run(&self, line: &str, folder: &Path) -> io::Result<Ended> {
+        let scratch = tempfile::TempDir::with_prefix("correx-shell-")?;
+        let mut shell = Command::new("/bin/sh");
+        shell.arg("-c").arg(format!("exec 2>&1\n{line}")).stdin(Stdio::null());
+        // A base URL, or a setting given with `git -c`, may hold a key too.
+        let is_withheld = |name: &str| {
+            is_secret(name)
+                || name.ends_with("_BASE_URL")
+                || name.starts_with("GIT_CONFIG_")
+                || self.hidden.iter().any(|it| it == name)
+        };
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_withheld)) {
+            shell.env_remove(name);
+        }
+        shell
+            .env("TMPDIR", scratch.path())
+            .env("XDG_CACHE_HOME", scratch.path().join("cache"))
+            .env("PWD", folder);
+        let writable = Vec::from_iter(
+            [folder, scratch.path()].into_iter().chain(self.also_writable.iter().map(PathBuf::as_path)),
+        );
+        let mut ended =
+            supervise(shell, folder, self.timeout, |command| spawn_confined(command, &writable)).await?;
+        let secrets = Secrets::new([], self.hidden.iter().filter_map(|name| std::env::var(name).ok()));
+        let own = Secrets::of_command(&shlex::split(line).unwrap_or_default());
+        ended.stdout = own.redact_report(&secrets.redact_report(&ended.stdout));
+        Ok(ended)
+    }
+
+    /// Whether this system keeps a shell's writes where they belong.
+    pub fn is_confined() -> bool {
+        std::thread::spawn(|| confine(&[]).unwrap_or(false)).join().unwrap_or(false)
+    }
+}
+
+/// Landlock binds a thread and all that it starts, so a thread is spent on it.
+fn spawn_confined(command: &mut Command, writable: &[&Path]) -> io::Result<Child> {
+    let runtime = tokio::runtime::Handle::current();
+    let spawn = || {
+        let _entered = runtime.enter();
+        confine(writable).and_then(|_| command.spawn())
+    };
+    std::thread::scope(|scope| scope.spawn(spawn).join())
+        .map_err(|_| io::Error::other("the shell cannot be confined"))?
+}
+
+/// True if all of it is enforced. The third version of Landlock is the first to cover truncation.
+#[cfg(target_os = "linux")]
+fn confine(writable: &[&Path]) -> io::Result<bool> {
+    use landlock::{
+        ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules,
+    };
+    let writing = AccessFs::from_write(ABI::V3);
+    let paths = writable.iter().copied().chain(["/dev/null", "/dev/zero", "/dev/full"].map(Path::new));
+    let restrict = || {
+        Ruleset::default()
+            .handle_access(writing)?
+            .create()?
+            .add_rules(path_beneath_rules(paths, writing))?
+            .restrict_self()
+    };
+    Ok(restrict().map_err(io::Error::other)?.ruleset == RulesetStatus::FullyEnforced)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn confine(_: &[&Path]) -> io::Result<bool> {
+    Ok(false)
+}

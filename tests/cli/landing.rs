@@ -1,0 +1,104 @@
+//! `apply` for a change to the source.
+
+use std::os::unix::fs::PermissionsExt;
+
+use crate::support::*;
+
+fn executable(path: std::path::PathBuf, script: &str) {
+    write(&path, format!("#!/bin/sh\n{script}\n"));
+    std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+#[test]
+fn every_kind_of_change_arrives_and_uncommitted_work_is_untouched() {
+    let stage = Stage::with_calc();
+    write(stage.repo.join("agent/store.py"), "staged\n");
+    stage.git(&["add", "agent"]);
+    write(stage.repo.join("notes"), "untracked\n");
+    write(stage.repo.join("src/calc.py"), "mine\n");
+    let change = "chmod +x conftest.py; rm README.md; mkdir README.md; printf '\\0\\1' >README.md/data; ln -s src link; mkdir __pycache__; touch __pycache__/x";
+    stage.implements("implementer-0", &format!("{FIX}; {change}"));
+    stage.pipeline(&["--test", SHELL_TEST]).exits(0);
+    stage.correx(&["apply"]).exits(2).says("uncommitted edits to src/calc.py");
+    assert_eq!(stage.git(&["status", "--short"]), "M  agent/store.py\n M src/calc.py\n?? notes\n");
+
+    stage.git(&["checkout", "src"]);
+    stage.correx(&["apply"]).exits(0);
+    stage.correx(&["apply"]).exits(0).says("nothing to apply");
+    let status = " D README.md\nM  agent/store.py\n M conftest.py\n M src/calc.py\n?? README.md/data\n?? link\n?? notes\n";
+    assert_eq!(stage.git(&["status", "--short", "-uall"]), status);
+    stage.publish();
+}
+
+#[test]
+fn a_branch_gets_one_commit_through_the_users_hooks_and_signing() {
+    let stage = Stage::with_calc();
+    stage.implements("implementer-0", FIX);
+    stage.pipeline(&[]).exits(0);
+    stage.git(&["config", "core.hooksPath", "my-hooks"]);
+    executable(stage.repo.join("my-hooks/commit-msg"), "exit 1");
+    stage.correx(&["apply", "--branch", "fix"]).exits(2).says("`git commit` failed");
+    executable(stage.repo.join("my-hooks/commit-msg"), "echo Hooked: yes >>$1");
+    executable(
+        stage.path("bin/gpg"),
+        "cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED \\n' >&2; echo signature",
+    );
+    stage.git(&["config", "commit.gpgSign", "true"]);
+    stage.correx(&["apply", "--branch", "fix"]).exits(0);
+    contains(
+        &stage.git(&["cat-file", "commit", "fix"]),
+        "gpgsig signature\n\nFix the failing test\n\nCorrex-Run: r\nHooked: yes",
+    );
+    assert_eq!(stage.git(&["log", "--format=", "--name-only", "main..fix"]), "src/calc.py\n");
+    assert_eq!(
+        (read(stage.repo.join("src/calc.py")), stage.git(&["worktree", "list"]).lines().count()),
+        (CALC.to_owned(), 2)
+    );
+    stage.correx(&["apply", "--branch", "fix"]).exits(2).says("exists");
+}
+
+#[test]
+fn a_sparse_checkout_loses_no_file() {
+    let stage = Stage::with_calc();
+    stage.git(&["sparse-checkout", "set", "--sparse-index", "src"]);
+    stage.implements("implementer-0", &format!("{FIX}; echo more >>tests/test_calc.py"));
+    stage.pipeline(&["--test", "test -f agent/store.py"]).exits(0);
+    stage.correx(&["apply"]).exits(2).says("--branch");
+    stage.correx(&["apply", "--branch", "fix"]).exits(0);
+    assert_eq!(
+        stage.git(&["diff", "--name-status", "main", "fix"]),
+        "M\tsrc/calc.py\nM\ttests/test_calc.py\n"
+    );
+    assert_eq!(stage.git(&["status", "--short"]), "");
+}
+
+/// The stage must have a filter named `lfs`.
+fn filtered_files_stay_whole(stage: &Stage) {
+    write(stage.repo.join(".gitattributes"), "*.bin filter=lfs -text\n");
+    ["kept.bin", "changed.bin"].iter().for_each(|name| write(stage.repo.join(name), "plain\n"));
+    stage.commit("Add filtered files");
+    stage.implements("implementer-0", "touch kept.bin; echo more >>changed.bin");
+    stage.pipeline(&["--test", "grep -q plain kept.bin && grep -q more changed.bin"]).exits(0);
+    stage.correx(&["apply", "--branch", "fix"]).exits(0);
+    assert_eq!(stage.git(&["diff", "--name-only", "main", "fix"]), "changed.bin\n");
+    assert!(!stage.show("fix:changed.bin").contains("plain"));
+    stage.correx(&["apply"]).exits(0);
+    assert_eq!(read(stage.repo.join("changed.bin")), "plain\nmore\n");
+}
+
+#[test]
+fn the_users_filters_hold() {
+    let stage = Stage::with_calc();
+    for way in ["clean", "smudge"] {
+        stage.git(&["config", &format!("filter.lfs.{way}"), "tr a-z n-za-m"]);
+    }
+    filtered_files_stay_whole(&stage);
+}
+
+#[test]
+#[ignore = "needs git-lfs"]
+fn real_lfs_loses_no_file() {
+    let stage = Stage::with_calc();
+    stage.git(&["lfs", "install"]);
+    filtered_files_stay_whole(&stage);
+}
