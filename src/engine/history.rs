@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::event::{Event, Stored};
+use crate::error::advise;
 use crate::git::Repo;
 use crate::id::Id;
 
@@ -26,9 +27,13 @@ pub fn read(repo: &Repo, tip: &Id) -> Result<Vec<Entry>> {
     }
     let mut entries = Vec::new();
     for (commit, blob) in commits.into_iter().rev() {
-        let unreadable = || format!("cannot read {EVENT_PATH} of commit {}", commit.short());
-        let Stored { sequence, event } =
-            serde_json::from_slice(&repo.bytes(&blob)?).with_context(unreadable)?;
+        let unreadable = |error| {
+            advise(
+                format!("cannot read {EVENT_PATH} of commit {}: {error}", commit.short()),
+                "if a later version wrote it, upgrade git-correx",
+            )
+        };
+        let Stored { sequence, event } = serde_json::from_slice(&repo.bytes(&blob)?).map_err(unreadable)?;
         if sequence > entries.len() {
             bail!(
                 "event {} is missing before commit {}: the history is shallow or was rewritten",

@@ -19,4 +19,7 @@ pub use exempt::is_dated_record;
 pub use judge::Judge;
 pub use lines::LineMap;
 pub use scan::Forge;
+#[cfg(feature = "fuzz")]
+#[allow(unused_imports, reason = "only the fuzzer takes it from here")]
+pub use scan::references;
 pub use timeline::{Change, Contents, Depth, Step, Timeline};

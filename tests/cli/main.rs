@@ -10,6 +10,7 @@ mod decisions;
 mod demo;
 mod dependents;
 mod doctor;
+mod fixtures;
 mod hooks;
 mod landing;
 mod limits;

@@ -1,6 +1,6 @@
 //! How alike two runs of words are, in spelling and in sound.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use rphonetic::{DoubleMetaphone, Encoder};
 
@@ -37,7 +37,7 @@ pub struct Shape {
     pub length: usize,
     spelling: Letters,
     /// Most runs are too far from any name for their sound to matter.
-    sound: OnceCell<Letters>,
+    sound: OnceLock<Letters>,
 }
 
 pub fn sound_of(key: &str) -> String {
@@ -47,7 +47,7 @@ pub fn sound_of(key: &str) -> String {
 impl Shape {
     pub fn of(words: &[Word]) -> Self {
         let key = String::from_iter(words.iter().map(|word| word.key.as_str()));
-        Self { spelling: Letters::of(&key), sound: OnceCell::new(), length: key.chars().count(), key }
+        Self { spelling: Letters::of(&key), sound: OnceLock::new(), length: key.chars().count(), key }
     }
 
     pub fn likeness_of_spelling(&self, other: &Self) -> f64 {

@@ -1,5 +1,6 @@
 //! A private home with a sample repository in it, and the binary run there.
 
+mod every;
 mod fake;
 mod pipeline;
 mod script;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub use every::*;
 pub use fake::*;
 pub use pipeline::*;
 pub use script::*;

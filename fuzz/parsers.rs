@@ -1,0 +1,164 @@
+//! Feeds libFuzzer's inputs to the parser that `PARSER` names. `fuzz/run.sh` builds and runs it.
+
+#![no_main]
+#![allow(dead_code, unused_imports, reason = "it takes whole modules from the binary")]
+
+#[path = "../src/cache.rs"]
+mod cache;
+#[path = "../src/engine/mod.rs"]
+mod engine;
+#[path = "../src/error.rs"]
+mod error;
+#[path = "../src/files.rs"]
+mod files;
+#[path = "../src/git/mod.rs"]
+mod git;
+#[path = "../src/id.rs"]
+mod id;
+#[path = "../src/interrupt.rs"]
+mod interrupt;
+#[path = "../src/reference/mod.rs"]
+mod reference;
+#[path = "../src/report/mod.rs"]
+mod report;
+#[path = "../src/span/mod.rs"]
+mod span;
+#[path = "../src/survey/mod.rs"]
+mod survey;
+#[path = "../src/text.rs"]
+mod text;
+#[path = "../src/worker/mod.rs"]
+mod worker;
+#[path = "../src/workflow/mod.rs"]
+mod workflow;
+
+use std::sync::LazyLock;
+
+use report::acceptance::{Candidate, Form, Rules};
+use report::dependents::{Changes, Texts};
+use report::record::Register;
+use report::verdict::Roll;
+use report::{SourceFile, SourceFiles};
+use span::application::{apply, decide};
+use span::glossary::Glossary;
+use span::proposal::Proposal;
+use span::proposer::Proposer;
+use span::transcript::Transcript;
+use span::validation::{Policy, Validator};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PARSER").unwrap());
+    let text = String::from_utf8_lossy(bytes);
+    match PARSER.as_str() {
+        "reports" => reports(&text),
+        "verdicts" => verdicts(&text),
+        "references" => references(&text),
+        "subtitles" => subtitles(bytes),
+        "events" => events(&text),
+        other => panic!("there is no parser `{other}`"),
+    }
+});
+
+struct OneFile;
+
+impl SourceFiles for OneFile {
+    fn file(&self, _: &str) -> SourceFile {
+        SourceFile::Text(include_str!("../src/demo/sample/agent/store.py").to_owned())
+    }
+}
+
+fn judge(form: Form<'_>, report: &str, previous: Option<&str>) {
+    let blockers = previous.map_or(Vec::new(), |_| vec!["B1", "B2"]);
+    let rules = Rules {
+        form,
+        register: Register::new(["RT"]),
+        limits: Vec::new(),
+        previous,
+        blockers,
+        reads_changed: false,
+        source: &OneFile,
+    };
+    let findings =
+        rules.accept(&Candidate { report: Some(report.to_owned()), answers: Some(report.to_owned()) });
+    findings.err().into_iter().flatten().for_each(|finding| drop(finding.to_string()));
+}
+
+fn reports(text: &str) {
+    let earlier = text.replacen('e', "", 3);
+    judge(Form::Report { prefix: Some("RT"), must_quote: true }, text, Some(&earlier));
+    judge(Form::Reconciliation, text, None);
+    let [before, now] = [&earlier, text].map(|text| Texts::from([("r".to_owned(), text.to_owned())]));
+    let register = Register::new(["RT"]);
+    let changes = Changes::new(&register, &before, &now);
+    drop((changes.echoes(), changes.collateral(&changes.changed_records())));
+}
+
+fn verdicts(text: &str) {
+    let (addressees, earlier) = (vec!["runtime", "docs/a.md"], [("B1", "runtime")].into());
+    let roll =
+        Roll { addressees, earlier, others: vec!["synthesis"], answered: vec!["B1"], own_limits: vec!["L1"] };
+    roll.objection(text);
+    judge(Form::Verdict(roll), text, None);
+}
+
+fn references(text: &str) {
+    let forge =
+        reference::Forge { homes: vec!["example.com/a/b".to_owned()], branches: vec!["main".to_owned()] };
+    for found in reference::references(text, &forge) {
+        let spans = found.lines.iter().flat_map(|lines| &lines.spans).chain([&found.span]);
+        spans.for_each(|span| assert!(text.get(span.clone()).is_some()));
+        found.readings("docs/a.md");
+    }
+}
+
+/// Whatever is read comes back whole, and can still be read after an edit of each segment.
+fn subtitles(bytes: &[u8]) {
+    static NAMES: LazyLock<Glossary> = LazyLock::new(|| Glossary::parse("Mira Vale\nR&D\nC#").unwrap());
+    static PROPOSER: LazyLock<Proposer> =
+        LazyLock::new(|| Proposer::new(Glossary::new(NAMES.terms.clone()).unwrap()).unwrap());
+    Glossary::parse(&String::from_utf8_lossy(bytes)).ok();
+    let Ok(mut transcript) = Transcript::parse("a.txt", bytes, None) else { return };
+    assert_eq!(transcript.bytes(), bytes);
+    let policy = Policy { min_confidence: 0.0, repairs: 1, removes_repetition: true };
+    let (validator, mut checked) =
+        (Validator { transcript: &transcript, glossary: &NAMES, policy }, Vec::new());
+    for (segment, id) in transcript.segments.iter().zip(1..) {
+        let original_text = segment.text.chars().take(3).collect();
+        let marked = Proposal {
+            id,
+            original_text,
+            corrected_text: "x y".to_owned(),
+            occurrence: Some(1),
+            ..Proposal::default()
+        };
+        let proposals = PROPOSER.propose(id, &segment.text).into_iter().chain([marked]);
+        checked.extend(
+            proposals.map(|it| validator.check(&(1..i64::MAX), it)).filter(|it| it.findings.is_empty()),
+        );
+    }
+    let skips = decide(&validator, &Vec::from_iter(&checked));
+    let decided = Vec::from_iter(checked.iter().zip(skips).filter(|(_, skip)| skip.is_none()).map(|it| it.0));
+    assert!(apply(&mut transcript, &decided).is_empty());
+    transcript.bytes();
+}
+
+/// A stream of events, folded under each workflow, with the message and trailers of each.
+fn events(text: &str) {
+    static WORKFLOWS: LazyLock<Vec<workflow::Workflow>> = LazyLock::new(|| {
+        let sections = [workflow::Section { transcript: 0, segments: 1..9 }];
+        let load = |name| workflow::find(name).unwrap().1.with_documents(&["README.md".to_owned()]);
+        let with_call = |it: workflow::Workflow| match it.corrects_transcripts() {
+            true => it.with_transcripts(["call.txt".to_owned()].into_iter(), &sections),
+            false => it,
+        };
+        workflow::built_in().map(load).map(with_call).collect()
+    });
+    let events = Vec::from_iter(
+        serde_json::Deserializer::from_str(text).into_iter::<engine::Event>().map_while(Result::ok),
+    );
+    events.iter().for_each(|event| drop(event.message(true)));
+    for workflow in WORKFLOWS.iter() {
+        let mut state = engine::State::new(workflow);
+        events.iter().try_for_each(|event| state.apply(workflow, event)).ok();
+    }
+}
