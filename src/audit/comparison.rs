@@ -54,7 +54,7 @@ pub fn within_run(run: &Run<'_>, name: Option<&str>, range: Option<&str>) -> Res
                 Ok(versions.iter().rfind(|it| it.round <= round).and_then(|it| it.blob.clone()))
             }
             _ => match run.repo.resolve(end) {
-                Some(commit) => run.repo.entry(&commit, &path),
+                Some(commit) => Ok(run.repo.file_at(&commit, &path)?.map(|file| file.blob)),
                 None => {
                     let rounds = commas(trail.rounds.iter().map(|it| it.round).collect::<BTreeSet<_>>());
                     Err(advise(

@@ -45,7 +45,7 @@ pub fn path_among<'p>(paths: impl Iterator<Item = &'p String> + Clone, name: &st
 pub fn versions(run: &Run<'_>, trail: &Trail, path: &str) -> Result<Vec<Version>> {
     let (lives, mut versions) = (trail.lives(), Vec::<Version>::new());
     for (round, moment) in trail.moments() {
-        let blob = run.repo.entry(&moment.commit, path)?;
+        let blob = run.repo.file_at(&moment.commit, path)?.map(|file| file.blob);
         let is_changed = blob != versions.last().and_then(|last| last.blob.clone());
         let answered = moment.answered.iter().map(|id| lives[id.as_str()]);
         let answered: Vec<_> = answered.filter(|life| run.writes(&life.blocker.to, path)).cloned().collect();

@@ -40,7 +40,7 @@ pub struct Turn {
 pub fn why(run: &Run<'_>, target: &str) -> Result<Explanation> {
     let paths = run.paths_of(None)?;
     let text = |blob: &Option<Id>| blob.as_ref().map_or(Ok(String::new()), |blob| run.repo.text(blob));
-    let current = |path: &str| text(&run.repo.entry(&run.tip, path)?);
+    let current = |path: &str| text(&run.repo.file_at(&run.tip, path)?.map(|file| file.blob));
     let register = Register::new(run.workflow.prefixes());
     let Some((name, lines)) = target.rsplit_once(':') else {
         let mut declared = Register::new(run.workflow.prefixes());

@@ -1,6 +1,7 @@
 use anyhow::Result;
 
 use super::{Exit, repository};
+use crate::audit::subject;
 use crate::engine::{Run, choose};
 use crate::error::advise;
 use crate::{set, view};
@@ -8,7 +9,7 @@ use crate::{set, view};
 /// Bring a run's corrections into your files
 #[derive(clap::Args)]
 pub struct Args {
-    /// The run [default: the only one that changes files]
+    /// The run or publication [default: the only one that changes files]
     run: Option<String>,
     /// Take the corrections of a run that stopped with blockers left
     #[arg(long)]
@@ -27,10 +28,16 @@ pub struct Args {
 impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
         let repo = repository()?;
-        let run = choose(&repo, self.run.as_deref(), |run| run.workflow.changes_files())?;
+        let run = match self.run.as_deref() {
+            Some(name) => subject(&repo, Some(name))?,
+            None => choose(&repo, None, |run| run.workflow.changes_files())?,
+        };
         if let Some(objection) = self.objection(&run)? {
             view::error(&objection.context("nothing is applied"), json);
             return Ok(Exit::Refused);
+        }
+        for limit in run.state.steps.iter().flat_map(|step| &step.limits) {
+            view::warn(format_args!("limit {}: {}", limit.id, limit.text));
         }
         if let Some(branch) = &self.branch {
             anyhow::ensure!(!run.change().is_empty(), "--branch is for a run that changed the source");

@@ -38,6 +38,14 @@ impl Args {
 
             Set::of(&run, run.set_name())?
         };
+        let is_plain = |it: &crate::report::change::FileChange| {
+            it.new.as_ref().is_some_and(|file| file.mode == "100644")
+        };
+        if !set.manifest()?.change.iter().all(is_plain) {
+            view::warn(
+                "a folder of files does not show this change's deletions, links or modes; `git correx apply --branch` does",
+            );
+        }
         let (files, dir) = (set.export(&self.dir)?, self.dir.to_string_lossy());
         if json {
             view::json(&serde_json::json!({ "dir": dir, "files": files }))?;

@@ -1,5 +1,6 @@
 //! Between a list of changed files and git's trees, and from there into the user's own history.
 
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Stdio;
 
@@ -7,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use git2::build::TreeUpdateBuilder;
 use git2::{DiffFile, FileMode};
 
-use super::program::{command_in, output};
-use super::{Repo, id, oid};
+use super::program::{command_in, output, printed_id};
+use super::{Repo, hash_blob, id, oid, optional};
 use crate::id::Id;
 use crate::report::change::{File, FileChange};
 
@@ -49,9 +50,31 @@ impl Repo {
         Ok(id(additions.create_updated(&self.inner, &self.inner.find_tree(emptied)?)?))
     }
 
+    /// The file or link at a path of a commit.
+    pub fn file_at(&self, commit: &Id, path: &str) -> Result<Option<File>> {
+        let entry = optional(self.inner.find_commit(oid(commit))?.tree()?.get_path(Path::new(path)))?;
+        let file = entry.filter(|entry| entry.kind() == Some(git2::ObjectType::Blob));
+        Ok(file.map(|entry| File { mode: format!("{:o}", entry.filemode()), blob: id(entry.id()) }))
+    }
+
+    /// What git would commit for a path of the working tree.
+    pub fn working_file(&self, path: &str) -> Result<Option<File>> {
+        let place = self.work_dir().context("there is no working tree")?.join(path);
+        let Some(found) = place.symlink_metadata().ok().filter(|found| !found.is_dir()) else {
+            return Ok(None);
+        };
+        let (mode, blob) = match std::fs::read_link(&place) {
+            Ok(target) => ("120000", hash_blob(target.as_os_str().as_encoded_bytes(), &self.zero())?),
+            Err(_) => {
+                let mode = if found.permissions().mode() & 0o100 == 0 { "100644" } else { "100755" };
+                (mode, printed_id(&self.git(["hash-object", "--", path])?)?)
+            }
+        };
+        Ok(Some(File { mode: mode.to_owned(), blob }))
+    }
+
     /// Takes the working tree from one tree towards another, wholly or not at all. The index stays.
-    /// With `only_check`, nothing is written.
-    pub fn patch(&self, from: &Id, to: &Id, only_check: bool) -> Result<()> {
+    pub fn patch(&self, from: &Id, to: &Id) -> Result<()> {
         let patch = tempfile::NamedTempFile::new()?;
         let diff = [
             "diff-tree",
@@ -64,9 +87,7 @@ impl Repo {
             to.as_str(),
         ];
         std::fs::write(&patch, self.git(diff)?)?;
-        let apply = ["apply", "--whitespace=nowarn", "--no-ignore-whitespace"]
-            .into_iter()
-            .chain(only_check.then_some("--check"));
+        let apply = ["apply", "--whitespace=nowarn", "--no-ignore-whitespace"].into_iter();
         self.git(apply.map(Path::new).chain([patch.path()])).map(drop)
     }
 
@@ -109,8 +130,7 @@ impl Repo {
                 commit.stdin(Stdio::inherit()).stdout(std::io::stderr()).status()?.success(),
                 "`git commit` failed"
             );
-            let head = output(command_in(&path).args(["rev-parse", "HEAD"]))?;
-            Id::try_from(String::from_utf8_lossy(&head).trim().to_owned()).map_err(anyhow::Error::msg)
+            printed_id(&output(command_in(&path).args(["rev-parse", "HEAD"]))?)
         };
         let committed = commit();
         worktree(&["remove", "--force"], &[])?;

@@ -5,17 +5,19 @@
 
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::Repo;
-use super::program::{command_in, git, output};
+use super::program::{command_in, git, output, printed_id};
 use crate::files;
 use crate::id::Id;
 
 /// Every file is checked out, whatever the user's own checkout leaves out, and no hook or monitor runs.
-const SETTINGS: [&str; 8] = [
+const SETTINGS: [&str; 10] = [
+    "core.fileMode=true",
+    "core.symlinks=true",
     "core.sparseCheckout=false",
     "index.sparse=false",
     "core.splitIndex=false",
@@ -66,31 +68,44 @@ impl Checkout {
             [common.join("objects").as_os_str().as_bytes(), b"\n"].concat(),
         )?;
         files::write(&own.join("HEAD"), format!("{commit}\n"))?;
-        fs::read(common.join("shallow"))
-            .map_or(Ok(()), |shallow| files::write(&own.join("shallow"), shallow))?;
+        for name in ["shallow", "info/exclude"] {
+            fs::read(common.join(name)).map_or(Ok(()), |content| files::write(&own.join(name), content))?;
+        }
         git(&self.path, SETTINGS.iter().flat_map(|setting| ["-c", setting]).chain(["read-tree", "HEAD"]))
             .map(drop)
     }
 
-    /// The tree of what is there now, less what git ignores.
-    pub fn snapshot(&self) -> Result<Id> {
+    /// The tree of what is there now, less what git ignores; and the folders with work that no tree
+    /// can hold, because they are submodules or repositories of their own.
+    pub fn snapshot(&self) -> Result<(Id, Vec<String>)> {
         files::remove(&self.path.with_extension("index.lock"))?;
-        // Git would look into a submodule's folder by running itself there, under that folder's settings.
-        let staged = self.git(&["ls-files", "--stage", "-z"])?;
+        // Git would look into such a folder by running itself there, under that folder's settings.
+        let (staged, others) = (
+            self.git(&["ls-files", "--stage", "-z"])?,
+            self.git(&["ls-files", "--others", "--exclude-standard", "-z"])?,
+        );
         let submodules = staged
             .split('\0')
             .filter(|it| it.starts_with("160000"))
             .filter_map(|it| Some(it.split_once('\t')?.1));
-        let left_out = Vec::from_iter(submodules.map(|path| format!(":(exclude,literal){path}")));
+        let apart =
+            Vec::from_iter(submodules.chain(others.split('\0').filter_map(|it| it.strip_suffix('/'))));
+        let left_out = Vec::from_iter(apart.iter().map(|path| format!(":(exclude,literal){path}")));
         // Python writes these whenever it runs, and few small projects ignore them.
         let add = ["add", "--all", "--", ".", ":(exclude,glob)**/__pycache__/**"];
         self.git(&Vec::from_iter(add.into_iter().chain(left_out.iter().map(String::as_str))))?;
-        Id::try_from(self.git(&["write-tree"])?.trim().to_owned()).map_err(anyhow::Error::msg)
+        let is_used = |path: &&str| {
+            fs::read_dir(self.path.join(path)).is_ok_and(|mut entries| entries.next().is_some())
+        };
+        Ok((
+            printed_id(self.git(&["write-tree"])?.as_bytes())?,
+            apart.into_iter().filter(is_used).map(str::to_owned).collect(),
+        ))
     }
 
     pub fn remove(&self) -> Result<()> {
         [&self.path, &self.index, &self.path.with_extension("index.lock")]
             .into_iter()
-            .try_for_each(|it: &PathBuf| files::remove(Path::new(it)))
+            .try_for_each(|path| files::remove(path))
     }
 }

@@ -11,6 +11,7 @@ use super::Repo;
 use crate::cache;
 use crate::error::advise;
 use crate::files::expand_home;
+use crate::id::Id;
 
 /// What `git rev-parse --local-env-vars` lists, less the `git -c` overrides, plus the namespace.
 /// A child that inherited these would work on the user's repository wherever it was started.
@@ -47,6 +48,10 @@ pub(super) fn output(command: &mut Command) -> Result<Vec<u8>> {
         bail!("git says: {}", String::from_utf8_lossy(&output.stderr).trim());
     }
     Ok(output.stdout)
+}
+
+pub(super) fn printed_id(output: &[u8]) -> Result<Id> {
+    Id::try_from(String::from_utf8_lossy(output).trim().to_owned()).map_err(anyhow::Error::msg)
 }
 
 /// Runs git in a folder and returns what it printed.

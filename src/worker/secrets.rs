@@ -21,9 +21,7 @@ pub fn redact(line: &str) -> String {
 }
 
 pub fn holds_new_key(before: &str, after: &str) -> bool {
-    let is_new =
-        |key: &String| key.len() >= SHORTEST_IN_REPORTS && after.contains(key) && !before.contains(key);
-    Secrets::new([], None).0.iter().any(is_new)
+    Secrets::new([], None).redact_new(before, after) != after
 }
 
 pub struct Secrets(Vec<String>);
@@ -59,7 +57,15 @@ impl Secrets {
     }
 
     pub fn redact_report(&self, text: &str) -> String {
-        replace(text, self.0.iter().filter(|value| value.len() >= SHORTEST_IN_REPORTS))
+        self.redact_new("", text)
+    }
+
+    /// What a file held `before` is the project's own, and stays.
+    pub fn redact_new(&self, before: &str, text: &str) -> String {
+        replace(
+            text,
+            self.0.iter().filter(|value| value.len() >= SHORTEST_IN_REPORTS && !before.contains(*value)),
+        )
     }
 
     /// Redacts what a program left in `out/`. What cannot be read here is refused later.

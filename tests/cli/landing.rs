@@ -27,7 +27,29 @@ fn every_kind_of_change_arrives_and_uncommitted_work_is_untouched() {
     stage.correx(&["apply"]).exits(0).says("nothing to apply");
     let status = " D README.md\nM  agent/store.py\n M conftest.py\n M src/calc.py\n?? README.md/data\n?? link\n?? notes\n";
     assert_eq!(stage.git(&["status", "--short", "-uall"]), status);
-    stage.publish();
+    stage.correx(&["html", &stage.publish()]).exits(0);
+}
+
+#[test]
+fn a_change_is_merged_with_later_commits_and_never_made_twice() {
+    let stage = Stage::with_calc();
+    let blocks =
+        |first: &str, last: &str| format!("1\n2\n3\n{first}\n4\n5\n6\n1\n2\n3\nold\n4\n5\n6\n{last}");
+    write(stage.repo.join("twice"), blocks("old", ""));
+    stage.commit("Add two equal blocks");
+    stage.implements(
+        "implementer-0",
+        "sed -i 4s/old/new/ twice; [ $attempt != 1 ] || { git init -q nested; touch nested/x; }",
+    );
+    stage.pipeline(&[]).exits(0).says("`nested` is a submodule or a repository");
+    let tag = stage.publish();
+    stage.correx(&["rm", "r"]).exits(0);
+    write(stage.repo.join("twice"), blocks("old", "later\n"));
+    for _ in 0..2 {
+        stage.commit("Go on");
+        stage.correx(&["apply", &tag]).exits(0);
+        assert_eq!(read(stage.repo.join("twice")), blocks("new", "later\n"));
+    }
 }
 
 #[test]

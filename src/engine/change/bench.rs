@@ -52,14 +52,14 @@ impl Bench {
         let saved = self.save()?;
         files::remove(&self.note)?;
         self.checkout.fill(&self.source, &self.checkout.repo().tree_with(&self.source, start)?)?;
-        files::write(&self.note, format!("{} {job}", self.checkout.snapshot()?))?;
+        files::write(&self.note, format!("{} {job}", self.checkout.snapshot()?.0))?;
         Ok(saved)
     }
 
     /// Commits the edits that the history lacks, under a ref that outlives the run. A file with a key is left out.
     pub fn save(&self) -> Result<Option<String>> {
         let Some((known, _)) = self.noted() else { return Ok(None) };
-        let (tree, repo) = (self.checkout.snapshot()?, self.checkout.repo());
+        let (tree, repo) = (self.checkout.snapshot()?.0, self.checkout.repo());
         if tree.as_str() == known {
             return Ok(None);
         }
@@ -93,7 +93,13 @@ impl Bench {
     pub fn change(&self) -> Result<Vec<FileChange>> {
         ensure!(self.noted().is_some(), "the checkout is gone; `git correx next` makes it again");
         let repo = self.checkout.repo();
-        let change = repo.change_from(&self.source, &self.checkout.snapshot()?)?;
+        let (tree, apart) = self.checkout.snapshot()?;
+        ensure!(
+            apart.is_empty(),
+            "`{}` is a submodule or a repository of its own, which a change cannot hold",
+            apart.join("`, `")
+        );
+        let change = repo.change_from(&self.source, &tree)?;
         ensure!(
             change.len() <= MAX_FILES,
             "{} files differ, and the limit is {MAX_FILES}; remove what was generated",
@@ -101,10 +107,7 @@ impl Bench {
         );
         let mut bytes = 0;
         for file @ FileChange { path, new, .. } in &change {
-            ensure!(
-                file.is_sound(),
-                "`{path}` is a repository of its own, or has a name that cannot be kept"
-            );
+            ensure!(file.is_sound(), "`{path}` has a name that cannot be kept");
             let Some(new) = new else { continue };
             bytes += repo.size(&new.blob)?;
             ensure!(

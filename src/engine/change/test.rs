@@ -39,8 +39,12 @@ impl Run<'_> {
             .context("the test command cannot be started")?;
         checkout.remove()?;
         // No implementer can mend a program that is not installed.
+        let program = line.split_whitespace().next().filter(|program| !program.contains('/'));
         if ended.code() == Some(127)
-            && !line.split_whitespace().next().is_some_and(|program| program.contains('/'))
+            && program.is_some_and(|program| {
+                ended.stdout.starts_with("/bin/sh") && ended.stdout.contains(&format!(" {program}: "))
+            })
+            && ended.stdout.lines().count() == 1
         {
             return Err(advise(format!("the test command was not found{}", ended.last_words()), again));
         }

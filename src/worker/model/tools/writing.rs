@@ -48,7 +48,7 @@ fn ordinary_file(places: &Places<'_>, given: &str) -> Result<PathBuf> {
 
 fn save(path: &Path, secrets: &Secrets, text: &str) -> Result<String> {
     anyhow::ensure!(text.len() as u64 <= MAX_BYTES, "a file may have at most {} MiB", MAX_BYTES >> 20);
-    files::replace(path, secrets.redact_report(text))?;
+    files::replace(path, secrets.redact_new(&std::fs::read_to_string(path).unwrap_or_default(), text))?;
     Ok(format!("Saved; the file has {}.", count(text.lines().count(), "line")))
 }
 
