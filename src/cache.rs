@@ -11,18 +11,19 @@ pub fn sha256(bytes: &[u8]) -> String {
 
 /// The repository for the runs that are started outside any.
 pub fn home_repository() -> PathBuf {
-    base("XDG_DATA_HOME", ".local/share").join("runs.git")
+    data_home().join("git-correx/runs.git")
+}
+
+pub fn data_home() -> PathBuf {
+    base("XDG_DATA_HOME", ".local/share")
 }
 
 fn base(variable: &str, default: &str) -> PathBuf {
     let configured = env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    configured
-        .or_else(|| Some(env::home_dir()?.join(default)))
-        .unwrap_or_else(env::temp_dir)
-        .join("git-correx")
+    configured.or_else(|| Some(env::home_dir()?.join(default))).unwrap_or_else(env::temp_dir)
 }
 
 /// A folder of the cache, which holds all that can be made again. It is readable by its label and unique by its key.
 pub fn folder(label: &str, key: &[u8]) -> PathBuf {
-    base("XDG_CACHE_HOME", ".cache").join(format!("{label}-{}", &sha256(key)[..12]))
+    base("XDG_CACHE_HOME", ".cache").join(format!("git-correx/{label}-{}", &sha256(key)[..12]))
 }

@@ -11,8 +11,9 @@ pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let attempt = || {
         fs::create_dir_all(path.parent().unwrap_or(path))?;
         let partial = path.with_file_name(format!(".correx-{}.partial", std::process::id()));
-        fs::write(&partial, content)?;
-        fs::rename(partial, path)
+        fs::write(&partial, content)
+            .and_then(|()| fs::rename(&partial, path))
+            .inspect_err(|_| drop(fs::remove_file(&partial)))
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
 }

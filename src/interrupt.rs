@@ -36,6 +36,8 @@ pub fn block_on<T>(work: impl Future<Output = T>) -> io::Result<T> {
 /// `None` if Ctrl-C came first. Only meaningful inside [`block_on`].
 pub async fn unless_interrupted<T>(work: impl Future<Output = T>) -> Option<T> {
     let shared = shared()?;
+    // Work that never waits would give the runtime no turn in which to see a signal.
+    tokio::task::yield_now().await;
     let mut listeners = shared.1.lock().await;
     let [interrupt, terminate] = &mut *listeners;
     tokio::select! {

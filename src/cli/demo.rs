@@ -75,7 +75,7 @@ impl Args {
         if driven.exit() != Exit::Done {
             return driven.conclude(json);
         }
-        let publication = set::publish(&mut writer, "demo", true)?;
+        let publication = set::publish(&mut writer, "demo", true, false)?;
         let prover = Prover { home: Some(&repo), source: None, revision: None };
         let proof = prover.prove(&Set::at(&repo, &publication.commit)?, Some(&publication.commit))?;
 

@@ -7,12 +7,16 @@ mod diff;
 mod doctor;
 mod driving;
 mod export;
+mod fetch;
 mod html;
 mod list;
 mod log;
+mod manuals;
 mod next;
 mod prompt;
 mod publish;
+mod push;
+mod remote;
 mod reopen;
 mod request;
 mod resume;
@@ -84,6 +88,8 @@ enum Command {
     Apply(apply::Args),
     Publish(publish::Args),
     Export(export::Args),
+    Push(push::Args),
+    Fetch(fetch::Args),
     Rm(rm::Args),
     Doctor(doctor::Args),
     Prompt(prompt::Args),
@@ -117,6 +123,8 @@ impl Cli {
             Command::Apply(args) => args.run(json),
             Command::Publish(args) => args.run(json),
             Command::Export(args) => args.run(json),
+            Command::Push(args) => args.run(json),
+            Command::Fetch(args) => args.run(json),
             Command::Rm(args) => args.run(json),
             Command::Doctor(args) => args.run(json),
             Command::Prompt(args) => args.run(json),

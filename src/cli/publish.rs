@@ -15,6 +15,9 @@ pub struct Args {
     /// Leave the run's drafts, verdicts and answers out of the tag's history
     #[arg(long)]
     no_history: bool,
+    /// Do not sign, even if tag.gpgSign or commit.gpgSign asks for it
+    #[arg(long)]
+    no_sign: bool,
 }
 
 impl Args {
@@ -29,7 +32,7 @@ impl Args {
         }
         writer.repair()?;
         let name = self.name.unwrap_or_else(|| writer.set_name().to_owned());
-        let publication = set::publish(&mut writer, &name, !self.no_history)?;
+        let publication = set::publish(&mut writer, &name, !self.no_history, !self.no_sign)?;
         if json {
             view::json(&publication)?
         } else {

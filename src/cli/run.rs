@@ -7,7 +7,7 @@ use super::driving::{self, Driven, Flags};
 use super::request::RequestArgs;
 use crate::engine::{Crew, Intake, Opening, Request, Settings};
 use crate::files::expand_home;
-use crate::git::Repo;
+use crate::git::{Origin, Repo};
 use crate::span::transcript::Encoding;
 use crate::text::{commas, count};
 use crate::worker::Spec;
@@ -63,7 +63,9 @@ impl Args {
         let repo = Repo::discover()?;
         // A review is free unless its own command line says otherwise.
         let worker = workflow.reviews_documents().then_some(Spec::Builtin);
-        let settings = self.flags.settle(Settings { worker, ..Settings::default() }, repo.config()?)?;
+        let source = self.source.as_deref().map(|source| Origin::parse(source).name());
+        let settings =
+            self.flags.settle(Settings { worker, source, ..Settings::default() }, repo.config()?)?;
         ensure!(
             workflow.implementer().is_some() || !(settings.test.is_some() || settings.allow_shell),
             "--test and --allow-shell are for a workflow that changes the source"
@@ -73,6 +75,7 @@ impl Args {
             source: self.source.as_deref(),
             revision: self.rev.as_deref(),
             paths: &self.paths,
+            checks_out: crew.needs_checkout(&workflow, &settings),
             text: if workflow.needs_request && self.from.is_none() {
                 self.request.ask()?
             } else {
@@ -81,18 +84,18 @@ impl Args {
             from: self.from.as_ref().map(|name| set::predecessor(&repo, name)).transpose()?,
         };
         let opening = Opening::new(&repo, name, workflow, request)?;
-        match opening.unseen_edits() {
-            Ok(edits) => warn_of(&edits),
-            Err(error) => {
-                view::warn(format_args!("cannot tell whether there are uncommitted changes: {error:#}"))
-            }
+        let find = opening.unseen_edits()?;
+        let looking = std::thread::spawn(|| warn_of(find()));
+        // `git status` grows with the source, so in a large one the run does not wait for its warning.
+        if opening.is_thorough() {
+            looking.join().ok();
         }
         let mut writer = opening.charter()?.open(&repo, self.id.as_deref(), &settings)?;
         view::note(format_args!("opened the run {} at {}", writer.id, writer.method.source.commit.short()));
         for limit in &writer.state.source_limits {
             view::warn(format_args!("limit {}: {}", limit.id, limit.text));
         }
-        let source = writer.source(None)?;
+        let source = writer.source(settings.source.as_deref())?;
         let mut driven = driving::drive(&mut writer, &source, &crew, &settings)?;
         if self.apply
             && (driven.exit() == Exit::Done
@@ -154,8 +157,11 @@ impl Args {
     }
 }
 
-fn warn_of(edits: &[String]) {
+fn warn_of(edits: Result<Vec<String>>) {
     const NAMED: usize = 5;
+    let unknown =
+        |error| view::warn(format_args!("cannot tell whether there are uncommitted changes: {error:#}"));
+    let edits = edits.map_err(unknown).unwrap_or_default();
     if !edits.is_empty() {
         let more = if edits.len() > NAMED { ", …" } else { "" };
         let named = commas(edits.iter().take(NAMED));

@@ -9,11 +9,11 @@ use crate::git::Repo;
 use crate::text::{commas, count, shell_word};
 use crate::{files, hooks, view, workflow};
 
-/// Install git hooks, print a skill for a coding agent, or copy a built-in workflow for editing
+/// Install the man pages and shell completions; or git hooks, a skill for an agent, or a workflow to edit
 #[derive(clap::Args)]
 pub struct Args {
     /// Install the pre-commit and pre-push hooks, beside any that you have
-    #[arg(long, required_unless_present_any = ["workflow", "agent"], conflicts_with_all = ["workflow", "dir"])]
+    #[arg(long, conflicts_with_all = ["workflow", "dir"])]
     hooks: bool,
     /// Print a skill file with which a coding agent drives runs
     #[arg(long, conflicts_with_all = ["hooks", "workflow", "dir"])]
@@ -22,7 +22,11 @@ pub struct Args {
     #[arg(long, value_name = "NAME", requires = "dir", value_parser = PossibleValuesParser::new(workflow::built_in()))]
     workflow: Option<String>,
     /// Where to put it. No file is overwritten
+    #[arg(requires = "workflow")]
     dir: Option<PathBuf>,
+    /// Install the man pages and completions under DIR/share [default: where man and the shells look]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["hooks", "agent", "workflow"])]
+    prefix: Option<PathBuf>,
 }
 
 impl Args {
@@ -30,7 +34,9 @@ impl Args {
         if self.agent {
             return print_skill(json);
         }
-        let Some((name, dir)) = self.workflow.zip(self.dir) else { return install_hooks(json) };
+        let Some((name, dir)) = self.workflow.zip(self.dir) else {
+            return if self.hooks { install_hooks(json) } else { install_manuals(self.prefix, json) };
+        };
         let (folder, (_, workflow)) = (files::expand_home(dir), workflow::find(&name)?);
         let dir = folder.to_string_lossy();
         let in_the_way =
@@ -62,6 +68,34 @@ fn print_skill(json: bool) -> Result<Exit> {
         view::say(skill.trim_end())
     }
     view::hint("save it where your agent looks for skills, such as .claude/skills/git-correx/SKILL.md");
+    Ok(Exit::Done)
+}
+
+fn install_manuals(prefix: Option<PathBuf>, json: bool) -> Result<Exit> {
+    let manuals = super::manuals::files(prefix.map(files::expand_home))?;
+    manuals.iter().try_for_each(|(path, content)| files::write(path, content))?;
+    if json {
+        view::json(
+            &serde_json::json!({ "files": Vec::from_iter(manuals.iter().map(|(path, _)| path.to_string_lossy())) }),
+        )?;
+        return Ok(Exit::Done);
+    }
+    let mut folders = Vec::from_iter(manuals.iter().filter_map(|(path, _)| path.parent()));
+    folders.dedup();
+    folders
+        .iter()
+        .for_each(|folder| view::say(view::printable(format_args!("installed into {}", folder.display()))));
+    let is_found = std::process::Command::new("man")
+        .args(["-w", "git-correx"])
+        .output()
+        .is_ok_and(|it| it.status.success());
+    if let Some(root) = folders.first().and_then(|pages| pages.parent()).filter(|_| !is_found) {
+        view::hint(format_args!(
+            "for `git correx --help`, put {} on MANPATH; `git correx -h` works without",
+            root.display()
+        ));
+    }
+    view::hint("new bash and fish shells complete `git correx`; for zsh, add that folder to `fpath`");
     Ok(Exit::Done)
 }
 

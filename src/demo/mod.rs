@@ -64,13 +64,10 @@ pub fn create_call(folder: &Path) -> Result<[std::path::PathBuf; 2]> {
 }
 
 pub fn recording() -> Recording {
-    let mut attempts: Vec<_> = RECORDING.dirs().collect();
-    attempts.sort_by_key(|dir| dir.path());
-    let mut recording = Recording::new();
-    for dir in attempts {
-        let text = |name: &str| Some(dir.get_file(dir.path().join(name))?.contents_utf8()?.to_owned());
-        let job = dir.path().with_extension("").to_string_lossy().into_owned();
-        recording.entry(job).or_default().push(Candidate { report: text(REPORT), answers: text(ANSWERS) });
-    }
-    recording
+    Box::new(|job, attempt| {
+        let text = |name: &str| {
+            Some(RECORDING.get_file(format!("{job}.{attempt}/{name}"))?.contents_utf8()?.to_owned())
+        };
+        Ok(text(REPORT).map(|report| Candidate { report: Some(report), answers: text(ANSWERS) }))
+    })
 }

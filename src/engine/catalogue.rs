@@ -47,18 +47,40 @@ pub fn tip(repo: &Repo, run: &str) -> Result<Id> {
     if !is_plain_name(run) {
         return Err(unknown());
     }
-    let remotes = repo.refs(&format!("refs/remotes/*/correx/{run}"))?;
-    let mut tips: BTreeSet<_> = remotes.iter().filter_map(|name| repo.target(name)).collect();
-    if let Some(local) = repo.target(&branch(run)) {
-        return Ok(tips
-            .into_iter()
-            .fold(local, |tip, remote| if repo.descends(&remote, &tip) { remote } else { tip }));
+    let local = repo.target(&branch(run));
+    if local.is_none()
+        && let Some(divergence) = divergence(repo, run)?
+    {
+        return Err(divergence);
     }
-    if tips.len() > 1 {
-        let help = format!("choose one with `git branch correx/{run} <remote>/correx/{run}`");
-        return Err(advise(format!("the remotes disagree about the run `{run}`: {}", commas(remotes)), help));
-    }
-    tips.pop_first().ok_or_else(unknown)
+    let tips = local.into_iter().chain(fetched(repo, run)?.into_iter().map(|(_, tip)| tip));
+    tips.reduce(|tip, other| if repo.descends(&other, &tip) { other } else { tip }).ok_or_else(unknown)
+}
+
+/// Each remote's branch of a run, by its short name.
+fn fetched(repo: &Repo, run: &str) -> Result<Vec<(String, Id)>> {
+    let names = repo.refs(&format!("refs/remotes/*/correx/{run}"))?;
+    Ok(names
+        .iter()
+        .filter_map(|name| Some((name.strip_prefix("refs/remotes/")?.to_owned(), repo.target(name)?)))
+        .collect())
+}
+
+/// The refusal for a run that two clones have each taken further. Their jobs read different
+/// versions, so no merge of the two would be a run.
+pub fn divergence(repo: &Repo, run: &str) -> Result<Option<anyhow::Error>> {
+    let local = repo.target(&branch(run)).map(|tip| (format!("correx/{run}"), tip));
+    let tips = Vec::from_iter(local.into_iter().chain(fetched(repo, run)?));
+    let are_apart = |a: &Id, b: &Id| a != b && !repo.descends(a, b) && !repo.descends(b, a);
+    let pair = tips
+        .iter()
+        .find_map(|(ours, tip)| Some((ours, &tips.iter().find(|(_, other)| are_apart(tip, other))?.0)));
+    Ok(pair.map(|(ours, theirs)| {
+        let help = format!(
+            "to keep both, `git branch correx/{run}-ours {ours}`; then `git correx rm --force {run}` leaves theirs, or `git branch -dr {theirs}` yours"
+        );
+        advise(format!("{ours} and {theirs} have each gone on without the other, and cannot be merged"), help)
+    }))
 }
 
 /// The run that is named; else the one that we are in; else the only one, or the only one that `fits`.

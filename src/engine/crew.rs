@@ -9,7 +9,7 @@ use super::recording::recording;
 use super::run::Run;
 use super::settings::Settings;
 use crate::git::Repo;
-use crate::worker::{Spec, Worker, hire};
+use crate::worker::{Needs, Spec, Worker, hire};
 use crate::workflow::Workflow;
 
 /// A spec that is missing here is manual: nothing is launched for it.
@@ -40,6 +40,13 @@ impl Crew {
     /// One worker, in the place of whatever a spec names.
     pub fn of(spec: Spec, worker: Rc<dyn Worker>) -> Self {
         Self([(spec, worker)].into())
+    }
+
+    /// Whether any job will read the source as files, as a manual one does.
+    pub fn needs_checkout(&self, workflow: &Workflow, settings: &Settings) -> bool {
+        let needs_one =
+            |title| self.worker(settings.worker_for(title)).is_none_or(|it| it.needs() == Needs::Checkout);
+        workflow.titles().into_iter().any(needs_one)
     }
 
     pub(super) fn worker(&self, spec: &Spec) -> Option<&dyn Worker> {

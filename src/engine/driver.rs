@@ -97,6 +97,7 @@ impl Flights<'_> {
 impl Driver<'_> {
     pub fn drive(&self, writer: &mut Writer<'_>) -> Result<Ending> {
         let ending = interrupt::block_on(self.work(writer))??;
+        writer.show()?;
         match writer.plan() {
             Plan::Accepted => {
                 Bench::of(writer)?.save()?.iter().for_each(|name| (self.watch)(Progress::Saved { name }));
@@ -153,6 +154,7 @@ impl Driver<'_> {
                     continue;
                 }
                 Plan::Test => {
+                    writer.show()?;
                     self.settings.test.iter().for_each(|_| (self.watch)(Progress::Testing));
                     let Some(tested) = interrupt::unless_interrupted(writer.test(self.settings)).await else {
                         break;
@@ -167,6 +169,9 @@ impl Driver<'_> {
                     continue;
                 }
                 _ => {}
+            }
+            if !flights.flying.values().all(|flight| flight.worker.is_instant()) {
+                writer.show()?;
             }
             match interrupt::unless_interrupted(launches.next()).await {
                 Some(Some((flight, result))) => self.land(writer, &flight, result, &mut flights)?,

@@ -14,7 +14,7 @@ use super::event::{JobId, Turn};
 use super::run::Run;
 use super::settings::Settings;
 use super::workspace::Workspace;
-use crate::worker::{Failure, Launch, Meter, Shell, Worker};
+use crate::worker::{Failure, Launch, Meter, Needs, Shell, Worker};
 
 pub struct Flight<'a> {
     pub job: Assignment,
@@ -39,7 +39,7 @@ impl<'a> Flight<'a> {
     ) -> Result<Self> {
         let (workspace, job) = (Workspace::new(run), Assignment::new(run, id)?);
         let checkout = workspace.source(&job);
-        if (worker.needs_checkout() || job.bench().is_some())
+        if (worker.needs() == Needs::Checkout || job.bench().is_some())
             && let Some(name) = workspace.supply(&job, driver.source, false)?
         {
             (driver.watch)(Progress::Saved { name: &name });
@@ -49,8 +49,9 @@ impl<'a> Flight<'a> {
             .filter(|_| driver.settings.allow_shell)
             .map(|_| driver.settings.shell(run.repo))
             .transpose()?;
-        let packet = job.packet(worker.needs_checkout().then_some(&checkout));
-        let folder = workspace.fresh_folder(&job, &packet)?;
+        let packet = (worker.needs() > Needs::Nothing)
+            .then(|| job.packet((worker.needs() == Needs::Checkout).then_some(&checkout)));
+        let folder = workspace.fresh_folder(&job, packet.as_ref())?;
         let debug = driver.settings.debug.then(|| Settings::debug_folder(run.repo, &run.id));
         debug.as_ref().map(std::fs::create_dir_all).transpose()?;
         let debug = debug.map(|folder| folder.join(format!("{id}.{}.jsonl", job.attempt())));
@@ -61,7 +62,7 @@ impl<'a> Flight<'a> {
             folder,
             checkout,
             shell,
-            stable_bytes: packet.stable_bytes,
+            stable_bytes: packet.map_or(0, |packet| packet.stable_bytes),
             debug,
             meter,
             started: Cell::new(Instant::now()),

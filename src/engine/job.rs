@@ -31,9 +31,7 @@ pub struct Job {
     pub(super) reports: BTreeMap<String, String>,
     /// The step's other reports as the verifier saw them, for the records that blockers cite.
     pub(super) unread: BTreeMap<String, String>,
-    /// What changed in the reports that it reads, since this role last read them.
-    pub(super) diffs: BTreeMap<String, String>,
-    /// Those reports as they were.
+    /// Those that have changed since this role last read them, as they were then.
     pub(super) before: BTreeMap<String, String>,
     /// In a refreshed set, what changed in the source, by the name of its file in `in/`.
     pub(super) briefing: BTreeMap<String, String>,
@@ -70,11 +68,7 @@ impl Job {
             run.workflow.step(role.step).last().and_then(|verifier| state.versions.get(&verifier.name));
         let mut unread = verdict.map(|verdict| verdict.read.clone()).unwrap_or_default();
         unread.retain(|name, _| role.kind == Kind::Report && *name != role.name && !read.contains_key(name));
-        let diff = |(name, seen): (String, Id)| {
-            Ok((name.clone(), repo.diff(&file_of(&name), [Some(&seen), Some(&read[&name])])?))
-        };
-        let baseline = state.baseline_for(&run.workflow, role);
-        let (before, diffs) = (texts(&baseline)?, baseline.into_iter().map(diff).collect::<Result<_>>()?);
+        let before = texts(&state.baseline_for(&run.workflow, role))?;
         let judges = role.kind == Kind::Verification;
         let raised = step.closed.iter().chain(step.blockers.iter().map(|raised| &raised.blocker));
         let own = state.versions.get(&role.name).filter(|_| !judges);
@@ -104,7 +98,6 @@ impl Job {
             reports: texts(&read)?,
             unread: texts(&unread)?,
             read,
-            diffs,
             before,
             raised: if judges { raised.cloned().collect() } else { Vec::new() },
             has_judged: judges && verdict.is_some(),
@@ -134,7 +127,7 @@ impl Job {
             read: Versions::new(),
             reports: role.reads.iter().map(|name| (name.clone(), String::new())).collect(),
             unread: BTreeMap::new(),
-            diffs: BTreeMap::new(),
+
             before: BTreeMap::new(),
             raised: Vec::new(),
             has_judged: false,
@@ -197,7 +190,7 @@ impl Job {
             limits: self.earlier_limits.iter().collect(),
             previous: self.previous.as_deref(),
             blockers: self.blockers.iter().map(|blocker| blocker.id.as_str()).collect(),
-            reads_changed: !self.diffs.is_empty(),
+            reads_changed: !self.before.is_empty(),
             source: self.coding.view.as_ref().map_or(source, |view| view),
         }
     }

@@ -1,5 +1,6 @@
 //! The part of a prompt that follows corrections to the claims that rest on them.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::job::Job;
@@ -86,14 +87,16 @@ impl Job {
     /// Whether the verifier has passed over the very text that a new blocker is about: the
     /// addressee's records that it cites, or the whole report if it cites none.
     pub(super) fn lateness(&self) -> impl Fn(&str, &str) -> bool {
-        let register = self.register();
-        let changed = Changes::new(&register, &self.before, &self.reports).changed_records();
+        let (register, changed) = (self.register(), OnceCell::new());
         move |to, text| {
+            let changed = || {
+                changed.get_or_init(|| Changes::new(&register, &self.before, &self.reports).changed_records())
+            };
             let mut cited = register.cited_in(text);
             cited.retain(|id| register.owner(id) == Some(&format!("{to}.md")));
             self.has_judged
                 && (!self.before.contains_key(to)
-                    || (!cited.is_empty() && !cited.iter().any(|id| changed.contains(id))))
+                    || (!cited.is_empty() && !cited.iter().any(|id| changed().contains(id))))
         }
     }
 }

@@ -35,6 +35,16 @@ impl Lock {
         Err(advise(format!("the run `{run}` is already running in another process"), help))
     }
 
+    /// Held while a publication's number is chosen and its tag made, by any run.
+    pub fn for_publishing(repo: &Repo) -> Result<Self> {
+        let file = File::create(repo.common_dir().join("correx/publish.lock"));
+        Ok(Self {
+            _file: file
+                .and_then(|file| file.lock().map(|()| file))
+                .context("cannot lock the publications")?,
+        })
+    }
+
     pub fn try_acquire(repo: &Repo, run: &str) -> Result<Option<Self>> {
         let folder = local_folder(repo, run);
         let file = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join("lock")));

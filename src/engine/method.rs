@@ -75,10 +75,9 @@ pub struct Pin {
 impl Pin {
     /// The source, from the first repository at hand that has its commit. Never uses the network.
     pub fn find(&self, home: Option<&Repo>, given: Option<&str>, scope: &[String]) -> Option<Source> {
-        let named = given
-            .into_iter()
-            .chain(self.repository.as_deref())
-            .filter_map(|name| Origin::parse(name).at_hand());
+        let at_hand = |name: &str| Origin::parse(name).at_hand();
+        let recorded = self.repository.as_deref().into_iter().filter_map(at_hand).map(Repo::distrusted);
+        let named = given.into_iter().filter_map(at_hand).chain(recorded);
         let mut candidates = named.chain(home.into_iter().filter_map(|home| home.reopen().ok()));
         let repo = candidates.find(|repo| repo.contains(&self.commit))?;
         Some(Source { repo, commit: self.commit.clone(), scope: scope.to_vec() })

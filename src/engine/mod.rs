@@ -33,13 +33,14 @@ mod workspace;
 mod writer;
 
 pub use assignment::Assignment;
-pub use catalogue::{choose, enclosing_run, is_local, run_ids};
+pub use catalogue::{branch, choose, divergence, enclosing_run, is_local, run_ids, source_ref};
 pub use change::Bench;
 pub use crew::Crew;
 pub use driver::{Driver, Ending, Progress};
 pub use event::{Blocker, Event, JobId, Stop};
 pub use history::Entry;
 pub use job::Job;
+pub use lock::Lock;
 pub use method::{FORMAT, Pin, read_stored};
 pub use open::{Opening, Request};
 pub use recording::recording;

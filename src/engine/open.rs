@@ -1,6 +1,6 @@
 //! Opening a run: pinning its source, and gathering what it starts from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -23,6 +23,8 @@ pub struct Request<'a> {
     pub paths: &'a [PathBuf],
     pub text: Option<String>,
     pub from: Option<Predecessor>,
+    /// Whether a worker will read the source as files.
+    pub checks_out: bool,
 }
 
 /// A run that is checked and ready to open. Nothing is written yet.
@@ -33,6 +35,7 @@ pub struct Opening {
     repository: Option<String>,
     request: Option<String>,
     from: Option<Predecessor>,
+    checks_out: bool,
     /// The documents to review, with their texts.
     documents: BTreeMap<String, String>,
 }
@@ -80,21 +83,42 @@ impl Opening {
         let repository =
             origin.filter(|_| source.repo.common_dir() != repo.common_dir()).map(|origin| origin.name());
 
-        Ok(Self { workflow_name, workflow, source, repository, request: request.text, from, documents })
+        Ok(Self {
+            workflow_name,
+            workflow,
+            source,
+            repository,
+            request: request.text,
+            from,
+            checks_out: request.checks_out,
+            documents,
+        })
     }
 
-    /// The edits in scope that the run will not see, if it pins the commit that they are based on.
-    pub fn unseen_edits(&self) -> Result<Vec<String>> {
-        let Source { repo, commit, scope } = &self.source;
-        let edits =
-            if repo.resolve("HEAD").as_ref() == Some(commit) { repo.uncommitted(scope)? } else { Vec::new() };
-        Ok(edits.into_iter().filter(|path| !self.documents.contains_key(path)).collect())
+    /// Whether to look at every file first: that is free if they are few, or will be checked out anyway.
+    pub fn is_thorough(&self) -> bool {
+        self.checks_out || self.source.is_small().unwrap_or(true)
+    }
+
+    /// Finds the edits in scope that the run will not see, if it pins the commit that they are based on.
+    pub fn unseen_edits(&self) -> Result<impl FnOnce() -> Result<Vec<String>> + use<>> {
+        let (repo, scope) = (self.source.repo.reopen()?, self.source.scope.clone());
+        let is_based_on_it = repo.resolve("HEAD").as_ref() == Some(&self.source.commit);
+        let documents = BTreeSet::from_iter(self.documents.keys().cloned());
+        Ok(move || {
+            let edits = if is_based_on_it { repo.uncommitted(&scope)? } else { Vec::new() };
+            Ok(edits.into_iter().filter(|path| !documents.contains(path)).collect())
+        })
     }
 
     pub fn charter(self) -> Result<Charter> {
         let from = self.from.as_ref();
         // A review's findings say for themselves what could not be read.
-        let own_limits = if self.documents.is_empty() { source_limits(&self.source)? } else { Vec::new() };
+        let own_limits = if self.documents.is_empty() {
+            source_limits(&self.source, self.is_thorough())?
+        } else {
+            Vec::new()
+        };
         let (imports, briefing) = self.imports()?;
         let method = Method {
             scope: self.source.scope,

@@ -71,7 +71,13 @@ impl Job {
 
     fn inputs(&self) -> BTreeMap<String, String> {
         let reports = self.reports.iter().map(|(role, text)| (file_of(role), text.clone()));
-        let diffs = self.diffs.iter().map(|(role, diff)| (format!("{role}.diff"), diff.clone()));
+        let diffs = self.before.iter().map(|(role, before)| {
+            let diff = crate::git::diff(&file_of(role), before.as_bytes(), self.reports[role].as_bytes());
+            (
+                format!("{role}.diff"),
+                diff.unwrap_or_else(|error| format!("These cannot be compared: {error:#}\n")),
+            )
+        });
         let answering: BTreeSet<_> = self.answered.iter().map(|raised| raised.blocker.to.as_str()).collect();
         let answers =
             answering.into_iter().map(|role| (format!("{role}.answers.md"), self.answers(Some(role))));

@@ -1,5 +1,7 @@
 //! What an earlier run's workers handed in, for `replay:`.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 
 use super::event::Event;
@@ -9,29 +11,33 @@ use crate::report::acceptance::Candidate;
 use crate::text::bullet;
 use crate::worker::Recording;
 
+/// A report is read only when its turn comes.
 pub fn recording(run: &Run<'_>) -> Result<Recording> {
-    let text = |blob: Option<&Id>| blob.map(|blob| run.repo.text(blob)).transpose();
-    let mut recording = Recording::new();
+    let mut attempts = HashMap::<String, Vec<(Option<Id>, Option<String>)>>::new();
     for entry in &run.entries {
-        let (turn, candidate) = match &entry.event {
+        let (turn, attempt) = match &entry.event {
             Event::CandidateRefused { turn, refusal } => (
                 turn,
-                Candidate {
-                    report: text(refusal.report.as_ref())?,
-                    answers: text(refusal.answers.as_ref())?,
-                },
+                (refusal.report.clone(), refusal.answers.as_ref().map(|it| run.repo.text(it)).transpose()?),
             ),
             Event::JobAccepted { turn, work } => {
                 let answers =
                     work.answers.iter().map(|it| bullet(&format!("{}: {}", it.response.word(), it.text)));
-                (turn, Candidate { report: text(Some(&work.wrote))?, answers: Some(answers.collect()) })
+                (turn, (Some(work.wrote.clone()), Some(answers.collect())))
             }
-            Event::Replied { turn, reply, .. } => {
-                (turn, Candidate { report: text(Some(reply))?, answers: None })
-            }
+            Event::Replied { turn, reply, .. } => (turn, (Some(reply.clone()), None)),
             _ => continue,
         };
-        recording.entry(turn.job.to_string()).or_default().push(candidate);
+        attempts.entry(turn.job.to_string()).or_default().push(attempt);
     }
-    Ok(recording)
+    let repo = run.repo.reopen()?;
+    Ok(Box::new(move |job, attempt| {
+        let Some((report, answers)) = attempts.get(job).and_then(|all| all.get(attempt as usize - 1)) else {
+            return Ok(None);
+        };
+        Ok(Some(Candidate {
+            report: report.as_ref().map(|blob| repo.text(blob)).transpose()?,
+            answers: answers.clone(),
+        }))
+    }))
 }

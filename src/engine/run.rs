@@ -1,6 +1,6 @@
 //! A run as its branch tells it. Reading one changes nothing and needs no lock.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow};
@@ -27,6 +27,8 @@ pub struct Run<'r> {
     pub entries: Vec<Entry>,
     pub state: State,
     pub tip: Id,
+    /// Whether a look has shown that no one has committed to a report, up to `tip`.
+    pub(super) is_pristine: Cell<bool>,
     pub(super) desk: RefCell<Option<Rc<Desk>>>,
 }
 
@@ -71,6 +73,7 @@ impl<'r> Run<'r> {
             entries,
             state,
             tip,
+            is_pristine: Cell::new(false),
             desk: RefCell::default(),
         })
     }
@@ -101,6 +104,9 @@ impl<'r> Run<'r> {
     /// The reports that someone committed to the branch, and that no event accounts for yet.
     /// A deleted report counts as an empty one.
     pub fn edited(&self) -> Result<Versions> {
+        if self.is_pristine.get() {
+            return Ok(Versions::new());
+        }
         let (mut edited, mut files) = (Versions::new(), self.repo.files(&self.tip)?);
         for role in self.workflow.writers() {
             let known = self.state.versions.get(&role.name).map(|version| &version.blob);
@@ -114,6 +120,7 @@ impl<'r> Run<'r> {
         {
             edited.insert(role.name.clone(), self.tip.clone());
         }
+        self.is_pristine.set(edited.is_empty());
         Ok(edited)
     }
 
@@ -128,7 +135,12 @@ impl<'r> Run<'r> {
         if let Some(source) = find() {
             return Ok(source);
         }
-        if let Some(remote @ Origin::Url(_)) = given.or(pin.repository.as_deref()).map(Origin::parse) {
+        // A fetched run may name any URL, and for most kinds git would start a program.
+        let recorded = pin
+            .repository
+            .as_deref()
+            .filter(|url| ["https://", "http://", "file://"].iter().any(|it| url.starts_with(it)));
+        if let Some(remote @ Origin::Url(_)) = given.or(recorded).map(Origin::parse) {
             remote.obtain()?;
         }
         find().ok_or_else(|| {

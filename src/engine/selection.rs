@@ -91,9 +91,9 @@ pub fn with_inherited(own: Vec<Limit>, earlier: &[Limit]) -> Vec<Limit> {
     own.into_iter().map(renumber).chain(earlier.iter().filter(|limit| limit.step > 0).cloned()).collect()
 }
 
-pub fn source_limits(source: &Source) -> Result<Vec<Limit>> {
+pub fn source_limits(source: &Source, thorough: bool) -> Result<Vec<Limit>> {
     const NAMED: usize = 20;
-    let unreadable = source.unreadable()?;
+    let unreadable = source.unreadable(thorough)?;
     let kinds = [
         (unreadable.submodules, "Submodules were not read, because their files are in other repositories"),
         (unreadable.lfs_files, "Files in Git LFS were not read, because their content was not downloaded"),

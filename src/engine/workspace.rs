@@ -26,13 +26,18 @@ pub struct Ticket {
 }
 
 impl Ticket {
-    /// The job folder that the command was started in, if it was.
+    /// The job folder that the command was started in, if it was. A `job.json` anywhere else may
+    /// have come with a clone, and must not choose the repository.
     pub fn here() -> Option<(PathBuf, Self)> {
         let here = std::env::current_dir().ok()?;
         let read = |folder: &Path| {
             Some((folder.to_owned(), serde_json::from_slice(&fs::read(folder.join(TICKET)).ok()?).ok()?))
         };
-        here.ancestors().take(2).find_map(read)
+        let is_ours = |folder: &&Path| {
+            folder.parent().is_some_and(|it| it.ends_with("jobs") || it.ends_with("launches"))
+                && folder.ancestors().nth(3).is_some_and(|it| it.ends_with("git-correx"))
+        };
+        here.ancestors().take(2).filter(is_ours).find_map(read)
     }
 }
 
@@ -118,10 +123,13 @@ impl Workspace {
     }
 
     /// A folder for one launch, which no other launch has ever seen.
-    pub fn fresh_folder(&self, job: &Assignment, packet: &Packet) -> Result<TempDir> {
+    pub fn fresh_folder(&self, job: &Assignment, packet: Option<&Packet>) -> Result<TempDir> {
         let folder = self.temporary("launches", &format!("{}.", job.id()))?;
-        self.write_inputs(job, packet, folder.path())?;
-        write_outputs(job, folder.path())?;
+        fs::create_dir(folder.path().join("out"))?;
+        if let Some(packet) = packet {
+            self.write_inputs(job, packet, folder.path())?;
+            write_outputs(job, folder.path())?;
+        }
         Ok(folder)
     }
 

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use anyhow::{Result, anyhow};
 
-use super::catalogue::{accepted_ref, branch, source_ref};
+use super::catalogue::{accepted_ref, branch, divergence, source_ref};
 use super::event::{Event, Stop, Stored};
 use super::history::{EVENT_PATH, Entry};
 use super::lock::Lock;
@@ -23,7 +23,16 @@ use crate::workflow::{Kind, Role, file_of};
 
 pub struct Writer<'r> {
     run: Run<'r>,
+    /// The commit that the worktree shows.
+    shown: Id,
     _lock: Lock,
+}
+
+impl Drop for Writer<'_> {
+    fn drop(&mut self) {
+        // The next command mends a worktree that was left behind.
+        self.show().ok();
+    }
 }
 
 impl<'r> Deref for Writer<'r> {
@@ -42,6 +51,9 @@ pub(super) fn event_file(repo: &Repo, sequence: usize, event: &Event) -> Result<
 impl<'r> Writer<'r> {
     /// Locks a run and mends whatever a crash, a deletion or a fresh clone left undone.
     pub fn open(run: Run<'r>) -> Result<Self> {
+        if let Some(divergence) = divergence(run.repo, &run.id)? {
+            return Err(divergence);
+        }
         let writer = Self::lock(run)?;
         writer.refuse_unsaved_edits()?;
         writer.repair()?;
@@ -63,7 +75,7 @@ impl<'r> Writer<'r> {
             ));
         }
         run.repo.unlock_ref(&branch(&run.id))?;
-        Ok(Self { run, _lock: lock })
+        Ok(Self { shown: run.tip.clone(), run, _lock: lock })
     }
 
     pub fn refuse_unsaved_edits(&self) -> Result<()> {
@@ -128,19 +140,27 @@ impl<'r> Writer<'r> {
         let theirs = repo
             .target(&branch(&run.id))
             .filter(|theirs| *theirs != previous && repo.descends(theirs, &previous));
-        run.tip =
-            theirs.filter(|theirs| changes.iter().all(|(path, _)| same(theirs, path))).unwrap_or(previous);
+        run.tip = theirs
+            .filter(|theirs| changes.iter().all(|(path, _)| same(theirs, path)))
+            .unwrap_or(previous.clone());
+        run.is_pristine.set(run.is_pristine.get() && run.tip == previous);
         let tree = repo.write_tree(Some(&run.tip), &changes)?;
         let commit = repo.write_commit(&tree, Some(&run.tip), &event.message(run.is_verdict(&event)))?;
         if !repo.swap(&branch(&run.id), Some(&run.tip), &commit)? {
             let help = format!("`git correx resume {}` takes that commit in and goes on", run.id);
             return Err(advise(format!("someone committed to correx/{} while it was running", run.id), help));
         }
-        let previous = std::mem::replace(&mut run.tip, commit.clone());
+        run.tip = commit.clone();
         let entry = Entry { commit, event };
         self.tag_if_accepted(&entry)?;
         self.run.entries.push(entry);
-        self.worktree().advance(&previous, &self.tip)
+        Ok(())
+    }
+
+    /// Brings the worktree up to the branch. That costs as much as a commit, so it is done only before a wait.
+    pub fn show(&mut self) -> Result<()> {
+        let shown = std::mem::replace(&mut self.shown, self.run.tip.clone());
+        if shown == self.tip { Ok(()) } else { self.worktree().advance(&shown, &self.tip) }
     }
 
     /// Records the reports that a person committed, if any.

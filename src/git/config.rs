@@ -23,6 +23,10 @@ impl Config {
         self.0.get(key).map(String::as_str)
     }
 
+    pub fn is_on(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|value| git2::Config::parse_bool(value).unwrap_or(false))
+    }
+
     /// The keys that start with a prefix, without it, and their values.
     pub fn under<'a>(&'a self, prefix: &str) -> impl Iterator<Item = (&'a str, &'a str)> {
         self.0.iter().filter_map(move |(key, value)| Some((key.strip_prefix(prefix)?, value.as_str())))

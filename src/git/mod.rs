@@ -7,10 +7,13 @@ mod history;
 mod objects;
 mod program;
 mod refs;
+mod remote;
+mod signing;
 mod source;
 mod worktree;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
@@ -20,7 +23,7 @@ use git2::{ErrorCode, ObjectFormat, Oid, Repository};
 pub use checkout::Checkout;
 pub use config::Config;
 pub use history::{Pending, retain_unmatched};
-pub use objects::{Change, hash_blob, merge};
+pub use objects::{Change, diff, hash_blob, merge};
 pub use program::{Origin, REPOSITORY_VARIABLES, git, git_here};
 pub use source::Source;
 pub use worktree::Worktree;
@@ -32,6 +35,9 @@ use crate::id::Id;
 pub struct Repo {
     inner: Repository,
     config: OnceCell<Config>,
+    recent: RefCell<VecDeque<(Id, Vec<u8>)>>,
+    /// Someone else's run named it, so its configuration must not start a program.
+    is_distrusted: bool,
 }
 
 impl Repo {
@@ -74,12 +80,19 @@ impl Repo {
             ),
             _ => anyhow::anyhow!("cannot open the repository: {}", error.message()),
         })?;
-        Ok(Self { inner, config: OnceCell::new() })
+        Ok(Self { inner, config: OnceCell::new(), recent: RefCell::default(), is_distrusted: false })
     }
 
     /// A second handle on the same repository.
     pub fn reopen(&self) -> Result<Self> {
-        Self::wrap(|| Repository::open(self.inner.path()), "this folder")
+        Ok(Self {
+            is_distrusted: self.is_distrusted,
+            ..Self::wrap(|| Repository::open(self.inner.path()), "this folder")?
+        })
+    }
+
+    pub fn distrusted(self) -> Self {
+        Self { is_distrusted: true, ..self }
     }
 
     /// The git directory that all worktrees share.

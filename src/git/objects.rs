@@ -10,12 +10,21 @@ use git2::{FileMode, MergeFileInput, ObjectType, Oid, Patch};
 use super::{Repo, format_of, id, oid, optional};
 use crate::id::Id;
 
+/// How many of the last reports that were stored are kept at hand, since the next jobs read them.
+const RECENT: usize = 16;
+const RECENT_SIZES: std::ops::Range<usize> = 4 << 10..1 << 20;
+
 /// A path, and the blob that it gets or `None` to remove it. A path that ends in `/` gets a tree.
 pub type Change = (String, Option<Id>);
 
 /// The name that these bytes have as a blob, under the same hash function as `like`.
 pub fn hash_blob(bytes: &[u8], like: &Id) -> Result<Id> {
     Ok(id(Oid::hash_object_ext(ObjectType::Blob, bytes, format_of(like))?))
+}
+
+pub fn diff(path: &str, old: &[u8], new: &[u8]) -> Result<String> {
+    let path = Some(Path::new(path));
+    Ok(String::from_utf8_lossy(&Patch::from_buffers(old, path, new, path, None)?.to_buf()?).into_owned())
 }
 
 /// Merges two changes of a text. `None` if they conflict.
@@ -50,6 +59,9 @@ impl Repo {
 
     /// The bytes of a blob. A partial clone fetches one that it lacks.
     pub fn bytes(&self, blob: &Id) -> Result<Vec<u8>> {
+        if let Some((_, bytes)) = self.recent.borrow().iter().find(|(recent, _)| recent == blob) {
+            return Ok(bytes.clone());
+        }
         match optional(self.inner.find_blob(oid(blob)))? {
             Some(found) => Ok(found.content().to_vec()),
             None if *blob == hash_blob(b"", blob)? => Ok(Vec::new()),
@@ -63,7 +75,12 @@ impl Repo {
     }
 
     pub fn store(&self, content: impl AsRef<[u8]>) -> Result<Id> {
-        Ok(id(self.inner.blob(content.as_ref())?))
+        let (blob, mut recent) = (id(self.inner.blob(content.as_ref())?), self.recent.borrow_mut());
+        if RECENT_SIZES.contains(&content.as_ref().len()) {
+            recent.truncate(RECENT - 1);
+            recent.push_front((blob.clone(), content.as_ref().to_vec()));
+        }
+        Ok(blob)
     }
 
     pub fn parent(&self, commit: &Id) -> Result<Option<Id>> {
@@ -127,8 +144,6 @@ impl Repo {
     /// The unified diff between two versions of a file. A side is `None` where it does not exist.
     pub fn diff(&self, path: &str, sides: [Option<&Id>; 2]) -> Result<String> {
         let [old, new] = sides.map(|side| side.map_or(Ok(Vec::new()), |blob| self.bytes(blob)));
-        let (old, new, path) = (old?, new?, Some(Path::new(path)));
-        let patch = Patch::from_buffers(&old, path, &new, path, None)?.to_buf()?;
-        Ok(String::from_utf8_lossy(&patch).into_owned())
+        diff(path, &old?, &new?)
     }
 }

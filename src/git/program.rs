@@ -65,9 +65,18 @@ pub fn git_here<const N: usize>(arguments: [&str; N]) -> Result<String> {
 }
 
 impl Repo {
-    pub(super) fn git(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>> {
+    pub(super) fn command(&self) -> Command {
         let mut command = command_in(self.work_dir().unwrap_or(self.inner.path()));
-        output(command.arg("--git-dir").arg(self.inner.path()).args(arguments))
+        command.arg("--git-dir").arg(self.inner.path());
+        if self.is_distrusted {
+            // With no protocol allowed, a missing object cannot be fetched by a command of the repository's choosing.
+            command.env("GIT_ALLOW_PROTOCOL", "").args(["-c", "core.fsmonitor=false"]);
+        }
+        command
+    }
+
+    pub(super) fn git(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>> {
+        output(self.command().args(arguments))
     }
 
     /// As [`Repo::git`], with the index that `git commit -a` prepares for its hooks.
@@ -75,10 +84,8 @@ impl Repo {
         &self,
         arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
     ) -> Result<Vec<u8>> {
-        let mut command = command_in(self.work_dir().unwrap_or(self.inner.path()));
         let index = std::env::var_os("GIT_INDEX_FILE").map(std::path::absolute).transpose()?;
-        command.envs(index.map(|index| ("GIT_INDEX_FILE", index)));
-        output(command.arg("--git-dir").arg(self.inner.path()).args(arguments))
+        output(self.command().envs(index.map(|index| ("GIT_INDEX_FILE", index))).args(arguments))
     }
 
     /// Where git looks for hooks, `core.hooksPath` included.

@@ -18,6 +18,7 @@ use crate::text::commas;
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 /// The LFS specification keeps every pointer below this size.
 const LFS_POINTER_BYTES: u64 = 1024;
+const SMALL: usize = 200;
 
 pub(super) struct Entry {
     pub path: PathBuf,
@@ -89,8 +90,47 @@ impl Source {
         in_scope(&self.scope, Path::new(path))
     }
 
-    pub fn unreadable(&self) -> Result<Unreadable> {
-        let entries = self.repo.walk(&self.commit, &self.scope)?;
+    /// Whether it has so few files that looking at each costs nothing.
+    pub fn is_small(&self) -> Result<bool> {
+        let (mut pending, mut seen) = (vec![self.repo.inner.find_commit(oid(&self.commit))?.tree_id()], 0);
+        while let Some(tree) = pending.pop().filter(|_| seen <= SMALL) {
+            let tree = self.repo.inner.find_tree(tree)?;
+            seen += tree.len();
+            pending.extend(
+                tree.iter()
+                    .take(SMALL)
+                    .filter(|it| it.filemode() == i32::from(FileMode::Tree))
+                    .map(|it| it.id()),
+            );
+        }
+        Ok(seen <= SMALL)
+    }
+
+    /// Unless it is `thorough` or there is a sign of LFS, only the paths of `.gitmodules` are looked at.
+    pub fn unreadable(&self, thorough: bool) -> Result<Unreadable> {
+        let at_root = |name| {
+            self.repo
+                .entry(&self.commit, name)
+                .ok()
+                .flatten()
+                .and_then(|blob| self.repo.text(&blob).ok())
+                .unwrap_or_default()
+        };
+        let has_lfs =
+            at_root(".gitattributes").contains("filter=lfs") || self.repo.common_dir().join("lfs").exists();
+        let modules = at_root(".gitmodules");
+        let modules =
+            modules.lines().filter_map(|line| line.split_once('=').filter(|(key, _)| key.trim() == "path"));
+        let modules = Vec::from_iter(
+            modules
+                .map(|(_, path)| path.trim().trim_matches('"').to_owned())
+                .filter(|path| self.covers(path)),
+        );
+        let entries = match (thorough || has_lfs, modules.is_empty()) {
+            (true, _) => self.repo.walk(&self.commit, &self.scope)?,
+            (false, true) => Vec::new(),
+            (false, false) => self.repo.walk(&self.commit, &modules)?,
+        };
         let mut found = Unreadable::default();
         for entry in &entries {
             let path = entry.path.to_string_lossy().into_owned();

@@ -12,6 +12,7 @@ mod predecessor;
 mod proof;
 mod provenance;
 mod publish;
+mod sharing;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -25,6 +26,7 @@ pub use land::land_on_branch;
 pub use predecessor::predecessor;
 pub use proof::{Proof, Prover};
 pub use publish::{Publication, find_publication, is_published, loss_by_removal, objection, publish};
+pub use sharing::{fetch, parcels};
 
 use crate::engine::Run;
 use crate::files::read_limited;

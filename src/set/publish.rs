@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Set;
-use crate::engine::{Assignment, Event, Run, Workspace, Writer};
+use crate::engine::{Assignment, Event, Lock, Run, Workspace, Writer};
 use crate::error::advise;
 use crate::git::Repo;
 use crate::id::Id;
@@ -72,6 +72,11 @@ pub fn objection(run: &Run<'_>) -> Result<Option<anyhow::Error>> {
     Ok(Some(advise(cause, help)))
 }
 
+/// The ref that keeps a publication's source for as long as it may be checked, even once its run is removed.
+pub(super) fn source_pin(commit: &Id) -> String {
+    format!("refs/correx-sources/{commit}")
+}
+
 fn newest(repo: &Repo, name: &str) -> Result<u32> {
     let prefix = format!("refs/tags/correx/{name}/v");
     let tags = repo.refs(&format!("{prefix}*"))?;
@@ -79,7 +84,12 @@ fn newest(repo: &Repo, name: &str) -> Result<u32> {
 }
 
 /// Tags an accepted run. Publishing the same set again returns the tag that it already has.
-pub fn publish(writer: &mut Writer<'_>, name: &str, with_history: bool) -> Result<Publication> {
+pub fn publish(
+    writer: &mut Writer<'_>,
+    name: &str,
+    with_history: bool,
+    may_sign: bool,
+) -> Result<Publication> {
     if !is_plain_name(name) {
         return Err(advise(
             format!("`{name}` cannot name a publication"),
@@ -90,27 +100,35 @@ pub fn publish(writer: &mut Writer<'_>, name: &str, with_history: bool) -> Resul
     let files =
         Set::of(writer, name)?.0.into_iter().map(|(path, bytes)| Ok((path, Some(repo.store(bytes)?))));
     let tree = repo.write_tree(None, &files.collect::<Result<Vec<_>>>()?)?;
-    // The source is kept for as long as the publication may be checked, even once the run is removed.
-    let source = &writer.method.source.commit;
-    let pin = format!("refs/correx-sources/{source}");
+    let (_lock, source) = (Lock::for_publishing(repo)?, &writer.method.source.commit);
+    let pin = source_pin(source);
     if repo.contains(source) && repo.target(&pin).is_none() {
+        repo.unlock_ref(&pin)?;
         repo.swap(&pin, None, source)?;
     }
-    let publication = loop {
-        let version = newest(repo, name)?;
-        if let Some(last) = find_publication(repo, &format!("correx/{name}/v{version}"))
-            && repo.tree(&last.commit)? == tree
-            && repo.parent(&last.commit)?.is_some() == with_history
-        {
-            break last;
+    let version = newest(repo, name)?;
+    let is_same = |last: &Publication| {
+        repo.tree(&last.commit).is_ok_and(|it| it == tree)
+            && repo.parents(&last.commit).is_empty() != with_history
+    };
+    let publication = match find_publication(repo, &format!("correx/{name}/v{version}")).filter(is_same) {
+        Some(last) => last,
+        None => {
+            let tag = format!("correx/{name}/v{}", u64::from(version) + 1);
+            let message = format!("{tag}\n\nCorrex-Run: {}\nCorrex-Source: {source}\n", writer.id);
+            let (parent, name) = (with_history.then_some(&writer.tip), format!("refs/tags/{tag}"));
+            let [signs_commit, signs_tag] = repo.wants_signatures()?.map(|wanted| wanted && may_sign);
+            let write = if signs_commit { Repo::write_signed_commit } else { Repo::write_commit };
+            let commit = write(repo, &tree, parent, &message)?;
+            repo.unlock_ref(&name)?;
+            match signs_tag {
+                true => repo.create_signed_tag(&tag, &commit, &message)?,
+                false => {
+                    anyhow::ensure!(repo.create_tag(&name, &commit, &message)?, "the tag {tag} is taken")
+                }
+            }
+            Publication { tag, commit }
         }
-        let tag = format!("correx/{name}/v{}", u64::from(version) + 1);
-        let message = format!("{tag}\n\nCorrex-Run: {}\nCorrex-Source: {source}\n", writer.id);
-        let commit = repo.write_commit(&tree, with_history.then_some(&writer.tip), &message)?;
-        if repo.create_tag(&format!("refs/tags/{tag}"), &commit, &message)? {
-            break Publication { tag, commit };
-        }
-        anyhow::ensure!(newest(repo, name)? > version, "the tag {tag} is taken");
     };
     if writer.state.published.as_ref() != Some(&publication.tag) {
         writer.record(

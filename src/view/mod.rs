@@ -31,11 +31,12 @@ const HINT: Style = AnsiColor::Cyan.on_default().bold();
 
 /// Text from a model, a worker or a fetched run, with nothing left that a terminal would obey.
 pub fn printable(text: impl Display) -> String {
-    let obeyed = |c: char| {
-        (c.is_control() && !matches!(c, '\n' | '\t'))
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.to_string().replace("\r\n", "\n").replace(obeyed, "\u{fffd}")
+    text.to_string().replace("\r\n", "\n").replace(is_obeyed, "\u{fffd}")
+}
+
+fn is_obeyed(c: char) -> bool {
+    (c.is_control() && !matches!(c, '\n' | '\t'))
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn paint(style: Style, text: impl Display) -> String {
@@ -53,7 +54,12 @@ fn tell(text: impl Display) {
 }
 
 pub fn json(document: &impl Serialize) -> Result<()> {
-    writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(document)?).ok();
+    let mut text = String::new();
+    // JSON allows DEL and the C1 controls to stand as they are, and some terminals obey them.
+    for c in serde_json::to_string_pretty(document)?.chars() {
+        if is_obeyed(c) { text += &format!("\\u{:04x}", u32::from(c)) } else { text.push(c) }
+    }
+    writeln!(std::io::stdout(), "{text}").ok();
     Ok(())
 }
 

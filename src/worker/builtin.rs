@@ -11,7 +11,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::glossary::GlossaryWorker;
-use super::{Failure, Launch, Worker};
+use super::{Failure, Launch, Needs, Worker};
 use crate::files;
 use crate::git::Source;
 use crate::reference::Timeline;
@@ -119,8 +119,12 @@ impl Worker for Builtin {
         "builtin"
     }
 
-    fn needs_checkout(&self) -> bool {
-        false
+    fn needs(&self) -> Needs {
+        Needs::Folder
+    }
+
+    fn is_instant(&self) -> bool {
+        true
     }
 
     fn work<'a>(&'a self, launch: Launch<'a>) -> LocalBoxFuture<'a, Result<(), Failure>> {

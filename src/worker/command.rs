@@ -3,7 +3,7 @@
 use futures_util::future::LocalBoxFuture;
 
 use super::secrets::Secrets;
-use super::{Failure, Launch, Worker, process};
+use super::{Failure, Launch, Needs, Worker, process};
 use crate::text::shorten;
 
 pub struct Command {
@@ -33,8 +33,8 @@ impl Worker for Command {
         &self.name
     }
 
-    fn needs_checkout(&self) -> bool {
-        true
+    fn needs(&self) -> Needs {
+        Needs::Checkout
     }
 
     fn capacity(&self) -> usize {

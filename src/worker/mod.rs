@@ -143,12 +143,25 @@ impl Failure {
     }
 }
 
+/// How much must be laid out for a worker.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Needs {
+    Nothing,
+    /// Its job's folder. It reads the source from git.
+    Folder,
+    Checkout,
+}
+
 pub trait Worker {
     /// How the history names it. Never holds a secret.
     fn name(&self) -> &str;
 
-    /// Whether it reads the source as files.
-    fn needs_checkout(&self) -> bool;
+    fn needs(&self) -> Needs;
+
+    /// Whether it does its job without waiting for anything.
+    fn is_instant(&self) -> bool {
+        false
+    }
 
     /// How many jobs it may have at once. A job has one request under way at a time.
     fn capacity(&self) -> usize {
@@ -169,6 +182,9 @@ pub fn hire(
     let profile = match spec {
         Spec::Manual => return Ok(None),
         Spec::Builtin => return Ok(Some(Rc::new(Builtin::default()))),
+        Spec::Replay(folder) if folder.starts_with('/') => {
+            return Ok(Some(Rc::new(Replay::of_folder(folder.into())?)));
+        }
         Spec::Replay(run) => return Ok(Some(Rc::new(Replay::new(run, recorded(run)?)))),
         Spec::Command(line) => return Ok(Some(Rc::new(command::Command::new(line, None)))),
         Spec::Named { name, argument } => Profile::load(name, argument.as_deref(), config)?,

@@ -1,15 +1,16 @@
-//! `replay:RUN`: hands in what was recorded, attempt by attempt, for today's checks to judge.
+//! `replay:`: hands in what was recorded, attempt by attempt, for today's checks to judge.
 
-use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result, ensure};
 use futures_util::future::LocalBoxFuture;
 
-use super::{Failure, Launch, Worker};
+use super::{Failure, Launch, REPLY, Worker};
 use crate::files;
 use crate::report::acceptance::{ANSWERS, Candidate, REPORT};
 
-/// The candidates of each job, in the order in which they were handed in.
-pub type Recording = BTreeMap<String, Vec<Candidate>>;
+/// What was handed in for a job at an attempt.
+pub type Recording = Box<dyn Fn(&str, u32) -> Result<Option<Candidate>>>;
 
 pub struct Replay {
     name: String,
@@ -21,26 +22,35 @@ impl Replay {
         Self { name: format!("replay:{run}"), recording }
     }
 
+    /// A folder with a folder `<job>.<attempt>` for each, as its worker left `out/`.
+    pub fn of_folder(folder: PathBuf) -> Result<Self> {
+        ensure!(folder.is_dir(), "{} is no folder to replay", folder.display());
+        let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let read = move |job: &str, attempt| {
+            let text =
+                |name| std::fs::read_to_string(folder.join(format!("{job}.{attempt}")).join(name)).ok();
+            Ok(text(REPORT)
+                .or_else(|| text(REPLY))
+                .map(|report| Candidate { report: Some(report), answers: text(ANSWERS) }))
+        };
+        Ok(Self::new(&name, Box::new(read)))
+    }
+
     fn replay(
         &self,
         Launch { job, attempt, folder, exchange, changes_source, .. }: Launch<'_>,
-    ) -> Result<(), Failure> {
-        if changes_source {
-            return Err(Failure::lasting(
-                "a change to the source cannot be replayed; give the implementer another worker",
-            ));
-        }
-        let recorded = self.recording.get(job).and_then(|candidates| candidates.get(attempt as usize - 1));
-        let candidate = recorded
-            .ok_or_else(|| Failure::lasting(format!("the recording has no attempt {attempt} of {job}")))?;
-        for (name, text) in
-            [(exchange.map_or(REPORT, |_| super::REPLY), &candidate.report), (ANSWERS, &candidate.answers)]
-        {
-            let path = folder.join("out").join(name);
-            let done = text.as_ref().map_or_else(|| files::remove(&path), |text| files::write(&path, text));
-            done.map_err(|error| Failure::lasting(format!("{error:#}")))?;
-        }
-        Ok(())
+    ) -> Result<()> {
+        ensure!(
+            !changes_source,
+            "a change to the source cannot be replayed; give the implementer another worker"
+        );
+        let Candidate { report, answers } = (self.recording)(job, attempt)?
+            .with_context(|| format!("the recording has no attempt {attempt} of {job}"))?;
+        let write = |path: &Path, text: Option<String>| {
+            text.map_or_else(|| files::remove(path), |it| Ok(std::fs::write(path, it)?))
+        };
+        write(&folder.join("out").join(exchange.map_or(REPORT, |_| REPLY)), report)?;
+        write(&folder.join("out").join(ANSWERS), answers)
     }
 }
 
@@ -49,11 +59,15 @@ impl Worker for Replay {
         &self.name
     }
 
-    fn needs_checkout(&self) -> bool {
-        false
+    fn needs(&self) -> super::Needs {
+        super::Needs::Nothing
+    }
+
+    fn is_instant(&self) -> bool {
+        true
     }
 
     fn work<'a>(&'a self, launch: Launch<'a>) -> LocalBoxFuture<'a, Result<(), Failure>> {
-        Box::pin(async move { self.replay(launch) })
+        Box::pin(async move { self.replay(launch).map_err(|error| Failure::lasting(format!("{error:#}"))) })
     }
 }

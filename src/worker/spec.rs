@@ -28,6 +28,9 @@ impl Spec {
             ("manual", "") => Ok(Self::Manual),
             ("builtin", "") => Ok(Self::Builtin),
             ("command", line) if !line.is_empty() => Ok(Self::Command(anchor_program(line))),
+            ("replay", folder) if folder.contains('/') && Path::new(folder).is_dir() => {
+                Ok(Self::Replay(std::path::absolute(folder)?.to_string_lossy().into_owned()))
+            }
             ("replay", run) if !run.is_empty() => Ok(Self::Replay(run.to_owned())),
             ("manual" | "command" | "replay", _) => {
                 Err(advise("this worker is incomplete", "write `manual`, `command:PROGRAM` or `replay:RUN`"))

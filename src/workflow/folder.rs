@@ -5,7 +5,8 @@ use include_dir::{Dir, include_dir};
 
 use super::{DEFINITION, Workflow};
 use crate::error::advise;
-use crate::files::expand_home;
+use crate::files::{expand_home, read_limited};
+use crate::report::MAX_BYTES;
 use crate::text::commas;
 
 static INSTRUCTIONS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/instructions");
@@ -39,8 +40,10 @@ pub fn find(argument: &str) -> Result<(String, Workflow)> {
         let help = format!("name one of {}, or a folder that holds {DEFINITION}", commas(built_in()));
         return Err(advise(format!("there is no workflow `{argument}`"), help));
     }
-    let workflow =
-        Workflow::load(&folder.to_string_lossy(), |file| Ok(std::fs::read_to_string(folder.join(file))?))?;
+    let workflow = Workflow::load(&folder.to_string_lossy(), |file| {
+        let bytes = read_limited(&folder.join(file).canonicalize()?, MAX_BYTES)?;
+        String::from_utf8(bytes.unwrap_or_default()).ok().context("it is not UTF-8")
+    })?;
     let name = folder.canonicalize()?.file_name().unwrap_or_default().to_string_lossy().into_owned();
     Ok((name, workflow))
 }

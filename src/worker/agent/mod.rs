@@ -13,7 +13,7 @@ use futures_util::future::LocalBoxFuture;
 
 use super::profile::Profile;
 use super::secrets::Secrets;
-use super::{Failure, Launch, Outlook, Tokens, Worker, process};
+use super::{Failure, Launch, Needs, Outlook, Tokens, Worker, process};
 use crate::error::advise;
 
 #[derive(Clone, Copy)]
@@ -87,8 +87,8 @@ impl Worker for Agent {
         &self.name
     }
 
-    fn needs_checkout(&self) -> bool {
-        true
+    fn needs(&self) -> Needs {
+        Needs::Checkout
     }
 
     fn capacity(&self) -> usize {

@@ -17,7 +17,7 @@ pub use wire::Api;
 
 use super::profile::Profile;
 use super::secrets::Secrets;
-use super::{Failure, Launch, Worker};
+use super::{Failure, Launch, Needs, Worker};
 use client::Client;
 use conversation::Conversation;
 use endpoint::Endpoint;
@@ -42,8 +42,8 @@ impl Worker for Model {
         &self.name
     }
 
-    fn needs_checkout(&self) -> bool {
-        false
+    fn needs(&self) -> Needs {
+        Needs::Folder
     }
 
     fn capacity(&self) -> usize {

@@ -1,0 +1,38 @@
+use anyhow::Result;
+
+use super::remote::Targets;
+use super::{Exit, repository};
+use crate::engine::{divergence, run_ids};
+use crate::{set, view};
+
+/// Get runs and publications from a remote; by default, all
+#[derive(clap::Args)]
+#[command(override_usage = "git correx fetch [OPTIONS] [REMOTE] [RUN|TAG]...")]
+pub struct Args {
+    #[command(flatten)]
+    targets: Targets,
+}
+
+impl Args {
+    pub fn run(self, json: bool) -> Result<Exit> {
+        let repo = repository()?;
+        let (remote, names) = self.targets.split(&repo)?;
+        set::fetch(&repo, &remote, &names)?;
+        let is_meant = |run: &String| {
+            names.is_empty() || names.iter().any(|name| name.trim_start_matches("correx/") == run)
+        };
+        let (runs, mut diverged) = (Vec::from_iter(run_ids(&repo)?.into_iter().filter(is_meant)), Vec::new());
+        for run in &runs {
+            if let Some(error) = divergence(&repo, run)? {
+                view::error(&error, false);
+                diverged.push(run);
+            }
+        }
+        if json {
+            view::json(&serde_json::json!({ "runs": runs, "diverged": diverged }))?;
+        } else {
+            view::hint("`git correx list` shows the runs, and `git tag -l 'correx/*'` the publications");
+        }
+        Ok(if diverged.is_empty() { Exit::Done } else { Exit::Refused })
+    }
+}

@@ -1,0 +1,46 @@
+//! Signed commits and tags. libgit2 never signs, so these go through git.
+
+use anyhow::Result;
+
+use super::Repo;
+use super::program::{output, printed_id};
+use crate::error::advise;
+use crate::id::Id;
+
+impl Repo {
+    /// Whether git's configuration asks for a signature on a commit, and on an annotated tag.
+    pub fn wants_signatures(&self) -> Result<[bool; 2]> {
+        let config = self.config()?;
+        Ok([
+            config.is_on("commit.gpgsign"),
+            config.is_on("tag.gpgsign") || config.is_on("tag.forcesignannotated"),
+        ])
+    }
+
+    fn signing(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        let mut git = self.command();
+        for role in ["author", "committer"] {
+            let (person, prefix) = (self.signature(role)?, format!("GIT_{}", role.to_uppercase()));
+            git.env(format!("{prefix}_NAME"), &*String::from_utf8_lossy(person.name_bytes()));
+            git.env(format!("{prefix}_EMAIL"), &*String::from_utf8_lossy(person.email_bytes()));
+        }
+        output(git.stdin(std::process::Stdio::inherit()).args(arguments)).map_err(|error| {
+            advise(
+                format!("git's configuration asks for a signature, and {error:#}"),
+                "mend the signing key, or publish with --no-sign",
+            )
+        })
+    }
+
+    pub fn write_signed_commit(&self, tree: &Id, parent: Option<&Id>, message: &str) -> Result<Id> {
+        let parent = parent.into_iter().flat_map(|parent| ["-p", parent.as_str()]);
+        let commit = self.signing(&Vec::from_iter(
+            ["commit-tree", "-S", "-m", message, tree.as_str()].into_iter().chain(parent),
+        ))?;
+        printed_id(&commit)
+    }
+
+    pub fn create_signed_tag(&self, tag: &str, commit: &Id, message: &str) -> Result<()> {
+        self.signing(&["tag", "--sign", "-m", message, tag, commit.as_str()]).map(drop)
+    }
+}
