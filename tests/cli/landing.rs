@@ -1,13 +1,6 @@
 //! `apply` for a change to the source.
 
-use std::os::unix::fs::PermissionsExt;
-
 use crate::support::*;
-
-fn executable(path: std::path::PathBuf, script: &str) {
-    write(&path, format!("#!/bin/sh\n{script}\n"));
-    std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755)).unwrap();
-}
 
 #[test]
 fn every_kind_of_change_arrives_and_uncommitted_work_is_untouched() {

@@ -83,6 +83,11 @@ pub fn write(path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
     fs::write(path, content).unwrap();
 }
 
+pub fn executable(path: PathBuf, script: &str) {
+    write(&path, format!("#!/bin/sh\n{script}\n"));
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+}
+
 /// Replaces the first occurrence of a text in a file.
 #[track_caller]
 pub fn edit(path: impl AsRef<Path>, old: &str, new: &str) {
@@ -103,7 +108,7 @@ pub fn eventually(condition: impl Fn() -> bool) {
 
 pub fn finish(command: &mut Command) -> Ran {
     let output = command.output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
+    let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
     Ran { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
 }
 
