@@ -6,7 +6,8 @@ use std::time::Duration;
 
 /// The text without a byte-order mark and with LF line ends.
 pub fn clean(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+    let text = text.trim_start_matches('\u{feff}');
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() }
 }
 
 /// Every run of whitespace as one space, and none at the ends.

@@ -6,7 +6,6 @@ for some rounds, then four more reports and a publication. Ours is the `replay:`
 """
 
 import random
-import shutil
 import statistics
 import subprocess
 import sys
@@ -27,6 +26,8 @@ WORKFLOW = """steps:
 """
 REPEATS = 5
 Command = list[str | Path]
+# Given the turn: where to run, and which commands in a row.
+Side = Callable[[int], tuple[Path, list[Command]]]
 
 
 def write_reports(folder: Path, rounds: int) -> None:
@@ -54,18 +55,18 @@ def call(folder: Path, *command: str | Path) -> None:
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
 
 
-def measure(folder: Path, commands: list[Command], prepare: Callable[[], object] = lambda: None) -> list[float]:
-    """The medians of wall seconds, CPU seconds and peak megabytes, for some commands in a row."""
-    samples = []
-    for _ in range(REPEATS):
-        prepare()
-        start, cpu, memory = time.perf_counter(), 0.0, 0.0
-        for command in commands:
-            timed = subprocess.run(["time", "-f", "%U %S %M", *command], cwd=folder, check=True, capture_output=True)
-            user, system, peak = map(float, timed.stderr.splitlines()[-1].split())
-            cpu, memory = cpu + user + system, max(memory, peak / 1000)
-        samples.append((time.perf_counter() - start, cpu, memory))
-    return [statistics.median(column) for column in zip(*samples)]
+def measure(*sides: Side) -> list[list[float]]:
+    """For each side, the medians of wall seconds, CPU seconds and peak megabytes. The sides take turns."""
+    samples: list[list[tuple[float, float, float]]] = [[] for _ in sides]
+    for turn in range(REPEATS):
+        for (folder, commands), taken in zip((side(turn) for side in sides), samples):
+            start, cpu, memory = time.perf_counter(), 0.0, 0.0
+            for command in commands:
+                timed = subprocess.run(["time", "-f", "%U %S %M", *command], cwd=folder, check=True, capture_output=True)
+                user, system, peak = map(float, timed.stderr.splitlines()[-1].split())
+                cpu, memory = cpu + user + system, max(memory, peak / 1000)
+            taken.append((time.perf_counter() - start, cpu, memory))
+    return [[statistics.median(column) for column in zip(*taken)] for taken in samples]
 
 
 def show(label: str, *sides: list[float]) -> None:
@@ -88,34 +89,35 @@ def megabytes(folder: Path) -> float:
 
 
 def compare(correx: Path, root: Path, rounds: int, files: int) -> None:
-    flow, reports, theirs = root / "flow", root / "reports", root / "theirs"
+    flow, reports = root / "flow", root / "reports"
     flow.mkdir()
     (flow / "workflow.yaml").write_text(WORKFLOW)
     for role in LOOP + TAIL:
         (flow / f"{role}.md").write_text("Write.\n")
     write_reports(reports, rounds)
-    source, ours = repository(root / "source", files), root / "ours"
-
-    def fresh_clone() -> None:
-        shutil.rmtree(ours, ignore_errors=True)
-        call(root, "git", "clone", "--no-local", source, ours)
-        call(root, "sync")
-
-    replay: Command = [correx, "run", flow, "--id", "r", "--worker", f"replay:{reports}"]
-    ours_run = measure(ours, [replay, [correx, "publish", "r"]], fresh_clone)
-    steps = 10 + 5 * rounds
-    if files > 1:
-        return show(f"{steps} steps, {files} files", ours_run)
+    source, steps = repository(root / "source", files), 10 + 5 * rounds
     peer: Command = [sys.executable, Path(__file__).with_name("graph.py").absolute()]
-    arguments: Command = [theirs, reports, str(rounds)]
-    show(f"{steps} steps", ours_run, measure(root, [[*peer, "run", *arguments]], lambda: shutil.rmtree(theirs, True)))
-    show("  reading the state", measure(ours, [[correx, "status", "r"]]), measure(root, [[*peer, "state", *arguments]]))
-    call(ours, "git", "gc")
-    print(f"  stored: {megabytes(ours / '.git/objects/pack'):.2f} MB packed | {megabytes(theirs):.2f} MB")
+
+    def ours(turn: int) -> tuple[Path, list[Command]]:
+        call(root, "git", "clone", source, f"ours{turn}")
+        call(root, "sync")
+        run: Command = [correx, "run", flow, "--id", "r", "--worker", f"replay:{reports}"]
+        return root / f"ours{turn}", [run, [correx, "publish", "r"]]
+
+    def theirs(mode: str) -> Side:
+        return lambda turn: (root, [[*peer, mode, f"theirs{turn}", reports, str(rounds)]])
+
+    if files > 1:
+        return show(f"{steps} steps, {files} files", *measure(ours))
+    show(f"{steps} steps", *measure(ours, theirs("run")))
+    show("  reading the state", *measure(lambda _: (root / "ours0", [[correx, "status", "r"]]), theirs("state")))
+    call(root / "ours0", "git", "gc")
+    print(f"  stored: {megabytes(root / 'ours0/.git/objects/pack'):.2f} MB packed | {megabytes(root / 'theirs0'):.2f} MB")
 
 
 if __name__ == "__main__":
     print(f"{'':28}{'git correx':>30} |{'LangGraph':>30}")
-    for case in [(2, 1), (18, 1), (198, 1), (2, 1_000), (2, 50_000)]:
-        with tempfile.TemporaryDirectory() as scratch:
-            compare(Path(sys.argv[1]).absolute(), Path(scratch), *case)
+    # Nothing is deleted until the end: ext4 is slow to make files soon after others were removed.
+    with tempfile.TemporaryDirectory() as scratch:
+        for case in [(2, 1), (18, 1), (198, 1), (2, 500), (2, 50_000)]:
+            compare(Path(sys.argv[1]).absolute(), Path(tempfile.mkdtemp(dir=scratch)), *case)

@@ -85,10 +85,14 @@ impl Args {
         };
         let opening = Opening::new(&repo, name, workflow, request)?;
         let find = opening.unseen_edits()?;
-        let looking = std::thread::spawn(|| warn_of(find()));
-        // `git status` grows with the source, so in a large one the run does not wait for its warning.
         if opening.is_thorough() {
-            looking.join().ok();
+            warn_of(find());
+        } else {
+            // `git status` grows with the source, so it is left until the first jobs are under way.
+            std::thread::spawn(|| {
+                std::thread::sleep(std::time::Duration::from_secs(1));
+                warn_of(find());
+            });
         }
         let mut writer = opening.charter()?.open(&repo, self.id.as_deref(), &settings)?;
         view::note(format_args!("opened the run {} at {}", writer.id, writer.method.source.commit.short()));

@@ -139,7 +139,16 @@ impl Assignment {
             text.map_err(|error| unreadable.push(refuse(error))).ok().flatten()
         };
         let mut texts = Vec::from_iter(self.outputs().into_iter().map(read)).into_iter();
-        let mut candidate = Candidate { report: texts.next().flatten(), answers: texts.next().flatten() };
+        let candidate = Candidate { report: texts.next().flatten(), answers: texts.next().flatten() };
+        self.judge_candidate(candidate, unreadable, source)
+    }
+
+    pub(super) fn judge_candidate(
+        &self,
+        mut candidate: Candidate,
+        mut unreadable: Vec<Finding>,
+        source: &dyn SourceFiles,
+    ) -> Judged {
         let change = self.bench().and_then(|(bench, _)| {
             let refuse = |error| Finding::new("unusable-change", format!("{error:#}")).in_file(REPORT);
             bench.change().map_err(|error| unreadable.push(refuse(error))).ok()

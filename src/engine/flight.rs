@@ -1,7 +1,7 @@
 //! One launch of a job, from its folder being laid out to its cost being known.
 
 use std::cell::Cell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -14,13 +14,15 @@ use super::event::{JobId, Turn};
 use super::run::Run;
 use super::settings::Settings;
 use super::workspace::Workspace;
+use crate::report::acceptance::Candidate;
 use crate::worker::{Failure, Launch, Meter, Needs, Shell, Worker};
 
 pub struct Flight<'a> {
     pub job: Assignment,
     pub worker: &'a dyn Worker,
     driver: &'a Driver<'a>,
-    folder: TempDir,
+    folder: Option<TempDir>,
+    outputs: Cell<Option<Candidate>>,
     checkout: PathBuf,
     shell: Option<Shell>,
     stable_bytes: usize,
@@ -51,7 +53,7 @@ impl<'a> Flight<'a> {
             .transpose()?;
         let packet = (worker.needs() > Needs::Nothing)
             .then(|| job.packet((worker.needs() == Needs::Checkout).then_some(&checkout)));
-        let folder = workspace.fresh_folder(&job, packet.as_ref())?;
+        let folder = packet.as_ref().map(|packet| workspace.fresh_folder(&job, packet)).transpose()?;
         let debug = driver.settings.debug.then(|| Settings::debug_folder(run.repo, &run.id));
         debug.as_ref().map(std::fs::create_dir_all).transpose()?;
         let debug = debug.map(|folder| folder.join(format!("{id}.{}.jsonl", job.attempt())));
@@ -60,6 +62,7 @@ impl<'a> Flight<'a> {
             worker,
             driver,
             folder,
+            outputs: Cell::default(),
             checkout,
             shell,
             stable_bytes: packet.map_or(0, |packet| packet.stable_bytes),
@@ -80,7 +83,8 @@ impl<'a> Flight<'a> {
         let launch = Launch {
             job: &job.id().to_string(),
             attempt: job.attempt(),
-            folder: self.folder.path(),
+            folder: self.folder(),
+            outputs: &self.outputs,
             stable_bytes: self.stable_bytes,
             source: Some((job.view().unwrap_or(self.driver.source), &self.checkout)),
             changes_source: job.bench().is_some(),
@@ -98,7 +102,14 @@ impl<'a> Flight<'a> {
     }
 
     pub fn judge(&self) -> Judged {
-        self.job.judge(self.folder.path(), self.driver.source)
+        match self.outputs.take() {
+            Some(candidate) => self.job.judge_candidate(candidate, Vec::new(), self.driver.source),
+            None => self.job.judge(self.folder(), self.driver.source),
+        }
+    }
+
+    fn folder(&self) -> &Path {
+        self.folder.as_ref().map_or(Path::new(""), TempDir::path)
     }
 
     /// The launch, with what it has cost so far.

@@ -97,7 +97,7 @@ impl Opening {
 
     /// Whether to look at every file first: that is free if they are few, or will be checked out anyway.
     pub fn is_thorough(&self) -> bool {
-        self.checks_out || self.source.is_small().unwrap_or(true)
+        self.checks_out || !self.documents.is_empty() || self.source.is_small().unwrap_or(true)
     }
 
     /// Finds the edits in scope that the run will not see, if it pins the commit that they are based on.

@@ -123,13 +123,10 @@ impl Workspace {
     }
 
     /// A folder for one launch, which no other launch has ever seen.
-    pub fn fresh_folder(&self, job: &Assignment, packet: Option<&Packet>) -> Result<TempDir> {
+    pub fn fresh_folder(&self, job: &Assignment, packet: &Packet) -> Result<TempDir> {
         let folder = self.temporary("launches", &format!("{}.", job.id()))?;
-        fs::create_dir(folder.path().join("out"))?;
-        if let Some(packet) = packet {
-            self.write_inputs(job, packet, folder.path())?;
-            write_outputs(job, folder.path())?;
-        }
+        self.write_inputs(job, packet, folder.path())?;
+        write_outputs(job, folder.path())?;
         Ok(folder)
     }
 

@@ -71,7 +71,8 @@ impl Repo {
     }
 
     pub fn text(&self, blob: &Id) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(blob)?).into_owned())
+        Ok(String::from_utf8(self.bytes(blob)?)
+            .unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned()))
     }
 
     pub fn store(&self, content: impl AsRef<[u8]>) -> Result<Id> {

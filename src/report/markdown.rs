@@ -62,7 +62,8 @@ impl<'a> Line<'a> {
 
 fn after_marker(line: &str) -> Option<&str> {
     static MARKER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:[-*+•]|[0-9]{1,3}[.)])\s+"));
-    MARKER.find(line).map(|marker| &line[marker.end()..])
+    // This is asked of every line, and most begin with a letter.
+    (!line.starts_with(char::is_alphabetic)).then(|| MARKER.find(line))?.map(|marker| &line[marker.end()..])
 }
 
 fn content(line: &str) -> &str {

@@ -47,7 +47,7 @@ fn attribution(text: &str, ends_block: bool) -> Option<(&str, Option<[usize; 2]>
         LazyLock::new(|| pattern(r"^(?:-{2,3}|—|–)\s*(?:`([^`]+)`\.?|([^\s`-]\S*))$"));
     static PLACE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"^(?:\./)?(.+?)(?:(?::|#L)([0-9]{1,9})(?:[-–]L?([0-9]{1,9}))?)?$"));
-    let marked = MARKED.captures(text)?;
+    let marked = text.starts_with(['-', '—', '–']).then(|| MARKED.captures(text))??;
     let place = PLACE.captures(marked.get(1).or(marked.get(2).filter(|_| ends_block))?.as_str())?;
     let number = |group| place.get(group).and_then(|digits| digits.as_str().parse().ok());
     Some((place.get(1)?.as_str(), number(2).map(|first| [first, number(3).unwrap_or(first)])))

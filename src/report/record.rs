@@ -38,7 +38,11 @@ pub fn declarations<'a>(document: &Document<'a>) -> Vec<Mention<'a>> {
         let id = HEADING.captures(line.text)?.get(1)?;
         Some(Mention { id: id.as_str(), line, span: id.range() })
     };
-    document.prose().filter_map(declaration).collect()
+    document
+        .prose()
+        .filter(|line| line.text.trim_start().starts_with("####"))
+        .filter_map(declaration)
+        .collect()
 }
 
 /// Each declared ID with its text, from its heading to the next of the same or a higher level.
@@ -106,7 +110,7 @@ impl Register {
     pub fn citations<'a>(&self, document: &Document<'a>) -> Vec<Mention<'a>> {
         static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?:^|[^A-Za-z0-9])({ID})")));
         let mut mentions = Vec::new();
-        for line in document.prose() {
+        for line in document.prose().filter(|line| line.text.contains('-')) {
             for word in WORD.captures_iter(line.text).filter_map(|found| found.get(1)) {
                 let id = word.as_str();
                 let is_kind = id[prefix_of(id).len() + 1..].chars().all(|c| c.is_ascii_uppercase());

@@ -48,9 +48,10 @@ pub fn say(text: impl Display) {
     writeln!(AutoStream::new(std::io::stdout(), terminal::colour(terminal::is_watched())), "{text}").ok();
 }
 
+/// In one write, so that the lines of several runs do not mix.
 fn tell(text: impl Display) {
-    writeln!(AutoStream::new(std::io::stderr(), terminal::colour(std::io::stderr().is_terminal())), "{text}")
-        .ok();
+    let mut line = AutoStream::new(Vec::new(), terminal::colour(std::io::stderr().is_terminal()));
+    writeln!(line, "{text}").and_then(|()| std::io::stderr().write_all(&line.into_inner())).ok();
 }
 
 pub fn json(document: &impl Serialize) -> Result<()> {

@@ -17,6 +17,7 @@ mod secrets;
 mod shell;
 mod spec;
 
+use std::cell::Cell;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
@@ -37,6 +38,7 @@ pub use spec::Spec;
 
 use crate::git::{Config, Source};
 use crate::report::Finding;
+use crate::report::acceptance::Candidate;
 use profile::{Kind, Profile};
 
 /// The output of a job that is an [`Exchange`].
@@ -74,6 +76,8 @@ pub struct Launch<'a> {
     /// The acceptance check of what `out/` holds now.
     pub check: &'a dyn Fn() -> Vec<Finding>,
     pub exchange: Option<Exchange>,
+    /// Where a worker that needs no folder leaves its outputs.
+    pub outputs: &'a Cell<Option<Candidate>>,
     pub meter: &'a Meter,
     pub tell: &'a dyn Fn(Activity),
     /// Where `--debug` wants the conversation.

@@ -45,6 +45,7 @@ pub fn probe(
         waits_for_limits: false,
         check: &check,
         exchange: None,
+        outputs: &Default::default(),
         meter,
         tell,
         debug: None,

@@ -1,12 +1,13 @@
 //! `replay:`: hands in what was recorded, attempt by attempt, for today's checks to judge.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use futures_util::future::LocalBoxFuture;
 
 use super::{Failure, Launch, REPLY, Worker};
-use crate::files;
+use crate::files::read_limited;
+use crate::report::MAX_BYTES;
 use crate::report::acceptance::{ANSWERS, Candidate, REPORT};
 
 /// What was handed in for a job at an attempt.
@@ -27,30 +28,28 @@ impl Replay {
         ensure!(folder.is_dir(), "{} is no folder to replay", folder.display());
         let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let read = move |job: &str, attempt| {
-            let text =
-                |name| std::fs::read_to_string(folder.join(format!("{job}.{attempt}")).join(name)).ok();
-            Ok(text(REPORT)
-                .or_else(|| text(REPLY))
-                .map(|report| Candidate { report: Some(report), answers: text(ANSWERS) }))
+            let text = |name| {
+                let path = folder.join(format!("{job}.{attempt}")).join(name);
+                let text = read_limited(&path, MAX_BYTES)
+                    .and_then(|it| Ok(it.map(String::from_utf8).transpose()?));
+                text.with_context(|| format!("cannot read {}", path.display()))
+            };
+            let (report, answers) =
+                (text(REPORT)?.map_or_else(|| text(REPLY), |it| Ok(Some(it)))?, text(ANSWERS)?);
+            Ok(report.is_some().then_some(Candidate { report, answers }))
         };
         Ok(Self::new(&name, Box::new(read)))
     }
 
-    fn replay(
-        &self,
-        Launch { job, attempt, folder, exchange, changes_source, .. }: Launch<'_>,
-    ) -> Result<()> {
+    fn replay(&self, Launch { job, attempt, changes_source, outputs, .. }: Launch<'_>) -> Result<()> {
         ensure!(
             !changes_source,
             "a change to the source cannot be replayed; give the implementer another worker"
         );
-        let Candidate { report, answers } = (self.recording)(job, attempt)?
-            .with_context(|| format!("the recording has no attempt {attempt} of {job}"))?;
-        let write = |path: &Path, text: Option<String>| {
-            text.map_or_else(|| files::remove(path), |it| Ok(std::fs::write(path, it)?))
-        };
-        write(&folder.join("out").join(exchange.map_or(REPORT, |_| REPLY)), report)?;
-        write(&folder.join("out").join(ANSWERS), answers)
+        let recorded = (self.recording)(job, attempt)?;
+        outputs
+            .set(Some(recorded.with_context(|| format!("the recording has no attempt {attempt} of {job}"))?));
+        Ok(())
     }
 }
 
