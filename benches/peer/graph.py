@@ -16,7 +16,8 @@ from typing_extensions import TypedDict
 
 LOOP = ["runtime", "memory", "epistemic", "reconcile", "verify"]
 TAIL = ["profile", "verify-profile", "synthesis", "verify-synthesis", "publish"]
-State = TypedDict("State", {**dict.fromkeys((f"{role}.md" for role in LOOP + TAIL), str), "round": int}, total=False)
+FIELDS = {**dict.fromkeys((f"{role}.md" for role in LOOP + TAIL), str), "round": int}
+State = TypedDict("State", FIELDS, total=False)  # type: ignore[misc]
 
 
 def main(mode: str, folder: Path, reports: Path, rounds: int) -> None:

@@ -10,6 +10,7 @@ mod decisions;
 mod demo;
 mod dependents;
 mod doctor;
+mod examples;
 mod fixtures;
 mod hooks;
 mod installing;

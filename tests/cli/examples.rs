@@ -1,0 +1,84 @@
+//! Every `sh` block of the README and the docs, run line by line.
+
+use std::path::Path;
+
+use crate::support::*;
+
+fn page(name: &str) -> String {
+    read(Path::new(env!("CARGO_MANIFEST_DIR")).join(name))
+}
+
+fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
+    let opening = format!("```{language}\n");
+    page.split(&opening).skip(1).map(|rest| rest.split_once("```").unwrap().0).collect()
+}
+
+/// A line must exit 0, unless its comment says otherwise. The scripted worker stands in for models.
+fn follow(stage: &Stage, name: &str, prelude: &str) {
+    let mut script = format!("set -e\n{prelude}\nset +e\n");
+    for line in blocks(&page(name), "sh").into_iter().flat_map(str::lines) {
+        let code = line.split_once("# exits ").map_or("0", |(_, rest)| &rest[..1]);
+        let line = line.replace("anthropic:MODEL", "\"$WORKER\"").replace("openai:MODEL", "\"$WORKER\"");
+        let quoted = line.replace('\'', "");
+        script += &format!("{line}\n[ $? = {code} ] || {{ echo 'FAILED: {quoted}'; exit 1; }}\n");
+    }
+    let mut shell = stage.command("sh", &["-c", &script]);
+    finish(shell.env("WORKER", WORKER)).exits(0);
+}
+
+const ANALYSIS: &str = r#"git correx run analysis --id RUN --worker "$WORKER""#;
+
+#[test]
+fn the_readme() {
+    let stage = Stage::with_every_workflow();
+    executable(stage.path("bin/cargo"), r#"[ "$1" != run ] || { shift 2; git correx "$@"; }"#);
+    let prelude = r"mkdir ~/your; ln -s $PWD ~/your/repository; echo Acme >names.txt
+        printf '1\n00:00:01,000 --> 00:00:02,000\nIt is acme.\n' >call.srt";
+    follow(&stage, "README.md", prelude);
+    let printed = stage.correx(&["demo"]).exits(0).stderr;
+    contains(&printed, blocks(&page("README.md"), "text")[0]);
+}
+
+#[test]
+fn each_page() {
+    let transcripts = r#"echo 'terms: [{name: Acme}]' >names.yaml
+        printf '1\n00:00:01,000 --> 00:00:02,000\nacme acme\n' >call.srt
+        echo '{"segments": [{"text": "It is acme."}]}' >call.json"#;
+    let exported = format!(
+        "{ANALYSIS}; git correx export RUN docs/analysis; git add docs; git commit -m Add
+        rm -r $STAGE/script/verify*-0*"
+    );
+    let pages = [
+        ("storage", ANALYSIS),
+        ("transcripts", transcripts),
+        ("workers", "EDITOR=editor"),
+        ("workflows", &exported),
+    ];
+    for entry in Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").read_dir().unwrap() {
+        let file = entry.unwrap().file_name().into_string().unwrap();
+        let Some(name) = file.strip_suffix(".md").filter(|name| *name != "sharing") else { continue };
+        let prelude = pages.iter().find(|it| it.0 == name).map_or("", |it| it.1);
+        let stage = Stage::with_every_workflow();
+        executable(stage.path("bin/python3"), SHELL_TEST);
+        executable(stage.path("bin/editor"), r#"cp "$STAGE/script/answer/report.md" "$1""#);
+        follow(&stage, &format!("docs/{file}"), prelude);
+    }
+}
+
+#[test]
+#[ignore = "needs GNU parallel"]
+fn a_batch_of_ten_repositories() {
+    let stage = Stage::with_every_workflow();
+    let prelude = format!(
+        "git init --bare ../origin.git; git remote add origin ../origin.git; {ANALYSIS}
+        for n in $(seq 10); do git clone --single-branch . repos/r$n; done"
+    );
+    follow(&stage, "docs/sharing.md", &prelude);
+    let stats = finish(&mut stage.command("git", &["-C", "results.git", "correx", "stats", "--json"]))
+        .exits(0)
+        .json();
+    assert_eq!(
+        Vec::from_iter(stats["runs"].as_array().unwrap().iter().map(|it| text(&it["outcome"]))),
+        ["accepted"; 10]
+    );
+}
