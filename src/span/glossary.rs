@@ -140,8 +140,12 @@ impl Glossary {
     pub fn parse(text: &str) -> Result<Self> {
         static MARKS: LazyLock<Regex> =
             LazyLock::new(|| super::pattern(r"^(?:[*+•]|[0-9]+[.)])\s+|\s+#\s.*$"));
+        // To YAML a pasted no-break space is a letter, and `name: A` with one is a name.
         let text = String::from_iter(
-            clean(text).split_inclusive('\n').map(|it| if it.starts_with("```") { "\n" } else { it }),
+            clean(text)
+                .replace('\u{a0}', " ")
+                .split_inclusive('\n')
+                .map(|it| if it.starts_with("```") { "\n" } else { it }),
         );
         let lines = text
             .lines()
@@ -217,6 +221,7 @@ mod tests {
             "\u{feff}Monro\r\n\r\n# people\r\n  Mira   Vale \r\n",
             "terms:\n- name: Monro\n  aliases:\n- Mira Vale\n",
             "```\n* Monro  # a firm\n2. Mira Vale\n```\n",
+            "terms:\n- name:\u{a0}Monro\n-\u{a0}Mira Vale\n",
             "# names\n- Monro\n- {name: Mira Vale}\n",
             r#"{"terms": [{"name": "Monro"}, "Mira Vale"]}"#,
         ] {

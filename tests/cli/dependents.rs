@@ -76,21 +76,6 @@ fn a_false_objection_is_declined_with_no_edit() {
 }
 
 #[test]
-fn a_limit_reaches_the_profile_and_the_synthesis() {
-    let stage = Stage::new();
-    stage.writes("verify-0", &format!("{PASS}\n## Limits\n\n- RT-OBJ-store: the disk is unknown\n"));
-    for role in ["memory-profile", "synthesis"] {
-        stage.writes(&format!("{role}-0.1"), "It rests on RT-OBJ-store.\n");
-        stage.writes(role, "It rests on RT-OBJ-store, within L1.\n");
-    }
-    stage.analyse().exits(0);
-    assert_eq!(stage.jobs("refused"), ["memory-profile-0", "synthesis-0"]);
-    for job in ["memory-profile-0.1", "synthesis-0.1"] {
-        contains(&stage.seen(&format!("{job}/prompt.md")), "L1: RT-OBJ-store: the disk is unknown");
-    }
-}
-
-#[test]
 fn unrelated_findings_stay_byte_for_byte_or_the_verifier_is_told() {
     let stage = Stage::new();
     stage.writes("runtime", &runtime());

@@ -41,14 +41,15 @@ fn the_readme() {
 
 #[test]
 fn each_page() {
-    let transcripts = r#"echo 'terms: [{name: Acme}]' >names.yaml
-        printf '1\n00:00:01,000 --> 00:00:02,000\nacme acme\n' >call.srt
+    let transcripts = r#"echo 'terms: [{name: Acme, misheard: ack me}]' >names.yaml
+        printf '1\n00:00:01,000 --> 00:00:02,000\nack me or ack me\n' >call.srt
         echo '{"segments": [{"text": "It is acme."}]}' >call.json"#;
     let exported = format!(
         "{ANALYSIS}; git correx export RUN docs/analysis; git add docs; git commit -m Add
         rm -r $STAGE/script/verify*-0*"
     );
     let pages = [
+        ("references", "rm -r $STAGE/script/verify-0"),
         ("storage", ANALYSIS),
         ("transcripts", transcripts),
         ("workers", "EDITOR=editor"),

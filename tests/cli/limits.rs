@@ -13,7 +13,9 @@ fn a_limit_reaches_the_profile_the_synthesis_and_the_publication() {
     stage.analyse().exits(0).says("RT-OBJ-store is limited by L1");
 
     assert_eq!(stage.jobs("refused"), ["memory-profile-0", "synthesis-0"]);
-    contains(&stage.seen("synthesis-0.1/prompt.md"), "L1: RT-OBJ-store: the disk was not seen");
+    for job in ["memory-profile-0.1", "synthesis-0.1"] {
+        contains(&stage.seen(&format!("{job}/prompt.md")), "L1: RT-OBJ-store: the disk was not seen");
+    }
     let tag = stage.publish();
     for file in ["README.md", "manifest.yaml"] {
         contains(&stage.show(&format!("{tag}:{file}")), "the disk was not seen");
