@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::Exit;
+use crate::engine::run_ids;
 use crate::git::{Origin, Repo};
 use crate::id::Id;
 use crate::report::Finding;
@@ -14,8 +15,8 @@ use crate::view;
 /// Find the stale references in Markdown, or prove a publication or a folder of reports
 #[derive(clap::Args)]
 pub struct Args {
-    /// Markdown files and folders, publications such as correx/NAME/v1, or folders that hold
-    /// manifest.yaml or ARTIFACT.yaml [default: all tracked Markdown]
+    /// Markdown files and folders, publications such as correx/NAME/v1, runs such as correx/RUN, or
+    /// folders that hold manifest.yaml or ARTIFACT.yaml [default: all tracked Markdown]
     #[arg(value_name = "PATH|TAG")]
     targets: Vec<String>,
     /// The source's repository, by its path or URL, if it is not this one
@@ -123,9 +124,11 @@ fn prove(prover: &Prover<'_>, name: &str) -> Result<Option<Proof>> {
         }
         return Ok(Some(proof));
     }
-    let Some((repo, publication)) = prover.home.and_then(|repo| Some((repo, find_publication(repo, name)?)))
-    else {
-        return Ok(None);
+    let Some(repo) = prover.home else { return Ok(None) };
+    let Some(publication) = find_publication(repo, name) else {
+        let run =
+            name.strip_prefix("correx/").filter(|run| run_ids(repo).is_ok_and(|ids| ids.contains(*run)));
+        return run.map(|run| prover.prove_run(repo, run)).transpose();
     };
-    prover.prove(&Set::at(repo, &publication.commit)?, Some(&publication.commit)).map(Some)
+    prover.prove_publication(repo, &publication).map(Some)
 }

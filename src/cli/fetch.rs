@@ -1,8 +1,9 @@
 use anyhow::Result;
 
-use super::remote::Targets;
+use super::remote::{TAG_IS_TAKEN, Targets};
 use super::{Exit, repository};
 use crate::engine::{divergence, run_ids};
+use crate::error::advise;
 use crate::{set, view};
 
 /// Get runs and publications from a remote; by default, all
@@ -17,7 +18,11 @@ impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
         let repo = repository()?;
         let (remote, names) = self.targets.split(&repo)?;
-        set::fetch(&repo, &remote, &names)?;
+        let is_whole = set::fetch(&repo, &remote, &names)?;
+        if !is_whole {
+            let cause = "git did not take every ref, as when a tag here has the name of another set there";
+            view::error(&advise(cause, TAG_IS_TAKEN), false);
+        }
         let is_meant = |run: &String| {
             names.is_empty() || names.iter().any(|name| name.trim_start_matches("correx/") == run)
         };
@@ -33,6 +38,6 @@ impl Args {
         } else {
             view::hint("`git correx list` shows the runs, and `git tag -l 'correx/*'` the publications");
         }
-        Ok(if diverged.is_empty() { Exit::Done } else { Exit::Refused })
+        Ok(if is_whole && diverged.is_empty() { Exit::Done } else { Exit::Refused })
     }
 }

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use super::remote::Targets;
+use super::remote::{TAG_IS_TAKEN, Targets};
 use super::{Exit, repository};
 use crate::error::advise;
 use crate::text::commas;
@@ -33,26 +33,29 @@ impl Args {
         for parcel in parcels.iter().filter(|_| !json) {
             view::say(view::printable(format_args!("{}\n    {}", parcel.name, parcel.holds)));
         }
-        let refs = Vec::from_iter(parcels.iter().map(|parcel| parcel.name.clone()));
-        let refused = if self.dry_run { Vec::new() } else { repo.push(&remote, &refs)? };
-        if !refused.is_empty() {
+        let refspecs = Vec::from_iter(parcels.iter().map(set::Parcel::refspec));
+        let refused = if self.dry_run { Vec::new() } else { repo.push(&remote, &refspecs)? };
+        if let Some(first) = refused.first() {
+            let help = match first.starts_with("refs/tags/") {
+                true => TAG_IS_TAKEN,
+                false => "`git correx fetch` gets theirs, and says how to keep both",
+            };
             let cause = format!(
                 "nothing is pushed, because another clone has got there first with {}",
-                commas(refused)
+                commas(&refused)
             );
-            view::error(
-                &advise(
-                    cause,
-                    "`git correx fetch` shows how the two differ; a tag can be published under another --name",
-                ),
-                json,
-            );
+            view::error(&advise(cause, help), json);
             return Ok(Exit::Refused);
         }
         if json {
             view::json(&serde_json::json!({ "refs": parcels, "pushed": !self.dry_run }))?;
         } else {
-            view::say(if self.dry_run { "nothing was pushed" } else { "pushed" });
+            // A URL may hold a password.
+            let to = if remote.contains('@') { "that URL" } else { &remote };
+            view::say(view::printable(format_args!(
+                "{} to {to}",
+                if self.dry_run { "nothing was pushed" } else { "pushed" }
+            )));
         }
         if !self.with_source {
             view::note("the source commit stays here; --with-source sends it too");

@@ -8,6 +8,8 @@ use crate::engine::run_ids;
 use crate::error::advise;
 use crate::git::Repo;
 
+pub const TAG_IS_TAKEN: &str = "publish your set under another --name, and delete your tag with `git tag -d`";
+
 #[derive(clap::Args)]
 pub struct Targets {
     /// A remote, by its name, path or URL [default: origin], and runs or publications

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
 use super::{Exit, repository};
-use crate::engine::{Bench, Progress, Writer, choose, run_ids};
+use crate::engine::{Bench, Progress, Writer, choose, fetched, is_local, run_ids};
 use crate::error::advise;
 use crate::set;
 use crate::view::{self, Watcher};
@@ -19,7 +19,17 @@ pub struct Args {
 impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
         let repo = repository()?;
-        let writer = Writer::lock(choose(&repo, Some(&self.run), |_| true)?)?;
+        let run = choose(&repo, Some(&self.run), |_| true);
+        if let Err(error) = &run
+            && !is_local(&repo, &self.run)
+            && let Some((branch, _)) = fetched(&repo, &self.run).unwrap_or_default().first()
+        {
+            return Err(advise(
+                format!("{error:#}"),
+                format!("it was only fetched: `git branch -dr {branch}` drops it"),
+            ));
+        }
+        let writer = Writer::lock(run?)?;
         let (id, tip) = (writer.id.clone(), writer.tip.clone());
         if let Some(loss) = set::loss_by_removal(&writer)?.filter(|_| !self.force) {
             return Err(advise(

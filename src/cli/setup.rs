@@ -72,7 +72,8 @@ fn print_skill(json: bool) -> Result<Exit> {
 }
 
 fn install_manuals(prefix: Option<PathBuf>, json: bool) -> Result<Exit> {
-    let manuals = super::manuals::files(prefix.map(files::expand_home))?;
+    let prefix = prefix.map(files::expand_home).map(std::path::absolute).transpose()?;
+    let manuals = super::manuals::files(prefix)?;
     manuals.iter().try_for_each(|(path, content)| files::write(path, content))?;
     if json {
         view::json(
@@ -95,7 +96,9 @@ fn install_manuals(prefix: Option<PathBuf>, json: bool) -> Result<Exit> {
             root.display()
         ));
     }
-    view::hint("new bash and fish shells complete `git correx`; for zsh, add that folder to `fpath`");
+    view::hint(
+        "bash and fish find completions under ~/.local/share, /usr/local/share and XDG_DATA_DIRS; zsh needs its folder in `fpath`",
+    );
     Ok(Exit::Done)
 }
 

@@ -16,10 +16,14 @@ pub struct Args {
 impl Args {
     pub fn run(self, json: bool) -> Result<Exit> {
         let repo = repository()?;
-        let names = if self.runs.is_empty() { Vec::from_iter(run_ids(&repo)?) } else { self.runs };
         let stats =
             |name: String| Ok(Stats { run: name.clone(), ..Stats::of(&subject(&repo, Some(&name))?)? });
-        let runs = names.into_iter().map(stats).collect::<Result<Vec<_>>>()?;
+        let runs = if self.runs.is_empty() {
+            let warn = |error: &anyhow::Error| view::warn(format_args!("{error:#}"));
+            Vec::from_iter(run_ids(&repo)?.into_iter().filter_map(|run| stats(run).inspect_err(warn).ok()))
+        } else {
+            self.runs.into_iter().map(stats).collect::<Result<_>>()?
+        };
         if json {
             view::json(&serde_json::json!({ "runs": runs }))?;
         } else if runs.is_empty() {

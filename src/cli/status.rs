@@ -1,8 +1,8 @@
 use anyhow::Result;
 
 use super::{Exit, repository};
-use crate::engine::choose;
-use crate::view;
+use crate::engine::{choose, divergence};
+use crate::{set, view};
 
 /// Show a run's jobs, blockers and limits, and what to do next
 #[derive(clap::Args)]
@@ -21,6 +21,12 @@ impl Args {
         } else {
             view::status(&status)
         }
+        if let Some(tag) =
+            status.tag.filter(|tag| set::find_publication(&repo, tag).is_some() && !set::is_published(&run))
+        {
+            view::warn(format_args!("in this clone, {tag} is another run's set"));
+        }
+        divergence(&repo, &run.id)?.iter().for_each(|refusal| view::error(refusal, false));
         Ok(Exit::Done)
     }
 }

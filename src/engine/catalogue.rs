@@ -58,7 +58,7 @@ pub fn tip(repo: &Repo, run: &str) -> Result<Id> {
 }
 
 /// Each remote's branch of a run, by its short name.
-fn fetched(repo: &Repo, run: &str) -> Result<Vec<(String, Id)>> {
+pub fn fetched(repo: &Repo, run: &str) -> Result<Vec<(String, Id)>> {
     let names = repo.refs(&format!("refs/remotes/*/correx/{run}"))?;
     Ok(names
         .iter()
@@ -76,10 +76,14 @@ pub fn divergence(repo: &Repo, run: &str) -> Result<Option<anyhow::Error>> {
         .iter()
         .find_map(|(ours, tip)| Some((ours, &tips.iter().find(|(_, other)| are_apart(tip, other))?.0)));
     Ok(pair.map(|(ours, theirs)| {
+        let drop = match *ours == format!("correx/{run}") {
+            true => format!("`git correx rm --force {run}`"),
+            false => format!("`git branch -dr {ours}`"),
+        };
         let help = format!(
-            "to keep both, `git branch correx/{run}-ours {ours}`; then `git correx rm --force {run}` leaves theirs, or `git branch -dr {theirs}` yours"
+            "keep yours as a run of its own with `git branch correx/{run}-ours {ours}`, and give it its --worker again; then {drop} leaves the name to theirs"
         );
-        advise(format!("{ours} and {theirs} have each gone on without the other, and cannot be merged"), help)
+        advise(format!("{ours} and {theirs} have each gone on without the other, or only share a name; they cannot be merged"), help)
     }))
 }
 

@@ -33,7 +33,7 @@ mod workspace;
 mod writer;
 
 pub use assignment::Assignment;
-pub use catalogue::{branch, choose, divergence, enclosing_run, is_local, run_ids, source_ref};
+pub use catalogue::{branch, choose, divergence, enclosing_run, fetched, is_local, run_ids};
 pub use change::Bench;
 pub use crew::Crew;
 pub use driver::{Driver, Ending, Progress};

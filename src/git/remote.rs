@@ -29,10 +29,9 @@ impl Repo {
     }
 
     /// Pushes all of some refs or none, and forces none. Returns those that the remote has otherwise.
-    pub fn push(&self, remote: &str, refs: &[String]) -> Result<Vec<String>> {
-        let refspecs = Vec::from_iter(refs.iter().map(|name| format!("{name}:{name}")));
+    pub fn push(&self, remote: &str, refspecs: &[String]) -> Result<Vec<String>> {
         let pushed =
-            self.transfer(&["push", "--porcelain", "--atomic", "--no-follow-tags"], remote, &refspecs)?;
+            self.transfer(&["push", "--porcelain", "--atomic", "--no-follow-tags"], remote, refspecs)?;
         let report = String::from_utf8_lossy(&pushed.stdout);
         let refused = report.lines().filter_map(|line| line.strip_prefix("!\t")?.split_once('\t'));
         let (behind, others): (Vec<_>, Vec<_>) = refused
@@ -44,14 +43,17 @@ impl Repo {
                 String::from_iter(others.iter().map(|(refspec, why)| format!(": {refspec} {why}")))
             );
         }
-        Ok(behind.iter().filter_map(|(refspec, _)| Some(refspec.split_once(':')?.0.to_owned())).collect())
+        Ok(behind.iter().filter_map(|(refspec, _)| Some(refspec.split_once(':')?.1.to_owned())).collect())
     }
 
-    pub fn fetch(&self, remote: &str, refspecs: &[String]) -> Result<()> {
+    /// Returns whether git took every ref. It exits 1 if it kept one of ours instead, and 128 if it failed.
+    pub fn fetch(&self, remote: &str, refspecs: &[String]) -> Result<bool> {
         let fetch =
             ["fetch", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc", "--refmap="];
-        anyhow::ensure!(self.transfer(&fetch, remote, refspecs)?.status.success(), "`git fetch` failed");
-        Ok(())
+        match self.transfer(&fetch, remote, refspecs)?.status.code() {
+            Some(code @ (0 | 1)) => Ok(code == 0),
+            _ => bail!("`git fetch` failed"),
+        }
     }
 
     /// How many commits lead to one.

@@ -17,6 +17,14 @@ impl Repo {
         ])
     }
 
+    /// Whether a tag carries a signature, good or not.
+    pub fn is_signed(&self, tag: &str) -> bool {
+        let tag = self.inner.find_reference(&format!("refs/tags/{tag}")).and_then(|it| it.peel_to_tag());
+        tag.is_ok_and(|tag| {
+            memchr::memmem::find(tag.message_bytes().unwrap_or_default(), b"\n-----BEGIN ").is_some()
+        })
+    }
+
     fn signing(&self, arguments: &[&str]) -> Result<Vec<u8>> {
         let mut git = self.command();
         for role in ["author", "committer"] {

@@ -26,7 +26,7 @@ pub use land::land_on_branch;
 pub use predecessor::predecessor;
 pub use proof::{Proof, Prover};
 pub use publish::{Publication, find_publication, is_published, loss_by_removal, objection, publish};
-pub use sharing::{fetch, parcels};
+pub use sharing::{Parcel, fetch, parcels};
 
 use crate::engine::Run;
 use crate::files::read_limited;

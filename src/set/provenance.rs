@@ -5,12 +5,44 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::manifest::{MANIFEST, Manifest, OVERVIEW};
-use super::{Set, overview, placed};
+use super::{Proof, Prover, Publication, Set, objection, overview, placed};
 use crate::engine::Run;
 use crate::git::Repo;
 use crate::id::Id;
 use crate::report::{Finding, change};
 use crate::workflow::Kind;
+
+impl Prover<'_> {
+    pub fn prove_publication(&self, repo: &Repo, Publication { tag, commit }: &Publication) -> Result<Proof> {
+        let set = Set::at(repo, commit)?;
+        let (mut proof, name) = (self.prove(&set, Some(commit))?, set.manifest()?.name);
+        if tag.split('/').nth(1) != Some(&name) {
+            let renamed =
+                Finding::new("renamed", format!("this set was published as `{name}`, not as {tag}"));
+            proof.findings.push(placed(renamed.note(), &set, MANIFEST, "name:"));
+        }
+        Ok(proof)
+    }
+
+    /// Each event must follow from those before it, and the set must pass if there is one yet.
+    pub fn prove_run(&self, repo: &Repo, id: &str) -> Result<Proof> {
+        match Run::load(repo, id) {
+            Ok(run) if objection(&run)?.is_none() => self.prove(&Set::of(&run, run.set_name())?, None),
+            Ok(_) => {
+                let unfinished =
+                    Finding::new("no-set", "the history is consistent, and has no accepted set yet");
+                Ok(Proof {
+                    findings: vec![unfinished.note().in_file(&format!("correx/{id}"))],
+                    ..Proof::default()
+                })
+            }
+            Err(error) => {
+                let fault = Finding::new("contradicts-history", format!("{error:#}"));
+                Ok(Proof { findings: vec![fault.in_file(&format!("correx/{id}"))], ..Proof::default() })
+            }
+        }
+    }
+}
 
 /// Each step's last verdict must have passed the very blobs of that step and of those before it.
 pub(super) fn verdict_faults(set: &Set, manifest: &Manifest) -> Vec<Finding> {

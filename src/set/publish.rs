@@ -27,7 +27,14 @@ pub fn find_publication(repo: &Repo, name: &str) -> Option<Publication> {
 
 /// Whether a tag that still exists holds the run's current set.
 pub fn is_published(run: &Run<'_>) -> bool {
-    run.state.published.as_ref().is_some_and(|tag| find_publication(run.repo, tag).is_some())
+    let last = run.entries.iter().rev().find_map(|entry| match &entry.event {
+        Event::Published { tag, commit } => Some((tag, commit)),
+        _ => None,
+    });
+    run.state.published.is_some()
+        && last.is_some_and(|(tag, commit)| {
+            find_publication(run.repo, tag).is_some_and(|it| it.commit == *commit)
+        })
 }
 
 /// What would be gone for good if the run were removed.
@@ -107,9 +114,11 @@ pub fn publish(
         repo.swap(&pin, None, source)?;
     }
     let version = newest(repo, name)?;
+    let [signs_commit, signs_tag] = repo.wants_signatures()?.map(|wanted| wanted && may_sign);
     let is_same = |last: &Publication| {
         repo.tree(&last.commit).is_ok_and(|it| it == tree)
             && repo.parents(&last.commit).is_empty() != with_history
+            && (!signs_tag || repo.is_signed(&last.tag))
     };
     let publication = match find_publication(repo, &format!("correx/{name}/v{version}")).filter(is_same) {
         Some(last) => last,
@@ -117,7 +126,6 @@ pub fn publish(
             let tag = format!("correx/{name}/v{}", u64::from(version) + 1);
             let message = format!("{tag}\n\nCorrex-Run: {}\nCorrex-Source: {source}\n", writer.id);
             let (parent, name) = (with_history.then_some(&writer.tip), format!("refs/tags/{tag}"));
-            let [signs_commit, signs_tag] = repo.wants_signatures()?.map(|wanted| wanted && may_sign);
             let write = if signs_commit { Repo::write_signed_commit } else { Repo::write_commit };
             let commit = write(repo, &tree, parent, &message)?;
             repo.unlock_ref(&name)?;
@@ -130,7 +138,7 @@ pub fn publish(
             Publication { tag, commit }
         }
     };
-    if writer.state.published.as_ref() != Some(&publication.tag) {
+    if writer.state.published.as_ref() != Some(&publication.tag) || !is_published(writer) {
         writer.record(
             Event::Published { tag: publication.tag.clone(), commit: publication.commit.clone() },
             Vec::new(),

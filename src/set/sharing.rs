@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::publish::source_pin;
 use super::{Set, find_publication};
-use crate::engine::{Pin, Run, branch, choose, is_local, source_ref};
+use crate::engine::{Pin, Run, branch, choose};
 use crate::error::advise;
 use crate::git::Repo;
 use crate::text::{count, is_plain_name};
@@ -16,6 +16,15 @@ pub struct Parcel {
     #[serde(rename = "ref")]
     pub name: String,
     pub holds: String,
+    /// The very object that `holds` describes, which needs no ref here.
+    #[serde(skip)]
+    object: String,
+}
+
+impl Parcel {
+    pub fn refspec(&self) -> String {
+        format!("{}:{}", self.object, self.name)
+    }
 }
 
 pub fn parcels(repo: &Repo, name: Option<&str>, with_source: bool) -> Result<Vec<Parcel>> {
@@ -27,37 +36,28 @@ pub fn parcels(repo: &Repo, name: Option<&str>, with_source: bool) -> Result<Vec
             count(run.entries.len(), "commit")
         )
     };
-    let (own, source, pin) = match name.and_then(|name| find_publication(repo, name)) {
+    let (own, source) = match name.and_then(|name| find_publication(repo, name)) {
         Some(publication) => {
             let behind = Run::behind(repo, &publication.commit)?
                 .map(|run| format!(", and its run's {}", history(&run)));
             let holds = format!("the accepted set{}", behind.unwrap_or_default());
-            let source = Set::at(repo, &publication.commit)?.manifest()?.source;
+            let name = format!("refs/tags/{}", publication.tag);
             (
-                Parcel { name: format!("refs/tags/{}", publication.tag), holds },
-                source.clone(),
-                source_pin(&source.commit),
+                Parcel { object: name.clone(), name, holds },
+                Set::at(repo, &publication.commit)?.manifest()?.source,
             )
         }
         None => {
             let run = choose(repo, name, |_| true)?;
-            // A run that was only fetched, or that a remote has taken further, goes as it was read.
-            let local = repo.target(&branch(&run.id));
-            if !is_local(repo, &run.id) || local.as_ref() != Some(&run.tip) {
-                crate::engine::Writer::open(Run::load(repo, &run.id)?)?;
-            }
-            (
-                Parcel { name: branch(&run.id), holds: history(&run) },
-                run.method.source.clone(),
-                source_ref(&run.id),
-            )
+            let own = Parcel { name: branch(&run.id), holds: history(&run), object: run.tip.to_string() };
+            (own, run.method.source.clone())
         }
     };
-    let source = with_source.then(|| source_parcel(repo, &source, pin)).transpose()?;
+    let source = with_source.then(|| source_parcel(repo, &source)).transpose()?;
     Ok([own].into_iter().chain(source).collect())
 }
 
-fn source_parcel(repo: &Repo, Pin { commit, repository }: &Pin, name: String) -> Result<Parcel> {
+fn source_parcel(repo: &Repo, Pin { commit, repository }: &Pin) -> Result<Parcel> {
     if !repo.contains(commit) {
         let place = repository.as_deref().unwrap_or("another clone");
         return Err(advise(
@@ -65,42 +65,46 @@ fn source_parcel(repo: &Repo, Pin { commit, repository }: &Pin, name: String) ->
             "push without --with-source",
         ));
     }
-    if repo.target(&name).is_none() {
-        repo.swap(&name, None, commit)?;
-    }
-    Ok(Parcel {
-        name,
-        holds: format!(
-            "the source at {}, with its history of {}",
-            commit.short(),
-            count(repo.depth(commit)?, "commit")
-        ),
-    })
+    let holds = format!(
+        "the source at {}, with its history of {}",
+        commit.short(),
+        count(repo.depth(commit)?, "commit")
+    );
+    Ok(Parcel { name: source_pin(commit), holds, object: commit.to_string() })
 }
 
 /// Fetches some runs and publications, or all, with their sources where the remote has those.
-pub fn fetch(repo: &Repo, remote: &str, names: &[String]) -> Result<()> {
-    let tracking = if repo.remotes()?.iter().any(|name| name == remote) { remote } else { "fetched" };
+/// Returns whether git took every ref.
+pub fn fetch(repo: &Repo, remote: &str, names: &[String]) -> Result<bool> {
+    // Each path or URL has branches of its own, or one's `ask-1` would replace another's.
+    let tracking = match repo.remotes()?.iter().any(|name| name == remote) {
+        true => remote.to_owned(),
+        false => format!("fetched-{}", &crate::cache::sha256(remote.as_bytes())[..8]),
+    };
     let of_run = |run: &str| format!("+{}:refs/remotes/{tracking}/correx/{run}", branch(run));
-    // A pattern is a refspec that may match nothing.
     let same = |name: &str| format!("{name}:{name}");
     if names.is_empty() {
-        let others = ["refs/tags/correx/*", "refs/correx/*/source", "refs/correx-sources/*"].map(same);
-        return repo.fetch(remote, &[&[of_run("*")], &others[..]].concat());
+        return repo.fetch(remote, &[of_run("*"), same("refs/tags/correx/*"), same("refs/correx-sources/*")]);
     }
+    let names = Vec::from_iter(
+        names.iter().map(|name| name.trim_start_matches("refs/tags/").trim_start_matches("correx/")),
+    );
     let mut refspecs = Vec::new();
-    for name in names.iter().map(|name| name.trim_start_matches("refs/tags/").trim_start_matches("correx/")) {
+    for name in &names {
         anyhow::ensure!(name.splitn(2, '/').all(is_plain_name), "`{name}` names no run or publication");
-        match name.contains('/') {
-            true => refspecs.push(same(&format!("refs/tags/correx/{name}"))),
-            false => refspecs.extend([of_run(name), same(&format!("{}*", source_ref(name)))]),
-        }
+        refspecs.push(if name.contains('/') {
+            same(&format!("refs/tags/correx/{name}"))
+        } else {
+            of_run(name)
+        });
     }
-    repo.fetch(remote, &refspecs)?;
-    let mut pins = Vec::new();
-    for publication in names.iter().filter_map(|name| find_publication(repo, name)) {
-        let commit = Set::at(repo, &publication.commit)?.manifest()?.source.commit;
-        pins.extend((!repo.contains(&commit)).then(|| same(&format!("{}*", source_pin(&commit)))));
-    }
-    if pins.is_empty() { Ok(()) } else { repo.fetch(remote, &pins) }
+    let is_whole = repo.fetch(remote, &refspecs)?;
+    let source_of = |name: &&str| match find_publication(repo, name) {
+        Some(publication) => Some(Set::at(repo, &publication.commit).ok()?.manifest().ok()?.source.commit),
+        None => Some(Run::load(repo, name).ok()?.method.source.commit),
+    };
+    let missing = names.iter().filter_map(source_of).filter(|commit| !repo.contains(commit));
+    // A pattern is a refspec that may match nothing.
+    let pins = Vec::from_iter(missing.map(|commit| same(&format!("{}*", source_pin(&commit)))));
+    Ok((pins.is_empty() || repo.fetch(remote, &pins)?) && is_whole)
 }

@@ -62,6 +62,7 @@ fn two_clones_that_both_went_on_are_refused_and_either_can_be_kept() {
     stage.repo = stage.path("repo");
     stage.correx(&["push"]).exits(1).says("another clone has got there first");
     stage.correx(&["fetch"]).exits(1).says("have each gone on without the other");
+    stage.correx(&["status"]).exits(0).says("cannot be merged");
     stage.correx(&["resume"]).exits(2).says("git branch correx/r-ours correx/r");
     stage.git(&["branch", "correx/r-ours", "correx/r"]);
     stage.correx(&["rm", "--force", "r"]).exits(0);
@@ -69,6 +70,55 @@ fn two_clones_that_both_went_on_are_refused_and_either_can_be_kept() {
         stage.correx(&["resume", run]).exits(0);
     }
     contains(&stage.show("correx/r:.correx/verdicts/verify.md"), "Theirs");
+}
+
+#[test]
+fn namesakes_from_two_repositories_are_never_confused() {
+    let (ours, mut theirs) = (Stage::new(), Stage::new());
+    write(theirs.repo.join("secret.txt"), "Theirs.\n");
+    theirs.commit("Add a secret");
+    for stage in [&ours, &theirs] {
+        stage.run(&stage.small_workflow(), &[]).exits(0);
+        stage.publish();
+    }
+    let [our_place, their_place] = [&ours, &theirs].map(|it| it.repo.display().to_string());
+    ours.correx(&["push", &their_place, "r/v1"]).exits(1).says("another --name");
+    ours.correx(&["fetch", &their_place, "r/v1"]).exits(1).says("another --name");
+
+    move_to_empty_clone(&mut theirs);
+    theirs.correx(&["fetch", &our_place, "r"]).exits(0);
+    theirs.correx(&["fetch", &their_place, "r/v1"]).exits(0);
+    theirs.correx(&["status", "r"]).exits(0).says("correx/r/v1 is another run's set");
+    let refs = theirs.git(&["for-each-ref"]);
+    theirs.correx(&["push", "--dry-run", "r"]).exits(0).says("nothing was pushed to origin");
+    assert_eq!(theirs.git(&["for-each-ref"]), refs);
+    theirs.git(&["init", "--quiet", "--bare", "../hub"]);
+    theirs.correx(&["push", "--with-source", "r"]).exits(0);
+    let sent = theirs.git(&["-C", "../hub", "rev-list", "--glob=refs/correx-sources"]);
+    assert_eq!(sent, ours.git(&["rev-parse", "HEAD"]));
+    theirs.correx(&["fetch", &their_place, "r"]).exits(1).says("git branch -dr fetched-");
+    theirs.git(&["tag", "correx/other/v1", "correx/r/v1"]);
+    theirs.correx(&["check", "other/v1"]).exits(0).says("was published as `r`");
+}
+
+#[test]
+fn an_inconsistent_run_fails_check_and_hides_no_other() {
+    let mut stage = begun();
+    stage.correx(&["check", "correx/r"]).exits(0).says("no accepted set yet");
+    stage.correx(&["resume", "--worker", WORKER]).exits(0);
+    stage.correx(&["check", "correx/r"]).exits(0).says("1 of 1 quotation verified");
+    stage.correx(&["push"]).exits(0);
+    stage.commit_by_hand(
+        ".correx/event.json",
+        &stage.show("correx/r~2:.correx/event.json").replace("\"sequence\": 1", "\"sequence\": 4"),
+    );
+    stage.git(&["push", "--quiet", "origin", "correx/r:refs/heads/correx/forged"]);
+
+    move_to_empty_clone(&mut stage);
+    stage.correx(&["fetch"]).exits(0);
+    stage.correx(&["check", "correx/forged"]).exits(1).says("contradicts-history");
+    assert_eq!(stage.correx(&["stats", "--json"]).exits(0).says("warning").json()["runs"][0]["run"], "r");
+    stage.correx(&["rm", "--force", "forged"]).exits(2).says("git branch -dr origin/correx/forged");
 }
 
 #[test]
@@ -90,4 +140,7 @@ fn a_publication_is_signed_when_git_is_told_to_sign() {
         assert!(!stage.git(&["cat-file", kind, "correx/plain/v1"]).contains("PGP"));
     }
     stage.correx(&["check", "correx/signed/v1"]).exits(0);
+    for _ in 0..2 {
+        assert_eq!(stage.correx(&["publish", "r", "--name", "plain"]).exits(0).stdout, "correx/plain/v2\n");
+    }
 }
