@@ -18,6 +18,7 @@ fn a_finished_run_of_each_workflow_opens_whole() {
     for workflow in WORKFLOWS {
         let (run, tag) = (format!("{workflow}-finished"), format!("correx/{workflow}-finished/v1"));
         assert_eq!(stage.correx(&["check", &tag, "--json"]).exits(0).findings(), [""; 0]);
+        stage.correx(&["check", &format!("correx/{run}")]).exits(0).says("passes");
         stage.correx(&["status", &run]).exits(0).says(&format!("is published as {tag}"));
         for command in ["log", "diff", "stats", "html"] {
             assert_ne!(stage.correx(&[command, &tag]).exits(0).stdout, "", "{command} {tag}");
