@@ -67,6 +67,11 @@ pub fn duration(text: &str) -> anyhow::Result<Duration> {
     Ok(parsed)
 }
 
+/// Compiles one of our own patterns.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("the pattern is a constant")
+}
+
 /// The last component of a path as git spells it.
 pub fn name_of(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)

@@ -1,6 +1,6 @@
 //! A run by rounds, and the life of each of its blockers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -187,8 +187,8 @@ impl Lives {
         } else if run.is_verdict(event) && matches!(event, Event::JobAccepted { .. }) {
             let again: HashMap<_, _> =
                 event.blockers().iter().map(|it| (it.repeats.as_ref(), &it.id)).collect();
-            let waiting: HashMap<_, _> = standing().map(|raised| (&raised.blocker.id, ())).collect();
-            for (id, at) in self.open.extract_if(|id, _| !waiting.contains_key(id)) {
+            let waiting: HashSet<_> = standing().map(|raised| &raised.blocker.id).collect();
+            for (id, at) in self.open.extract_if(|id, _| !waiting.contains(id)) {
                 // A verifier may name the first of a chain of repeats instead of the last.
                 let first = self.all[at].blocker.repeats.as_ref().and_then(|first| again.get(&Some(first)));
                 self.all[at].fate = match again.get(&Some(&id)).or(first) {

@@ -19,14 +19,15 @@ impl Args {
             choose(&repo, self.run.as_deref(), |run| run.manual_jobs().is_ok_and(|jobs| !jobs.is_empty()))?;
         let (workspace, waiting) = (Workspace::new(&run), run.manual_jobs()?);
         let mut jobs = Vec::new();
-        for id in &waiting {
-            let (source, job) =
-                (run.source(Settings::load(&repo, &run.id)?.source.as_deref())?, Assignment::new(&run, id)?);
-            workspace
-                .supply(&job, &source, true)?
-                .iter()
-                .for_each(|name| Watcher::default().show(Progress::Saved { name }));
-            jobs.push((id.to_string(), workspace.manual_folder(&job)?.to_string_lossy().into_owned()));
+        if !waiting.is_empty() {
+            let source = run.source(Settings::load(&repo, &run.id)?.source.as_deref())?;
+            for id in &waiting {
+                let job = Assignment::new(&run, id)?;
+                if let Some(name) = workspace.supply(&job, &source, true)? {
+                    Watcher::default().show(Progress::Saved { name: &name });
+                }
+                jobs.push((id.to_string(), workspace.manual_folder(&job)?.to_string_lossy().into_owned()));
+            }
         }
         let status = run.status(run.is_live())?;
         if as_json {

@@ -20,6 +20,7 @@ use crate::report::{Finding, MAX_BYTES, SourceFiles};
 use crate::span::section::{Said, Task};
 use crate::text::{bullet, clean};
 use crate::worker::{Exchange, REPLY};
+use crate::workflow::FILES;
 
 const REPLY_PATH: &str = ".correx/reply.json";
 
@@ -234,7 +235,7 @@ impl Writer<'_> {
             .change
             .iter()
             .flatten()
-            .filter_map(|it| Some((format!("files/{}", it.path), it.new.clone()?.blob)));
+            .filter_map(|it| Some((format!("{FILES}{}", it.path), it.new.clone()?.blob)));
         let changes = vec![self.folder(&refused_folder(&turn.job), texts.chain(files))?];
         Ok((Event::CandidateRefused { turn, refusal }, changes))
     }

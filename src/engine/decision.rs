@@ -122,12 +122,17 @@ impl Run<'_> {
         Self::behind(self.repo, &publication).ok()?
     }
 
+    /// The tag and the commit that it was last published as, even if it has gone on since.
+    pub fn last_publication(&self) -> Option<(&str, &Id)> {
+        self.entries.iter().rev().find_map(|entry| match &entry.event {
+            Event::Published { tag, commit } => Some((tag.as_str(), commit)),
+            _ => None,
+        })
+    }
+
     /// The name that its set is published under, unless the user gives another.
     pub fn set_name(&self) -> &str {
-        let published = self.entries.iter().rev().find_map(|entry| match &entry.event {
-            Event::Published { tag, .. } => tag.split('/').nth(1),
-            _ => None,
-        });
+        let published = self.last_publication().and_then(|(tag, _)| tag.split('/').nth(1));
         published.or(self.method.name.as_deref()).unwrap_or(&self.id)
     }
 }

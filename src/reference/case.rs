@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::scan::Reference;
-use crate::report::markdown::{Line, pattern};
+use crate::report::markdown::Line;
+use crate::text::pattern;
 
 /// A reference in its document.
 pub struct Case<'c> {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::report::markdown::pattern;
+use crate::text::pattern;
 
 /// Whether a document records a moment, or is a fixture or someone else's, so that its references are right as they stand.
 pub fn is_dated_record(path: &str) -> bool {

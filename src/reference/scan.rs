@@ -7,8 +7,9 @@ use std::sync::LazyLock;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 use regex::Regex;
 
-use crate::report::markdown::{Document, pattern};
+use crate::report::markdown::Document;
 use crate::report::quotation;
+use crate::text::pattern;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Form {

@@ -6,8 +6,8 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Finding;
-use super::markdown::{Document, Entry, entries, numbered, pattern};
-use crate::text::{commas, count};
+use super::markdown::{Document, Entry, entries, numbered};
+use crate::text::{commas, count, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -10,6 +10,7 @@ use regex::Regex;
 
 use super::Finding;
 use crate::text;
+use crate::text::pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Block {
@@ -68,11 +69,6 @@ fn after_marker(line: &str) -> Option<&str> {
 
 fn content(line: &str) -> &str {
     after_marker(line).unwrap_or(line).trim_start()
-}
-
-/// Compiles one of our own patterns.
-pub fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is a constant")
 }
 
 /// The run of backticks or tildes with which a line opens a fence.

@@ -8,9 +8,9 @@ use memchr::memmem::Finder;
 use regex::Regex;
 
 use super::Finding;
-use super::markdown::{Block, Document, Line, closes_fence, fence_opener, pattern};
+use super::markdown::{Block, Document, Line, closes_fence, fence_opener};
 use super::nearest::{departure, nearest};
-use crate::text::{commas, fold, shorten};
+use crate::text::{commas, fold, pattern, shorten};
 
 /// Searching for a near match reads the whole file, so only the first few failures get one.
 const EXPLAINED: usize = 10;

@@ -6,8 +6,9 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::Finding;
-use super::markdown::{Block, Document, labelled, pattern, unadorned};
+use super::markdown::{Block, Document, labelled, unadorned};
 use super::record::{Register, prefix_of};
+use crate::text::pattern;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Supersession {

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Finding;
-use super::markdown::{Document, Entry, Line, entries, labelled, numbered, pattern, unadorned};
-use crate::text::commas;
+use super::markdown::{Document, Entry, Line, entries, labelled, numbered, unadorned};
+use crate::text::{commas, pattern};
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Verdict {

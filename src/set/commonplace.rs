@@ -14,9 +14,8 @@ use crate::cache::sha256;
 use crate::engine::Pin;
 use crate::id::Id;
 use crate::report::Finding;
-use crate::report::markdown::pattern;
 use crate::report::record::Register;
-use crate::text::clean;
+use crate::text::{clean, pattern};
 
 pub const ARTIFACT: &str = "ARTIFACT.yaml";
 /// Its three analysts, and the rows of its source register.

@@ -27,12 +27,8 @@ pub fn find_publication(repo: &Repo, name: &str) -> Option<Publication> {
 
 /// Whether a tag that still exists holds the run's current set.
 pub fn is_published(run: &Run<'_>) -> bool {
-    let last = run.entries.iter().rev().find_map(|entry| match &entry.event {
-        Event::Published { tag, commit } => Some((tag, commit)),
-        _ => None,
-    });
     run.state.published.is_some()
-        && last.is_some_and(|(tag, commit)| {
+        && run.last_publication().is_some_and(|(tag, commit)| {
             find_publication(run.repo, tag).is_some_and(|it| it.commit == *commit)
         })
 }

@@ -10,7 +10,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_yaml::Value;
 
-use crate::text::{clean, fold};
+use crate::text::{clean, fold, pattern};
 
 /// One identity. Its name and each alias are right as they stand.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -138,8 +138,7 @@ impl Glossary {
 
     /// Reads YAML with `terms:`, or one name a line.
     pub fn parse(text: &str) -> Result<Self> {
-        static MARKS: LazyLock<Regex> =
-            LazyLock::new(|| super::pattern(r"^(?:[*+•]|[0-9]+[.)])\s+|\s+#\s.*$"));
+        static MARKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[*+•]|[0-9]+[.)])\s+|\s+#\s.*$"));
         // To YAML a pasted no-break space is a letter, and `name: A` with one is a name.
         let text = String::from_iter(
             clean(text)

@@ -15,7 +15,3 @@ pub mod validation;
 
 /// The largest transcript that is read.
 pub const MAX_BYTES: u64 = 64 << 20;
-
-fn pattern(source: &str) -> regex::Regex {
-    regex::Regex::new(source).expect("the pattern is a constant")
-}

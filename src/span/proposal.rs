@@ -143,7 +143,7 @@ pub fn read_verdicts(reply: &str, numbers: &[usize]) -> Result<Vec<Option<String
 
 /// An object as every provider's strict mode wants it: all properties required, and no others.
 fn object(properties: &[(&str, Value)]) -> Value {
-    let (names, _): (Vec<_>, Vec<_>) = properties.iter().cloned().unzip();
+    let names = Vec::from_iter(properties.iter().map(|(name, _)| name));
     let properties =
         serde_json::Map::from_iter(properties.iter().map(|(name, it)| (name.to_string(), it.clone())));
     json!({ "type": "object", "properties": properties, "required": names, "additionalProperties": false })

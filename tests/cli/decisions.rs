@@ -69,16 +69,7 @@ fn reopening_redoes_what_rested_on_the_finding_and_keeps_the_publication() {
     stage.corrects("runtime-1", RUNTIME);
     stage.correx(&["reopen", "correx/toy/v1", "-m", "Runtime: RT-OBJ-store drops a condition"]).exits(0);
 
-    let redone = [
-        "runtime",
-        "reconciliation",
-        "verify",
-        "memory-profile",
-        "verify-profile",
-        "synthesis",
-        "verify-synthesis",
-    ];
-    assert_eq!(stage.launches()[launched..], redone.map(|role| format!("{role}-1")));
+    assert_eq!(stage.launches()[launched..], RESTING_ON_RUNTIME.map(|role| format!("{role}-1")));
     assert_eq!(stage.publish(), "correx/toy/v2");
     assert_eq!(stage.git(&["rev-parse", "correx/toy/v1"]), first);
     stage.correx(&["check", "correx/toy/v1"]).exits(0);

@@ -140,16 +140,7 @@ fn an_edit_by_hand_is_imported_inspected_and_verified_and_what_rested_on_it_is_r
 
     contains(&stage.seen("runtime-1.1/prompt.md"), "does not occur in `agent/store.py`");
     contains(&stage.seen("verify-1.1/prompt.md"), "Up to 1 verification may follow");
-    let redone = [
-        "runtime",
-        "reconciliation",
-        "verify",
-        "memory-profile",
-        "verify-profile",
-        "synthesis",
-        "verify-synthesis",
-    ];
-    assert_eq!(stage.launches()[before..], redone.map(|role| format!("{role}-1")));
+    assert_eq!(stage.launches()[before..], RESTING_ON_RUNTIME.map(|role| format!("{role}-1")));
     assert_eq!(stage.show(&format!("{}:runtime.md", stage.publish())), corrected(RUNTIME));
 }
 

@@ -57,28 +57,21 @@ impl Intake {
             attempt().with_context(|| format!("cannot read the glossary {}", path.display()))
         };
         let glossary = glossary.map_or_else(|| Glossary::new(Vec::new()), read_glossary)?;
-        let (mut warnings, mut originals, mut transcripts, mut sections) = Default::default();
+        let (mut warnings, mut transcripts, mut sections) = (Vec::new(), Vec::new(), Vec::new());
+        let mut originals = BTreeMap::new();
         let paths = names(given)?;
         for (index, (name, path)) in paths.iter().enumerate() {
             let parse = |bytes: Vec<u8>| Ok((Transcript::parse(name, &bytes, encoding)?, bytes));
             let (transcript, bytes) =
                 read(path).and_then(parse).with_context(|| format!("cannot read {name}"))?;
             let stale = transcript.stale_copies.iter();
-            Vec::extend(
-                &mut warnings,
-                stale.map(|field| {
-                    format!(
-                        "in {name}, `{field}` differs from the segments' text, and is not corrected there"
-                    )
-                }),
-            );
+            warnings.extend(stale.map(|field| {
+                format!("in {name}, `{field}` differs from the segments' text, and is not corrected there")
+            }));
             let divided = section::divide(&transcript.segments).into_iter();
-            Vec::extend(&mut sections, divided.map(|segments| Section { transcript: index, segments }));
-            Vec::push(
-                &mut transcripts,
-                Given { name: name.clone(), encoding: transcript.encoding().name().to_owned() },
-            );
-            BTreeMap::insert(&mut originals, name.clone(), bytes);
+            sections.extend(divided.map(|segments| Section { transcript: index, segments }));
+            transcripts.push(Given { name: name.clone(), encoding: transcript.encoding().name().to_owned() });
+            originals.insert(name.clone(), bytes);
         }
         Ok(Self { paths, warnings, glossary, originals, transcripts, sections })
     }

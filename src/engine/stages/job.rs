@@ -70,7 +70,7 @@ impl SpanJob {
         let has_no_judge =
             *Settings::load(run.repo, &run.id)?.worker_of(&run.workflow, &judge) == Spec::Builtin;
         let refused = attempts.map(|it| {
-            Ok((it.last.report.as_ref().map_or(Ok(String::new()), text)?, it.last.defects.clone()))
+            anyhow::Ok((it.last.report.as_ref().map_or(Ok(String::new()), text)?, it.last.defects.clone()))
         });
         Ok(Self {
             id: id.clone(),
@@ -85,7 +85,7 @@ impl SpanJob {
             unjudged: has_no_judge || run.workflow.meaning.is_none(),
             subjects,
             turns,
-            refused: refused.transpose().map_err(|error: anyhow::Error| error)?,
+            refused: refused.transpose()?,
         })
     }
 

@@ -10,7 +10,7 @@ use super::Place;
 use super::builder::Builder;
 use super::glyph::{Escape, line_break};
 use super::label;
-use crate::span::pattern;
+use crate::text::pattern;
 
 static TIMING: LazyLock<Regex> = LazyLock::new(|| {
     let time = r"[0-9]+:[0-9]{1,2}(?::[0-9]{1,2})?(?:[.,:][0-9]+)?";

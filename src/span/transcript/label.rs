@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::span::pattern;
+use crate::text::pattern;
 
 const LEAD: &str = r"^\s*(?:[\[(]?[0-9]+:[0-9]{2}[0-9:.,]*(?:\s*-->\s*[0-9:.,]+)?[\])]\s*|[0-9]+:[0-9]{2}:[0-9.,]+\s+)?(?P<dash>(?:-|>>|&gt;&gt;)\s+)?";
 

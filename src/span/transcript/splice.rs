@@ -52,9 +52,9 @@ fn edited(cells: Vec<Cell>, edits: &[Edit], splices: &mut Vec<Edit>) -> Vec<Cell
     for Edit { span, text } in edits {
         let mut gone = Vec::new();
         while let Some(cell) = rest.next_if(|_| at < span.end) {
-            if at < span.start { &mut kept } else { &mut gone }
-                .push(Cell { bytes: cell.bytes.clone(), ..cell });
+            let side = if at < span.start { &mut kept } else { &mut gone };
             at += cell.c.len_utf8();
+            side.push(cell);
         }
         // New text joins the word that it replaces, else the word that it touches.
         let replaced = gone.iter().find(|cell| !cell.c.is_whitespace()).or(gone.first());

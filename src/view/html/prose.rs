@@ -10,10 +10,11 @@ use regex::Regex;
 
 use super::escape;
 use crate::audit::Dossier;
-use crate::report::markdown::{Document, pattern};
+use crate::report::markdown::Document;
 use crate::report::quotation::{self, Quotation};
 use crate::report::record::{Register, declarations};
 use crate::report::{SourceFile, SourceFiles};
+use crate::text::pattern;
 
 /// How many lines are shown on each side of a quotation.
 const CONTEXT: usize = 2;

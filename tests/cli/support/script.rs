@@ -43,6 +43,17 @@ Nothing always checks a note.
 ";
 
 pub const PASS: &str = "## Blockers\n\nnone\n";
+/// The roles of an analysis that work again when its `runtime` report is corrected.
+pub const RESTING_ON_RUNTIME: [&str; 7] = [
+    "runtime",
+    "reconciliation",
+    "verify",
+    "memory-profile",
+    "verify-profile",
+    "synthesis",
+    "verify-synthesis",
+];
+
 pub const WORKER: &str = "command:sh \"$STAGE/worker.sh\"";
 
 /// Each of the three reports above says "always" once.
