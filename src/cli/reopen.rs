@@ -9,7 +9,7 @@ use crate::engine::{Crew, Run, Settings, Writer, choose};
 use crate::error::advise;
 use crate::git::Repo;
 use crate::report::markdown::{Document, entries};
-use crate::set::{Publication, find_publication};
+use crate::set::{Publication, find_publication, is_published};
 use crate::text::clean;
 use crate::view;
 
@@ -80,7 +80,7 @@ impl Args {
 /// The run that still stands at a publication; or else its history, and the publication to revive it from.
 fn run_of(repo: &Repo, publication: Publication) -> Result<(Run<'_>, Option<Publication>)> {
     let Publication { tag, commit } = &publication;
-    let is_at_it = |run: &Run<'_>| run.state.published.as_ref() == Some(tag);
+    let is_at_it = |run: &Run<'_>| run.state.published.as_ref() == Some(tag) && is_published(run);
     if let Some(run) = choose(repo, None, is_at_it).ok().filter(is_at_it) {
         return Ok((run, None));
     }

@@ -89,6 +89,7 @@ fn namesakes_from_two_repositories_are_never_confused() {
     theirs.correx(&["fetch", &our_place, "r"]).exits(0);
     theirs.correx(&["fetch", &their_place, "r/v1"]).exits(0);
     theirs.correx(&["status", "r"]).exits(0).says("correx/r/v1 is another run's set");
+    theirs.correx(&["reopen", "r/v1", "-m", "runtime: wrong"]).exits(3).says("reopened the run r-2");
     let refs = theirs.git(&["for-each-ref"]);
     theirs.correx(&["push", "--dry-run", "r"]).exits(0).says("nothing was pushed to origin");
     assert_eq!(theirs.git(&["for-each-ref"]), refs);
