@@ -2,5 +2,5 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=instructions");
-    println!("cargo::rerun-if-changed=src/demo");
+    println!("cargo::rerun-if-changed=src/cli/demo");
 }

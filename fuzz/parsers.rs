@@ -34,7 +34,7 @@ impl SourceFiles for OneFile {
     }
 
     fn file(&self, _: &str) -> SourceFile {
-        SourceFile::Text(include_str!("../src/demo/sample/agent/store.py").to_owned())
+        SourceFile::Text(include_str!("../src/cli/demo/sample/agent/store.py").to_owned())
     }
 }
 
@@ -85,7 +85,7 @@ fn verdicts(text: &str) {
 
 /// The input is both the texts that are cut into passages, and the evidence that accounts for them.
 fn evidence(text: &str) {
-    let report = include_str!("../src/demo/recording/runtime-0.1/report.md");
+    let report = include_str!("../src/cli/demo/recording/runtime-0.1/report.md");
     let texts = [("docs/a.md", text), ("memory", text), ("runtime", report)];
     let texts = BTreeMap::from(texts.map(|(id, text)| (id.to_owned().into(), text.to_owned())));
     let accounted = Evidence::default().account_for(&texts);

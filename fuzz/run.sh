@@ -14,12 +14,12 @@ RUSTC_WORKSPACE_WRAPPER=$PWD/fuzz/instrument.sh cargo build --profile "$profile"
 out=target/fuzz
 mkdir -p "$out"/{reports,verdicts,evidence,references,subtitles,events,output}
 cp "target/${profile/#dev/debug}/examples/parsers" "$out/parsers.new" && mv "$out/parsers.new" "$out/parsers"
-for attempt in src/demo/recording/*; do
+for attempt in src/cli/demo/recording/*; do
   cat "$attempt"/* | tee "$out"/{verdicts,evidence}/"${attempt##*/}" >"$out/reports/${attempt##*/}"
 done
-cp docs/*.md src/demo/tour.md "$out/references"
+cp docs/*.md src/cli/demo/tour.md "$out/references"
 echo "https://example.com/a/b/blob/main/a%20b.rs#L1-L2" >"$out/references/url"
-cp fuzz/seeds/* src/demo/{call.srt,names.yaml} "$out/subtitles"
+cp fuzz/seeds/* src/cli/demo/{call.srt,names.yaml} "$out/subtitles"
 rm -rf "$out/runs.git"
 git clone --quiet --mirror tests/fixtures/format-1.bundle "$out/runs.git"
 for run in $(git -C "$out/runs.git" for-each-ref --format='%(refname)' refs/heads/correx); do

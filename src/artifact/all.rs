@@ -15,9 +15,9 @@ use super::transcript::TranscriptArtifact;
 use super::verifier::{VerifierBrief, VerifierJob};
 use super::writing::TextContext;
 use crate::format::{JobId, Manifest, RoleName, TextKind};
-use crate::store::{NewEntry, Run, Settings, note_applied};
+use crate::run::store::{NewEntry, Run, Settings, note_applied};
+use crate::run::workflow::{ArtifactKind, Role, Workflow};
 use crate::worker::EvidenceRule;
-use crate::workflow::{ArtifactKind, Role, Workflow};
 
 /// An artifact may keep what it has computed for a run, so one value of this must serve one run only.
 #[derive(Default)]

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::error::advise;
 use crate::format::RunId;
-use crate::id::Id;
-use crate::store::{Run, obtain_source};
-use crate::tree::FileChange;
+use crate::run::store::{Run, obtain_source};
+use crate::util::error::advise;
+use crate::util::id::Id;
+use crate::util::tree::FileChange;
 
 #[derive(Default)]
 pub struct ApplyOptions {

@@ -5,8 +5,8 @@ use anyhow::{Context, Result};
 use super::writing::SOURCE_CHANGES_FOLDER;
 use crate::format::{Limit, LimitId};
 use crate::git::{Checkout, Repo};
-use crate::interrupt::{block_on, unless_interrupted};
-use crate::store::NewRun;
+use crate::run::store::NewRun;
+use crate::util::interrupt::{block_on, unless_interrupted};
 use crate::worker::Shell;
 
 /// Gives the run the test's output, and a limit if it failed. Returns whether it passed, or `None`

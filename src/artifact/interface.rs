@@ -15,8 +15,8 @@ use super::proof::{Proof, SetUnderProof};
 use super::verifier::VerifierBrief;
 use crate::format::{JobId, TextId};
 use crate::git::Source;
-use crate::store::{NewEntry, Run, Settings};
-use crate::workflow::{Role, Workflow};
+use crate::run::store::{NewEntry, Run, Settings};
+use crate::run::workflow::{Role, Workflow};
 
 pub trait Artifact {
     fn capabilities(&self) -> Capabilities;

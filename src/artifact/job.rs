@@ -5,14 +5,14 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::packet::Packet;
-use crate::finding::Finding;
+use crate::artifact::writing::acceptance::{ANSWERS, Candidate, EVIDENCE};
 use crate::format::{Event, FILES, JobId, LaunchRecord, Refusal, TextId};
 use crate::git::{Repo, Source, TreeEdit};
-use crate::id::Id;
-use crate::report::acceptance::{ANSWERS, Candidate, EVIDENCE};
-use crate::store::{NewEntry, Run, Writer};
-use crate::text::bullet;
-use crate::tree::FileChange;
+use crate::page::finding::Finding;
+use crate::run::store::{NewEntry, Run, Writer};
+use crate::util::id::Id;
+use crate::util::text::bullet;
+use crate::util::tree::FileChange;
 use crate::worker::Exchange;
 
 /// One attempt at a job. It holds copies of all that it reads, so it stays valid while other jobs finish.

@@ -17,9 +17,9 @@ mod packet;
 mod proof;
 mod report;
 mod source;
-mod transcript;
+pub mod transcript;
 mod verifier;
-mod writing;
+pub mod writing;
 
 pub use all::Artifacts;
 pub use applying::{Applied, ApplyOptions};

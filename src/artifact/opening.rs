@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::error::advise;
-use crate::files::expand_home;
-use crate::format::{FiledAccount, MANIFEST, Manifest};
+use crate::artifact::transcript::rules::file::Encoding;
+use crate::format::{FiledResult, MANIFEST, Manifest};
 use crate::git::{Repo, Source};
-use crate::id::Id;
-use crate::store::{EVIDENCE_FOLDER, NewRun, Set, Settings, find_publication};
-use crate::text::{commas, shorten};
-use crate::transcript::file::Encoding;
-use crate::workflow::{SKILL_FILE, Workflow};
+use crate::run::store::{EVIDENCE_FOLDER, NewRun, Set, Settings, find_publication};
+use crate::run::workflow::{SKILL_FILE, Workflow};
+use crate::util::error::advise;
+use crate::util::files::expand_home;
+use crate::util::id::Id;
+use crate::util::text::{commas, shorten};
 
 /// What the user asked for.
 #[derive(Default)]
@@ -99,7 +99,7 @@ pub struct Predecessor {
     pub texts: BTreeMap<String, String>,
     /// A bare folder of reports has none.
     pub manifest: Option<Manifest>,
-    pub accounts: Vec<FiledAccount>,
+    pub accounts: Vec<FiledResult>,
     /// The commit of its tag, if it was named by one.
     pub publication: Option<Id>,
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use crate::text::{fenced, shorten};
+use crate::util::text::{fenced, shorten};
 
 const MAX_PROMPT_BYTES: usize = 24 << 10;
 /// How much of a section stays in the prompt when the whole moves to `in/`.

@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use crate::code::citations::CitationChecker;
+use crate::code::quotation::is_inexact;
+use crate::code::source_files::SourceFiles;
 use crate::evidence::Verification;
-use crate::finding::Finding;
 use crate::format::{MANIFEST, Manifest, TextKind};
 use crate::git::Source;
-use crate::markdown::Document;
-use crate::report::citation::CitationChecker;
-use crate::report::quotation::is_inexact;
-use crate::report::record::Register;
-use crate::source_files::SourceFiles;
-use crate::store::Set;
+use crate::page::Page;
+use crate::page::finding::Finding;
+use crate::page::record::Register;
+use crate::run::store::Set;
 
 #[derive(Default, Serialize)]
 pub struct Proof {
@@ -96,10 +96,10 @@ impl SetUnderProof<'_> {
 }
 
 /// Parsed texts, by their paths.
-pub type ParsedTexts<'a> = BTreeMap<&'a str, Document<'a>>;
+pub type ParsedTexts<'a> = BTreeMap<&'a str, Page<'a>>;
 
 pub fn parse_all<'a>(texts: &'a [(&'a str, String)]) -> ParsedTexts<'a> {
-    texts.iter().map(|(file, text)| (*file, Document::parse(text))).collect()
+    texts.iter().map(|(file, text)| (*file, Page::parse(text))).collect()
 }
 
 /// Each record must be declared once, and each one that is cited must be declared.

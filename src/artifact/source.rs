@@ -6,16 +6,16 @@ use anyhow::{Context, Result, ensure};
 
 use super::opening::{Opened, Opening, UnseenEdits};
 use super::writing::SOURCE_CHANGES_FOLDER;
-use crate::error::advise;
-use crate::evidence::{Evidence, Inspector, write_lines};
-use crate::files::within_root;
-use crate::format::{FiledAccount, Limit, LimitId, Pin, RunSpec, TextId};
+use crate::evidence::{Inspector, Results, write_lines};
+use crate::format::{FiledResult, Limit, LimitId, Pin, RunSpec, TextId};
 use crate::git::{Origin, Repo, Source};
-use crate::id::Id;
-use crate::report::MAX_BYTES;
-use crate::store::{EVIDENCE_FOLDER, INHERITED_EVIDENCE, NewRun, enclosing_run};
-use crate::text::commas;
-use crate::tree::BlobChange;
+use crate::run::store::{EVIDENCE_FOLDER, INHERITED_EVIDENCE, NewRun, enclosing_run};
+use crate::util::error::advise;
+use crate::util::files::MAX_BYTES;
+use crate::util::files::within_root;
+use crate::util::id::Id;
+use crate::util::text::commas;
+use crate::util::tree::BlobChange;
 
 pub struct PinnedSource {
     pub source: Source,
@@ -119,17 +119,17 @@ impl PinnedSource {
     pub fn inherit<'t>(
         &self,
         run: &mut NewRun,
-        accounts: Vec<FiledAccount>,
+        accounts: Vec<FiledResult>,
         texts: impl Iterator<Item = (&'t TextId, &'t String)>,
     ) -> Result<()> {
         if accounts.is_empty() {
             return Ok(());
         }
-        let (mut evidence, mut inspector) = (Evidence::default(), Inspector::new(&self.source));
+        let (mut evidence, mut inspector) = (Results::default(), Inspector::new(&self.source));
         evidence.extend(accounts);
         let texts = evidence.account_for(texts);
         let carried = texts.iter().flat_map(|text| text.accounts());
-        let carried = carried.map(|FiledAccount { file, account }| FiledAccount {
+        let carried = carried.map(|FiledResult { file, account }| FiledResult {
             account: inspector.carry(account, file.file()),
             file,
         });

@@ -1,46 +1,11 @@
-//! The command line. Each command is one file: arguments in, a call, rendering out.
+//! The command line: the commands, what they print, and the MCP server that offers them to agents.
 
-mod apply;
-mod ask;
-mod check;
-mod command;
+mod audit;
+mod commands;
 mod demo;
-mod diff;
-mod doctor;
-mod driven;
-mod driving;
-mod driving_args;
-mod exit;
-mod export;
-mod fetch;
-mod help;
-mod html;
-mod list;
-mod log;
-mod manuals;
-mod next;
-mod preview;
-mod prompt;
-mod publish;
-mod push;
-mod remote;
-mod reopen;
-mod repository;
-mod request;
-mod resume;
-mod rm;
-mod run;
-mod setup;
-mod show;
-mod source_args;
-mod starting;
-mod stats;
-mod status;
-mod submit;
-mod verify;
-mod waive;
-mod why;
+mod hooks;
+mod inspection;
+mod mcp;
+pub mod output;
 
-pub use command::Cli;
-pub use exit::Exit;
-pub use repository::repository;
+pub use commands::{Cli, Exit};

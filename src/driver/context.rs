@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::workers::Workers;
 use crate::artifact::Artifacts;
-use crate::finding::Finding;
 use crate::format::JobId;
 use crate::git::Source;
-use crate::store::{Run, Settings};
+use crate::page::finding::Finding;
+use crate::run::store::{Run, Settings};
 use crate::worker::Activity;
 
 pub struct DriverContext<'a> {

@@ -2,14 +2,14 @@
 
 use anyhow::{Context, Result, bail};
 
+use crate::artifact::writing::verdict::VerdictContext;
 use crate::artifact::{Artifacts, number_blockers};
-use crate::engine::{ATTEMPTS, Raiser};
-use crate::error::advise;
 use crate::format::{Blocker, BlockerId, Event, Limit, LimitId, Objection, Stop, Versions};
-use crate::report::record::Register;
-use crate::report::verdict::VerdictContext;
-use crate::store::{NewEntry, Run, Writer};
-use crate::text::{collapse_whitespace, commas};
+use crate::page::record::Register;
+use crate::run::engine::{ATTEMPTS, Raiser};
+use crate::run::store::{NewEntry, Run, Writer};
+use crate::util::error::advise;
+use crate::util::text::{collapse_whitespace, commas};
 
 /// Turns open blockers into limits, all or none. Returns each with its limit's number.
 pub fn waive(writer: &mut Writer<'_>, ids: &[BlockerId], reason: &str) -> Result<Vec<(BlockerId, LimitId)>> {

@@ -7,8 +7,9 @@ use anyhow::{Context, Result};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::git::{Repo, hash_blob};
+use crate::util::files;
+use crate::util::home;
 use crate::worker::without_keys;
-use crate::{cache, files};
 
 const SEAL: &str = ".seal";
 
@@ -22,7 +23,7 @@ pub fn fingerprint(folder: &Path) -> String {
         let metadata = entry.metadata().ok()?;
         Some(format!("{:?} {} {:?}", entry.path().strip_prefix(folder), metadata.len(), metadata.modified()))
     };
-    cache::sha256(files_under(folder).filter_map(describe).collect::<String>().as_bytes())
+    home::sha256(files_under(folder).filter_map(describe).collect::<String>().as_bytes())
 }
 
 /// Notes that a job's `out/` holds nothing that could be lost.

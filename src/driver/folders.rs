@@ -8,14 +8,14 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::drafts::{self, fingerprint};
+use crate::artifact::writing::acceptance::{ANSWERS, EVIDENCE};
 use crate::artifact::{Job, JobSource, Packet, Submission};
-use crate::files;
-use crate::finding::Finding;
 use crate::format::{JobId, RunId};
 use crate::git::{Repo, Source};
-use crate::report::MAX_BYTES;
-use crate::report::acceptance::{ANSWERS, EVIDENCE};
-use crate::store::{Run, save_files};
+use crate::page::finding::Finding;
+use crate::run::store::{Run, save_files};
+use crate::util::files;
+use crate::util::files::MAX_BYTES;
 
 const TICKET: &str = "job.json";
 const BEGUN: &str = "An earlier launch of this job was cut short. `out/` holds what it had written: check that, and go on from it.\n";

@@ -5,6 +5,7 @@ mod decision;
 mod drafts;
 mod folders;
 mod opening;
+pub mod publication;
 mod recording;
 mod removal;
 mod running_job;

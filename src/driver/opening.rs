@@ -4,11 +4,11 @@ use anyhow::Result;
 
 use super::workers::Workers;
 use crate::artifact::{Artifacts, BuiltinWorker, Flags, Opened, Opening, Request};
-use crate::error::advise;
 use crate::git::{Repo, Source};
-use crate::store::{Run, Settings, obtain_source};
+use crate::run::store::{Run, Settings, obtain_source};
+use crate::run::workflow::Workflow;
+use crate::util::error::advise;
 use crate::worker::Spec;
-use crate::workflow::Workflow;
 
 /// The settings of a new run. `settle` lays the user's flags and configuration over the defaults.
 pub fn default_settings(
@@ -24,7 +24,7 @@ pub fn default_settings(
     Ok(settings)
 }
 
-/// Checks a request, and gathers what its run starts from. [`crate::store::NewRun::create`] then makes it.
+/// Checks a request, and gathers what its run starts from. [`crate::run::store::NewRun::create`] then makes it.
 pub fn open(
     repo: &Repo,
     (workflow_name, workflow): (&str, &Workflow),

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
+use crate::artifact::writing::acceptance::Candidate;
 use crate::format::Event;
 use crate::git::Repo;
-use crate::id::Id;
-use crate::report::acceptance::Candidate;
-use crate::store::Run;
-use crate::text::bullet;
+use crate::run::store::Run;
+use crate::util::id::Id;
+use crate::util::text::bullet;
 use crate::worker::Recording;
 
 /// Texts are read only when their turn comes, so that a long run is not held in memory.

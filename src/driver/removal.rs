@@ -6,12 +6,12 @@ use anyhow::Result;
 
 use super::folders::JobFolders;
 use crate::artifact::Artifacts;
-use crate::error::advise;
 use crate::format::{Event, RunId};
 use crate::git::Repo;
-use crate::id::Id;
-use crate::store::{Lock, Run, branch, fetched, find_publication, is_applied, remove_run, tip};
-use crate::text::commas;
+use crate::run::store::{Lock, Run, branch, fetched, find_publication, is_applied, remove_run, tip};
+use crate::util::error::advise;
+use crate::util::id::Id;
+use crate::util::text::commas;
 
 pub struct Removed {
     pub tip: Id,

@@ -14,10 +14,10 @@ use super::decision::import_edits;
 use super::folders::JobFolders;
 use super::running_job::RunningJob;
 use crate::artifact::{GateContext, Obstacle};
-use crate::engine::Plan;
 use crate::format::{Event, JobId, Part};
-use crate::interrupt::{self, unless_interrupted};
-use crate::store::{NewEntry, Run, Writer};
+use crate::run::engine::Plan;
+use crate::run::store::{NewEntry, Run, Writer};
+use crate::util::interrupt::{self, unless_interrupted};
 use crate::worker::{Budget, Failure, FailureKind, Meter, Worker};
 
 /// How often one command launches a job that keeps failing.

@@ -9,9 +9,9 @@ use super::recording::recording;
 use crate::artifact::{Artifacts, BuiltinWorker};
 use crate::format::{JobId, RunId};
 use crate::git::Repo;
-use crate::store::{Run, Settings, WorkerChoice};
+use crate::run::store::{Run, Settings, WorkerChoice};
+use crate::run::workflow::Workflow;
 use crate::worker::{Needs, Spec, Worker, create};
-use crate::workflow::Workflow;
 
 /// The workers of one command. `manual` is not among them, since nothing is launched for it.
 pub struct Workers(BTreeMap<Spec, Rc<dyn Worker>>);

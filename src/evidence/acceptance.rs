@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::due::{NumberedPassage, id_ranges};
 use super::inspector::{Inspector, is_our_own};
 use super::reading::{FORMS, Statement, WrittenPiece, looks_like_piece, pieces, statements};
-use crate::finding::Finding;
-use crate::format::{Judgement, Piece, TextId};
-use crate::report::acceptance::EVIDENCE;
-use crate::source_files::SourceFiles;
-use crate::text::collapse_whitespace;
+use crate::artifact::writing::acceptance::EVIDENCE;
+use crate::code::source_files::SourceFiles;
+use crate::format::{Evidence, Judgement, TextId};
+use crate::page::finding::Finding;
+use crate::util::text::collapse_whitespace;
 
 /// A verifier has few attempts, so one refusal names far more defects than that of a report does.
 const MAX_DEFECTS: usize = 500;
@@ -24,21 +24,21 @@ pub struct EvidenceRules<'a> {
     /// Whether a file of the source is itself under verification.
     pub is_under_verification: &'a dyn Fn(&str) -> bool,
     /// The records of earlier steps that the source backs, as pieces, by their IDs.
-    pub earlier_records: &'a HashMap<String, Piece>,
+    pub earlier_records: &'a HashMap<String, Evidence>,
     pub source: &'a dyn SourceFiles,
 }
 
 /// A verifier's word on a passage, with its pieces checked.
 #[derive(Clone)]
-pub struct Said {
+pub struct StatedResult {
     pub result: Judgement,
     pub reason: String,
-    pub evidence: Vec<Piece>,
+    pub evidence: Vec<Evidence>,
 }
 
 impl EvidenceRules<'_> {
     /// What it says of each passage, by the passage's number.
-    pub fn accept(&self, text: &str) -> Result<BTreeMap<usize, Said>, Vec<Finding>> {
+    pub fn accept(&self, text: &str) -> Result<BTreeMap<usize, StatedResult>, Vec<Finding>> {
         let ((statements, mut findings), mut inspector) = (statements(text), Inspector::new(self.source));
         let mut said = BTreeMap::new();
         for statement in &statements {
@@ -100,7 +100,7 @@ impl EvidenceRules<'_> {
         passage: &NumberedPassage,
         inspector: &mut Inspector<'_>,
         faults: &mut Vec<Finding>,
-    ) -> Said {
+    ) -> StatedResult {
         let (result, reason) = (statement.result, collapse_whitespace(&statement.rest));
         let mut malformed =
             |message: String, help| faults.push(Finding::new("malformed-evidence", message).help(help));
@@ -128,7 +128,7 @@ impl EvidenceRules<'_> {
         let evidence = checked
             .filter_map(|piece| piece.map_err(|why| faults.push(Finding::new("false-evidence", why))).ok())
             .collect();
-        Said {
+        StatedResult {
             result,
             reason: if matches!(result, Judgement::False | Judgement::Unknown) {
                 reason
@@ -145,7 +145,7 @@ impl EvidenceRules<'_> {
         written: WrittenPiece,
         document: Option<&str>,
         inspector: &mut Inspector<'_>,
-    ) -> Result<Piece, String> {
+    ) -> Result<Evidence, String> {
         let piece = match written {
             WrittenPiece::Lines { path, lines, quote } => {
                 let cited = match (self.is_under_verification)(&path) || is_our_own(&path) {
@@ -156,7 +156,7 @@ impl EvidenceRules<'_> {
                     false => inspector.cite(&path, lines, &quote),
                 };
                 let range = lines.map(|[first, last]| format!(":{first}-{last}")).unwrap_or_default();
-                Piece::Lines(cited.map_err(|why| format!("{path}{range} `{quote}`: {why}"))?)
+                Evidence::Lines(cited.map_err(|why| format!("{path}{range} `{quote}`: {why}"))?)
             }
             WrittenPiece::Absent { words, .. } if words.is_empty() => {
                 return Err("`absent` needs words to search for".to_owned());
@@ -167,17 +167,17 @@ impl EvidenceRules<'_> {
             WrittenPiece::Absent { words, within } if Some(within.as_str()) == document => {
                 return Err(format!("absent `{words}` in {within}: a text is not evidence for itself"));
             }
-            WrittenPiece::Absent { words, within } => Piece::Absent { absent: words, within },
-            WrittenPiece::Exists(exists) => Piece::Exists { exists },
-            WrittenPiece::Missing(missing) => Piece::Missing { missing },
-            WrittenPiece::Record(record) => Piece::Record { record, passage: Default::default() },
+            WrittenPiece::Absent { words, within } => Evidence::Absent { absent: words, within },
+            WrittenPiece::Exists(exists) => Evidence::Exists { exists },
+            WrittenPiece::Missing(missing) => Evidence::Missing { missing },
+            WrittenPiece::Record(record) => Evidence::Record { record, passage: Default::default() },
         };
         inspector.objection(&piece, document).map_or(Ok(piece.clone()), |why| Err(format!("{piece}: {why}")))
     }
 
     /// Ties each `record` piece to the version of its record. That record must rest on the source
     /// alone, so that no two passages can back each other.
-    fn resolve_records(&self, said: &mut BTreeMap<usize, Said>) -> Vec<Finding> {
+    fn resolve_records(&self, said: &mut BTreeMap<usize, StatedResult>) -> Vec<Finding> {
         let mut backed = self.earlier_records.clone();
         for NumberedPassage { number, passage, account, is_due, .. } in self.passages {
             let standing = account.as_ref().filter(|_| !is_due).map(|it| (it.result, &it.evidence));
@@ -185,14 +185,14 @@ impl EvidenceRules<'_> {
             if let Some((record, (Judgement::Holds, evidence))) = passage.record.clone().zip(now)
                 && rests_on_source(evidence)
             {
-                backed.insert(record.clone(), Piece::Record { record, passage: passage.key.clone() });
+                backed.insert(record.clone(), Evidence::Record { record, passage: passage.key.clone() });
             }
         }
         let mut findings = Vec::new();
         for (number, piece) in
             said.iter_mut().flat_map(|(number, it)| it.evidence.iter_mut().map(move |piece| (number, piece)))
         {
-            let Piece::Record { record, .. } = piece else { continue };
+            let Evidence::Record { record, .. } = piece else { continue };
             match backed.get(record) {
                 Some(resolved) => *piece = resolved.clone(),
                 None => findings.push(
@@ -210,12 +210,12 @@ impl EvidenceRules<'_> {
     }
 }
 
-pub fn rests_on_source(evidence: &[Piece]) -> bool {
-    !evidence.iter().any(|piece| matches!(piece, Piece::Record { .. }))
+pub fn rests_on_source(evidence: &[Evidence]) -> bool {
+    !evidence.iter().any(|piece| matches!(piece, Evidence::Record { .. }))
 }
 
 /// Adds a statement about a passage to an earlier one. A passage that is false in part is false.
-fn add(said: &mut BTreeMap<usize, Said>, number: usize, new: Said) -> Option<Finding> {
+fn add(said: &mut BTreeMap<usize, StatedResult>, number: usize, new: StatedResult) -> Option<Finding> {
     let Some(old) = said.get_mut(&number) else {
         said.insert(number, new);
         return None;

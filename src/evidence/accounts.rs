@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::passage::{Passage, passages};
-use crate::format::{Account, Coverage, FiledAccount, Judgement, PassageKey, Piece, TextId};
-use crate::text::commas;
+use crate::format::{Coverage, Evidence, FiledResult, Judgement, PassageKey, PassageResult, TextId};
+use crate::page::passage::{Passage, passages};
+use crate::util::text::commas;
 
 /// Reads JSON Lines, as an editor or git's conversion of line ends may have left them.
 pub fn read_lines<T: DeserializeOwned>(text: &str) -> Result<Vec<T>> {
@@ -24,19 +24,19 @@ pub fn read_lines<T: DeserializeOwned>(text: &str) -> Result<Vec<T>> {
 
 /// The accounts of an evidence file, or the number of a line that cannot be read. One bad line spoils the
 /// file: between the marks of a conflict, neither side can be trusted.
-pub fn read_evidence_file(document: &TextId, text: &str) -> Result<Vec<FiledAccount>, usize> {
+pub fn read_evidence_file(document: &TextId, text: &str) -> Result<Vec<FiledResult>, usize> {
     let mut accounts = Vec::new();
     for (index, line) in text.lines().enumerate() {
-        accounts.extend(read_lines::<Account>(line).map_err(|_| index + 1)?);
+        accounts.extend(read_lines::<PassageResult>(line).map_err(|_| index + 1)?);
     }
     // No verifier can hand in `holds` with no evidence, and nothing could ever unseat it.
     accounts.retain(|it| it.result != Judgement::Holds || !it.evidence.is_empty());
     // A merge can leave two accounts of a passage, and then an objection must not be lost.
-    let objects = |it: &Account| matches!(it.result, Judgement::False | Judgement::Changed);
+    let objects = |it: &PassageResult| matches!(it.result, Judgement::False | Judgement::Changed);
     let disputed =
         HashSet::<_>::from_iter(accounts.iter().filter(|it| objects(it)).map(|it| it.passage.clone()));
     accounts.retain(|it| objects(it) || !disputed.contains(&it.passage));
-    Ok(accounts.into_iter().map(|account| FiledAccount { file: document.clone(), account }).collect())
+    Ok(accounts.into_iter().map(|account| FiledResult { file: document.clone(), account }).collect())
 }
 
 pub fn write_lines(values: impl IntoIterator<Item = impl Serialize>) -> Result<String> {
@@ -45,14 +45,14 @@ pub fn write_lines(values: impl IntoIterator<Item = impl Serialize>) -> Result<S
 
 /// The newest account of each passage, including passages that have since been edited away.
 #[derive(Clone, Default)]
-pub struct Evidence(BTreeMap<TextId, HashMap<PassageKey, Account>>);
+pub struct Results(BTreeMap<TextId, HashMap<PassageKey, PassageResult>>);
 
-impl Evidence {
+impl Results {
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn get(&self, text: &TextId, passage: &PassageKey) -> Option<&Account> {
+    pub fn get(&self, text: &TextId, passage: &PassageKey) -> Option<&PassageResult> {
         self.0.get(text)?.get(passage)
     }
 
@@ -77,7 +77,7 @@ impl Evidence {
             .filter(|it| it.passage.record.is_some() && it.result() == Judgement::Holds);
         let backed = HashSet::<PassageKey>::from_iter(records.map(|it| it.passage.key.clone()));
         let is_lost =
-            |piece: &Piece| matches!(piece, Piece::Record { passage, .. } if !backed.contains(passage));
+            |piece: &Evidence| matches!(piece, Evidence::Record { passage, .. } if !backed.contains(passage));
         for account in
             texts.iter_mut().flat_map(|text| &mut text.passages).filter_map(|it| it.account.as_mut())
         {
@@ -89,9 +89,9 @@ impl Evidence {
     }
 }
 
-impl Extend<FiledAccount> for Evidence {
-    fn extend<I: IntoIterator<Item = FiledAccount>>(&mut self, accounts: I) {
-        for FiledAccount { file, account } in accounts {
+impl Extend<FiledResult> for Results {
+    fn extend<I: IntoIterator<Item = FiledResult>>(&mut self, accounts: I) {
+        for FiledResult { file, account } in accounts {
             self.0.entry(file).or_default().insert(account.passage.clone(), account);
         }
     }
@@ -104,15 +104,15 @@ pub struct AccountedText {
 
 pub struct AccountedPassage {
     pub passage: Passage,
-    pub account: Option<Account>,
+    pub account: Option<PassageResult>,
 }
 
 impl AccountedText {
     /// Its accounts, in the order of the text.
-    pub fn accounts(&self) -> impl Iterator<Item = FiledAccount> {
+    pub fn accounts(&self) -> impl Iterator<Item = FiledResult> {
         self.passages
             .iter()
-            .filter_map(|it| Some(FiledAccount { file: self.id.clone(), account: it.account.clone()? }))
+            .filter_map(|it| Some(FiledResult { file: self.id.clone(), account: it.account.clone()? }))
     }
 }
 

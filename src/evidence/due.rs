@@ -7,11 +7,11 @@ use regex::regex;
 use serde::Serialize;
 
 use super::accounts::{AccountedPassage, AccountedText};
-use super::passage::{Passage, passages};
-use crate::format::{Account, TextId};
-use crate::report::record::Register;
-use crate::report::wording::RemovedWording;
-use crate::text::commas;
+use crate::evidence::wording::RemovedWording;
+use crate::format::{PassageResult, TextId};
+use crate::page::passage::{Passage, passages};
+use crate::page::record::Register;
+use crate::util::text::commas;
 
 /// A verification with more due passages than this is divided, since a model grows careless over a long list.
 const PART_SIZE: usize = 300;
@@ -23,7 +23,7 @@ pub struct NumberedPassage {
     pub number: usize,
     pub text: TextId,
     pub passage: Passage,
-    pub account: Option<Account>,
+    pub account: Option<PassageResult>,
     pub is_due: bool,
 }
 

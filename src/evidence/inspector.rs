@@ -5,11 +5,11 @@ use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 
-use crate::cache::sha256;
-use crate::flat_file::FlatFile;
-use crate::format::{Account, CitedLines, Judgement, Piece};
-use crate::source_files::{SourceFile, SourceFiles};
-use crate::text::{commas, is_indentation_syntax, name_of, nesting};
+use crate::code::flat_file::FlatFile;
+use crate::code::source_files::{SourceFile, SourceFiles};
+use crate::format::{CitedLines, Evidence, Judgement, PassageResult};
+use crate::util::home::sha256;
+use crate::util::text::{commas, is_indentation_syntax, name_of, nesting};
 
 /// A longer range would be due again after nearly every change to its file.
 const MAX_LINES: usize = 200;
@@ -19,9 +19,9 @@ const SAMPLE_DIGITS: usize = 5;
 
 /// What has become of a piece since it was recorded.
 #[derive(Debug, PartialEq)]
-pub enum PieceState {
+pub enum EvidenceState {
     /// With its present path and lines.
-    Good(Piece),
+    Good(Evidence),
     /// Its quote is still at these lines, and something else in its range has changed.
     Changed { path: String, lines: [usize; 2] },
     /// Says what is no longer so.
@@ -117,26 +117,26 @@ impl<'s> Inspector<'s> {
 
     /// What is untrue of a piece that is about paths or a search. `document` is the path of the text
     /// that the piece backs, which is not searched, since it may well name what is absent.
-    pub(super) fn objection(&mut self, piece: &Piece, document: Option<&str>) -> Option<String> {
+    pub(super) fn objection(&mut self, piece: &Evidence, document: Option<&str>) -> Option<String> {
         let nothing_at = |path: &str| {
             self.source.paths_under(path).is_empty().then(|| format!("there is nothing at `{path}`"))
         };
         match piece {
-            Piece::Exists { exists } => nothing_at(exists),
-            Piece::Missing { missing } if !self.source.covers(missing) => {
+            Evidence::Exists { exists } => nothing_at(exists),
+            Evidence::Missing { missing } if !self.source.covers(missing) => {
                 Some(format!("`{missing}` is outside the source"))
             }
-            Piece::Missing { missing } => {
+            Evidence::Missing { missing } => {
                 nothing_at(missing).is_none().then(|| format!("`{missing}` exists"))
             }
-            Piece::Absent { absent, within } => match self.search(absent, within) {
+            Evidence::Absent { absent, within } => match self.search(absent, within) {
                 Some(found) => {
                     let (path, line) = found.into_iter().find(|(path, _)| Some(&**path) != document)?;
                     Some(format!("`{absent}` occurs at {path}:{line}"))
                 }
                 None => Some(format!("there is nothing at `{within}`")),
             },
-            Piece::Lines(_) | Piece::Record { .. } => None,
+            Evidence::Lines(_) | Evidence::Record { .. } => None,
         }
     }
 
@@ -156,11 +156,11 @@ impl<'s> Inspector<'s> {
     }
 
     /// Checks a recorded piece again. A range is looked for by its content, so it may have moved.
-    pub fn recheck(&mut self, piece: &Piece, document: Option<&str>) -> PieceState {
-        let Piece::Lines(cited) = piece else {
+    pub fn recheck(&mut self, piece: &Evidence, document: Option<&str>) -> EvidenceState {
+        let Evidence::Lines(cited) = piece else {
             return self
                 .objection(piece, document)
-                .map_or_else(|| PieceState::Good(piece.clone()), PieceState::Gone);
+                .map_or_else(|| EvidenceState::Good(piece.clone()), EvidenceState::Gone);
         };
         let missing = match self.file(&cited.path) {
             Ok(file) => return find_range(cited, &cited.path, &file),
@@ -171,22 +171,22 @@ impl<'s> Inspector<'s> {
             .into_iter()
             .filter_map(|path| Some(find_range(cited, &path, &*self.file(&path).ok()?)));
         let closest = renamed
-            .filter(|state| !matches!(state, PieceState::Gone(_)))
-            .min_by_key(|state| !matches!(state, PieceState::Good(_)));
-        closest.unwrap_or(PieceState::Gone(missing))
+            .filter(|state| !matches!(state, EvidenceState::Gone(_)))
+            .min_by_key(|state| !matches!(state, EvidenceState::Good(_)));
+        closest.unwrap_or(EvidenceState::Gone(missing))
     }
 
     /// An account as it stands at this source: with its ranges where they are now, or marked as changed.
-    pub fn carry(&mut self, account: Account, document: Option<&str>) -> Account {
+    pub fn carry(&mut self, account: PassageResult, document: Option<&str>) -> PassageResult {
         if account.result != Judgement::Holds {
             return account;
         }
         let good = |piece| {
-            if let PieceState::Good(piece) = self.recheck(piece, document) { Some(piece) } else { None }
+            if let EvidenceState::Good(piece) = self.recheck(piece, document) { Some(piece) } else { None }
         };
         match account.evidence.iter().map(good).collect() {
-            Some(evidence) => Account { evidence, ..account },
-            None => Account { result: Judgement::Changed, ..account },
+            Some(evidence) => PassageResult { evidence, ..account },
+            None => PassageResult { result: Judgement::Changed, ..account },
         }
     }
 
@@ -222,7 +222,9 @@ pub(super) fn is_our_own(path: &str) -> bool {
 /// Where a file has a cited range, unchanged.
 pub fn cited_lines_in(cited: &CitedLines, file: &FlatFile) -> Option<[usize; 2]> {
     match find_range(cited, &cited.path, file) {
-        PieceState::Good(Piece::Lines(found)) => Some(found.lines).filter(|lines| file.has_lines(*lines)),
+        EvidenceState::Good(Evidence::Lines(found)) => {
+            Some(found.lines).filter(|lines| file.has_lines(*lines))
+        }
         _ => None,
     }
 }
@@ -244,17 +246,21 @@ fn unchanged(cited: &CitedLines, file: &FlatFile) -> Vec<[usize; 2]> {
     quoted_places(cited, file).filter_map(around).collect()
 }
 
-fn find_range(cited: &CitedLines, path: &str, file: &FlatFile) -> PieceState {
+fn find_range(cited: &CitedLines, path: &str, file: &FlatFile) -> EvidenceState {
     let distance = |lines: &[usize; 2]| lines[0].abs_diff(cited.lines[0]);
     let copies = Some(unchanged(cited, file)).filter(|found| found.len() > cited.copies);
     if let Some(lines) = copies.into_iter().flatten().min_by_key(distance) {
         // Blank lines at its ends were cited too, and are kept as long as nothing has moved.
         let lines = if file.span_of(cited.lines) == file.span_of(lines) { cited.lines } else { lines };
-        return PieceState::Good(Piece::Lines(CitedLines { path: path.to_owned(), lines, ..cited.clone() }));
+        return EvidenceState::Good(Evidence::Lines(CitedLines {
+            path: path.to_owned(),
+            lines,
+            ..cited.clone()
+        }));
     }
     match quoted_places(cited, file).map(|span| file.lines_of(&span)).min_by_key(distance) {
-        Some(lines) => PieceState::Changed { path: path.to_owned(), lines },
-        None => PieceState::Gone(format!("`{path}` no longer has `{}`", cited.quote)),
+        Some(lines) => EvidenceState::Changed { path: path.to_owned(), lines },
+        None => EvidenceState::Gone(format!("`{path}` no longer has `{}`", cited.quote)),
     }
 }
 

@@ -7,13 +7,13 @@ mod acceptance;
 mod accounts;
 mod due;
 mod inspector;
-mod passage;
 mod reading;
+pub mod wording;
 
-pub use acceptance::{EvidenceRules, Said, rests_on_source};
+pub use crate::page::passage::{Passage, passages};
+pub use acceptance::{EvidenceRules, StatedResult, rests_on_source};
 pub use accounts::{
-    AccountedPassage, AccountedText, Evidence, Verification, read_evidence_file, read_lines, write_lines,
+    AccountedPassage, AccountedText, Results, Verification, read_evidence_file, read_lines, write_lines,
 };
 pub use due::{Due, NumberedPassage, divide, id_ranges, numbered, passages_named, with_ids};
-pub use inspector::{Inspector, PieceState, cited_lines_in};
-pub use passage::{Passage, passages};
+pub use inspector::{EvidenceState, Inspector, cited_lines_in};

@@ -4,10 +4,10 @@ use std::ops::RangeInclusive;
 
 use regex::regex;
 
-use crate::finding::Finding;
 use crate::format::Judgement;
-use crate::markdown::{Document, Line};
-use crate::text::collapse_whitespace;
+use crate::page::finding::Finding;
+use crate::page::{Line, Page};
+use crate::util::text::collapse_whitespace;
 
 pub const FORMS: &str =
     "write `P7 holds: PIECE; PIECE`, `P8 false: why`, `P9 unknown: why` or `P10-P12 no claim`";
@@ -39,7 +39,7 @@ pub fn statements(text: &str) -> (Vec<Statement<'_>>, Vec<Finding>) {
         r"(?i)^(holds?|true|backed|false|unknown|no[ _-]claims?)(?:[*_]*\s*[:|.,—–-][*_]*|[*_`]*(?:\s|$))"
     );
     let (mut statements, mut findings) = (Vec::<Statement<'_>>::new(), Vec::new());
-    for line in Document::parse(text).lines {
+    for line in Page::parse(text).lines {
         let content = line.content().trim_end();
         let Some(found) = start.captures(content) else {
             let is_form =

@@ -9,8 +9,8 @@ use super::job::JobId;
 use super::names::{BlockerId, LimitId, RoleName, TextId};
 use super::proposal::{Reply, Skip};
 use super::review::{Answer, Blocker, Limit, Objection, Supersession};
-use crate::id::Id;
-use crate::tree::FileChange;
+use crate::util::id::Id;
+use crate::util::tree::FileChange;
 
 /// One version of each of some texts.
 pub type Versions = BTreeMap<TextId, Id>;

@@ -6,11 +6,11 @@ use std::ops::AddAssign;
 use serde::{Deserialize, Serialize};
 
 use super::names::{PassageKey, TextId};
-use crate::id::Id;
+use crate::util::id::Id;
 
 /// A verifier's word on one passage. It is one line of an evidence file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Account {
+pub struct PassageResult {
     pub passage: PassageKey,
     /// The passage's first words, for people who read the file or its diff.
     pub starts: String,
@@ -22,15 +22,15 @@ pub struct Account {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reason: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub evidence: Vec<Piece>,
+    pub evidence: Vec<Evidence>,
 }
 
 /// An account in a file that covers several texts, as those of a run and of a publication do.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct FiledAccount {
+pub struct FiledResult {
     pub file: TextId,
     #[serde(flatten)]
-    pub account: Account,
+    pub account: PassageResult,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ pub enum Judgement {
 /// One fact that code can check, and that a passage rests on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Piece {
+pub enum Evidence {
     Lines(CitedLines),
     /// No file at or under `within` has these words. The empty path is the whole source.
     Absent {
@@ -95,7 +95,7 @@ fn is_zero(number: &usize) -> bool {
 }
 
 /// As a verifier writes it.
-impl Piece {
+impl Evidence {
     /// The file or folder that it is about.
     pub fn path(&self) -> Option<&str> {
         match self {
@@ -108,7 +108,7 @@ impl Piece {
     }
 }
 
-impl fmt::Display for Piece {
+impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Lines(CitedLines { path, lines: [first, last], quote, .. }) => {
@@ -157,7 +157,7 @@ impl AddAssign for Coverage {
 /// Such as `9 of 12 passages backed, 1 unchecked, 2 with no claim`.
 impl fmt::Display for Coverage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of {} backed", self.backed, crate::text::count(self.passages, "passage"))?;
+        write!(f, "{} of {} backed", self.backed, crate::util::text::count(self.passages, "passage"))?;
         let others = [
             (self.unchecked, "unchecked"),
             (self.changed, "with changed evidence"),

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::names::{RoleName, TextId};
-use crate::cache::sha256;
-use crate::text::name_of;
+use crate::util::home::sha256;
+use crate::util::text::name_of;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "StoredJobId", into = "StoredJobId")]

@@ -9,9 +9,9 @@ use super::evidence::Coverage;
 use super::names::{BlockerId, FILES, LimitId, RoleName, RunId};
 use super::review::{Blocker, Limit, Supersession};
 use super::spec::Pin;
-use crate::id::Id;
-use crate::text::count;
-use crate::tree::FileChange;
+use crate::util::id::Id;
+use crate::util::text::count;
+use crate::util::tree::FileChange;
 
 pub const MANIFEST: &str = "manifest.yaml";
 /// The manifest of a set that Commonplace published.

@@ -16,7 +16,7 @@ pub use event::{
     Event, HandedEvidence, LaunchRecord, Refusal, Stop, StoredEvent, StoredVerdict, TestResult, Tokens,
     Versions, Work,
 };
-pub use evidence::{Account, CitedLines, Coverage, FiledAccount, Judgement, Piece};
+pub use evidence::{CitedLines, Coverage, Evidence, FiledResult, Judgement, PassageResult};
 pub use job::{JobId, Part, SectionTask, Task};
 pub use manifest::{
     AppliedStage, COMMONPLACE_MANIFEST, Decision, MANIFEST, Manifest, OVERVIEW, PinnedText, PinnedVerdict,

@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::names::RunId;
-use crate::error::advise;
-use crate::id::Id;
+use crate::util::error::advise;
+use crate::util::id::Id;
 
 /// The version of everything that is stored: runs and publications.
 pub const FORMAT: u32 = 2;
@@ -126,13 +126,14 @@ pub fn read_stored<T: DeserializeOwned>(name: &str, yaml: &str) -> Result<T> {
     struct Versioned {
         format: u32,
     }
-    let yaml = crate::text::clean(yaml);
-    let Versioned { format } = crate::yaml::parse(&yaml).with_context(|| format!("cannot read {name}"))?;
+    let yaml = crate::util::text::clean(yaml);
+    let Versioned { format } =
+        crate::util::yaml::parse(&yaml).with_context(|| format!("cannot read {name}"))?;
     if format > FORMAT {
         return Err(advise(
             format!("{name} has format {format}, and this version reads up to {FORMAT}"),
             "upgrade git-correx",
         ));
     }
-    crate::yaml::parse(&yaml).with_context(|| format!("cannot read {name}"))
+    crate::util::yaml::parse(&yaml).with_context(|| format!("cannot read {name}"))
 }

@@ -12,8 +12,8 @@ use super::convert::{id, oid, optional};
 use super::objects::hash_blob;
 use super::program::{command_in, output, printed_id};
 use super::repo::Repo;
-use crate::id::Id;
-use crate::tree::{File, FileChange};
+use crate::util::id::Id;
+use crate::util::tree::{File, FileChange};
 
 impl Repo {
     /// How a tree differs from a commit's.

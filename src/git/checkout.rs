@@ -11,8 +11,8 @@ use anyhow::Result;
 
 use super::program::{command_in, git, output, printed_id};
 use super::repo::Repo;
-use crate::files;
-use crate::id::Id;
+use crate::util::files;
+use crate::util::id::Id;
 
 /// Every file is checked out, whatever the user's own checkout leaves out, and no hook or monitor runs.
 const SETTINGS: [&str; 10] = [

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use git2::{ErrorCode, ObjectFormat, Oid};
 
-use crate::id::Id;
+use crate::util::id::Id;
 
 pub fn id(oid: Oid) -> Id {
     Id::try_from(oid.to_string()).expect("libgit2 prints full object names")

@@ -8,9 +8,9 @@ use anyhow::{Context, Result};
 use super::convert::{id, oid};
 use super::objects::{TreeEntry, hash_blob};
 use super::repo::{Repo, STATUS};
-use crate::change_log::ChangeLog;
-use crate::id::Id;
-use crate::tree::BlobChange;
+use crate::git::change_log::ChangeLog;
+use crate::util::id::Id;
+use crate::util::tree::BlobChange;
 
 const RAW: [&str; 5] = ["--raw", "-z", "--no-renames", "--no-abbrev", "--no-ext-diff"];
 
@@ -112,7 +112,7 @@ impl Repo {
             let path =
                 entry.get(3..).context("git status printed a short entry")?.trim_end_matches('/').to_owned();
             // An unreadable file must still count as existing, so it gets a made-up content to hash.
-            let bytes = crate::files::read_limited(&root.join(&path), largest)
+            let bytes = crate::util::files::read_limited(&root.join(&path), largest)
                 .unwrap_or_else(|_| Some([b"\0", path.as_bytes()].concat()));
             let new = bytes.as_ref().map(|bytes| hash_blob(bytes, &like)).transpose()?;
             pending.texts.extend(new.clone().zip(bytes.and_then(|bytes| String::from_utf8(bytes).ok())));

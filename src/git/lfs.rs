@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::Result;
 
 use super::repo::Repo;
-use crate::id::Id;
+use crate::util::id::Id;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 /// The LFS specification keeps every pointer below this size.

@@ -1,6 +1,7 @@
 //! The only code that names git2 or starts `git`.
 
 mod change;
+pub mod change_log;
 mod checkout;
 mod config;
 mod convert;

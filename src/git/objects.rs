@@ -11,7 +11,7 @@ use git2::{FileMode, MergeFileInput, ObjectType, Oid, Patch};
 
 use super::convert::{format_of, id, oid, optional};
 use super::repo::Repo;
-use crate::id::Id;
+use crate::util::id::Id;
 
 /// How many of the last stored blobs stay in memory. Most are reports, which the next jobs read.
 const RECENT: usize = 16;

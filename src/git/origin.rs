@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 
 use super::program::{create_bare, git};
 use super::repo::Repo;
-use crate::cache;
-use crate::error::advise;
-use crate::files::expand_home;
+use crate::util::error::advise;
+use crate::util::files::expand_home;
+use crate::util::home;
 
 /// Another repository, as `--source` names it.
 pub enum Origin {
@@ -37,7 +37,7 @@ impl Origin {
     fn location(&self) -> PathBuf {
         match self {
             Self::Folder(path) => path.clone(),
-            Self::Url(_) => cache::folder("clone", self.name().as_bytes()),
+            Self::Url(_) => home::folder("clone", self.name().as_bytes()),
         }
     }
 

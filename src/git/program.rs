@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
-use crate::id::Id;
+use crate::util::id::Id;
 
 /// What `git rev-parse --local-env-vars` lists, less the `git -c` overrides, plus the namespace.
 /// A child that inherited these would work on the user's repository wherever it was started.

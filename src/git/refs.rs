@@ -5,7 +5,7 @@ use git2::ErrorCode;
 
 use super::convert::{id, oid, optional};
 use super::repo::Repo;
-use crate::id::Id;
+use crate::util::id::Id;
 
 impl Repo {
     /// The commit that a full ref name leads to.
@@ -59,6 +59,6 @@ impl Repo {
     /// Removes the lock file that a killed process left on a ref. The caller must own that ref.
     pub fn unlock_ref(&self, name: &str) -> Result<()> {
         let lock = self.common_dir().join(format!("{name}.lock"));
-        if lock.exists() { crate::files::remove(&lock) } else { Ok(()) }
+        if lock.exists() { crate::util::files::remove(&lock) } else { Ok(()) }
     }
 }

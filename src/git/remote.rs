@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::convert::oid;
 use super::repo::Repo;
-use crate::id::Id;
+use crate::util::id::Id;
 
 impl Repo {
     pub fn remotes(&self) -> Result<Vec<String>> {

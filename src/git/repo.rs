@@ -16,9 +16,9 @@ use git2::{ErrorCode, ObjectFormat, Oid, Repository, Signature};
 use super::config::Config;
 use super::convert::id;
 use super::program::{command_in, create_bare, output};
-use crate::error::advise;
-use crate::files::within_root;
-use crate::id::Id;
+use crate::util::error::advise;
+use crate::util::files::within_root;
+use crate::util::id::Id;
 
 /// Lists each uncommitted path on its own, without writing the index.
 pub(super) const STATUS: [&str; 6] =

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::program::{output, printed_id};
 use super::repo::Repo;
-use crate::error::advise;
-use crate::id::Id;
+use crate::util::error::advise;
+use crate::util::id::Id;
 
 impl Repo {
     /// Whether git's configuration asks for a signature on a commit, and on an annotated tag.

@@ -12,10 +12,10 @@ use super::convert::oid;
 use super::lfs::LFS_POINTER_BYTES;
 use super::objects::{TreeEntry, in_scope};
 use super::repo::Repo;
-use crate::id::Id;
-use crate::source_files::{BASE, SourceFile, SourceFiles};
-use crate::text::commas;
-use crate::tree::BlobChange;
+use crate::code::source_files::{BASE, SourceFile, SourceFiles};
+use crate::util::id::Id;
+use crate::util::text::commas;
+use crate::util::tree::BlobChange;
 
 const SMALL: usize = 200;
 

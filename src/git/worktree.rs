@@ -15,8 +15,8 @@ use git2::Index;
 use super::convert::id;
 use super::objects::hash_blob;
 use super::repo::Repo;
-use crate::files;
-use crate::id::Id;
+use crate::util::files;
+use crate::util::id::Id;
 
 pub struct Worktree<'r> {
     repo: &'r Repo,

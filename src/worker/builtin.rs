@@ -11,10 +11,10 @@ use serde_json::Value;
 
 use super::glossary::GlossaryWorker;
 use super::{Failure, Launch, Needs, Worker};
-use crate::files;
-use crate::finding::{Finding, apply_fixes};
-use crate::report::acceptance::FINDINGS;
-use crate::text::{bullet, collapse_whitespace};
+use crate::artifact::writing::acceptance::FINDINGS;
+use crate::page::finding::{Finding, apply_fixes};
+use crate::util::files;
+use crate::util::text::{bullet, collapse_whitespace};
 
 const VERDICT: &str = "This verifier has read no claim. Code checks the references, and adds what it finds to these \
 blockers.\n\n## Blockers\n\nnone\n";

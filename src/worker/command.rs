@@ -8,10 +8,10 @@ use tokio::process::Command;
 use super::process::{Detached, Ended, supervise};
 use super::secrets::Secrets;
 use super::{Failure, FailureKind, Launch, Needs, REPLY, Worker};
-use crate::files;
-use crate::report::MAX_BYTES;
-use crate::report::acceptance::{ANSWERS, EVIDENCE, REPORT};
-use crate::text::shorten;
+use crate::artifact::writing::acceptance::{ANSWERS, EVIDENCE, REPORT};
+use crate::util::files;
+use crate::util::files::MAX_BYTES;
+use crate::util::text::shorten;
 
 pub struct CommandWorker {
     line: String,

@@ -8,9 +8,9 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::launch::REPLY;
-use crate::files;
-use crate::transcript::glossary::Glossary;
-use crate::transcript::proposer::Proposer;
+use crate::artifact::transcript::rules::glossary::Glossary;
+use crate::artifact::transcript::rules::proposer::Proposer;
+use crate::util::files;
 
 /// Every job of a run has the same glossary, so it is indexed once.
 #[derive(Default)]

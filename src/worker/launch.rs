@@ -12,9 +12,9 @@ use super::failure::Failure;
 use super::meter::Meter;
 use super::secrets::Secrets;
 use super::shell::Shell;
-use crate::finding::Finding;
+use crate::artifact::writing::acceptance::Candidate;
 use crate::git::Source;
-use crate::report::acceptance::Candidate;
+use crate::page::finding::Finding;
 
 /// The file in `out/` that holds the reply to an [`Exchange`].
 pub const REPLY: &str = "reply.json";

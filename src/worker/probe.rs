@@ -6,9 +6,10 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::{Activity, Exchange, Launch, Message, Meter, REPLY, Worker};
-use crate::finding::Finding;
-use crate::transcript::proposal;
-use crate::{files, interrupt};
+use crate::artifact::transcript::rules::proposal;
+use crate::page::finding::Finding;
+use crate::util::files;
+use crate::util::interrupt;
 
 const PROMPT: &str =
     "This is a test of the connection. Write the word ready into out/report.md, and hand it in.\n";

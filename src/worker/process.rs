@@ -12,7 +12,7 @@ use super::credentials::redact_by_look;
 use super::failure::{Failure, FailureKind};
 use super::secrets::Secrets;
 use crate::git::REPOSITORY_VARIABLES;
-use crate::text::shorten;
+use crate::util::text::shorten;
 
 /// How much of the start and of the end of each output stream is kept.
 const FIRST_BYTES: usize = 1 << 16;

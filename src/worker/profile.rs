@@ -10,11 +10,11 @@ use anyhow::{Context, Result, anyhow};
 
 use super::extras::{ExtraHeader, HEADER_PREFIX, parse_body, variables_in};
 use super::provider::{Api, Difference, PROVIDERS, Provider};
-use crate::error::advise;
-use crate::files::expand_home;
 use crate::format::Tokens;
 use crate::git::Config;
-use crate::text::{clean, commas, duration};
+use crate::util::error::advise;
+use crate::util::files::expand_home;
+use crate::util::text::{clean, commas, duration};
 
 const SECTION: &str = "correx.worker.";
 

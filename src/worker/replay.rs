@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 use futures_util::future::LocalBoxFuture;
 
 use super::{Failure, Launch, Needs, REPLY, Worker};
-use crate::files::read_limited;
-use crate::report::MAX_BYTES;
-use crate::report::acceptance::{ANSWERS, Candidate, EVIDENCE, REPORT};
+use crate::artifact::writing::acceptance::{ANSWERS, Candidate, EVIDENCE, REPORT};
+use crate::util::files::MAX_BYTES;
+use crate::util::files::read_limited;
 
 /// What was handed in for a job at an attempt.
 pub type Recording = Box<dyn Fn(&str, u32) -> Result<Option<Candidate>>>;

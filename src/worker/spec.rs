@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::error::advise;
-use crate::text::{is_plain_name, shell_word};
+use crate::util::error::advise;
+use crate::util::text::{is_plain_name, shell_word};
 
 /// A worker as the user names it, before any configuration is read.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

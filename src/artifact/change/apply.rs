@@ -4,11 +4,11 @@ use anyhow::{Context, Result};
 
 use super::listing::summary;
 use crate::artifact::applying::{Applied, ApplyOptions, commit_on_branch, nothing_to_apply};
-use crate::error::advise;
 use crate::git::{Repo, merge};
-use crate::store::{Run, enclosing_run};
-use crate::text::{collapse_whitespace, commas, shorten};
-use crate::tree::{File, FileChange};
+use crate::run::store::{Run, enclosing_run};
+use crate::util::error::advise;
+use crate::util::text::{collapse_whitespace, commas, shorten};
+use crate::util::tree::{File, FileChange};
 
 pub fn apply(run: &Run<'_>, options: &ApplyOptions) -> Result<Applied> {
     match &options.branch {
@@ -69,8 +69,8 @@ fn rebase(repo: &Repo, change: &FileChange, now: Option<File>) -> Result<Option<
     let new = match (&change.old, &change.new, &now) {
         _ if now == change.old || now == change.new => change.new.clone(),
         (Some(old), Some(new), Some(now)) => {
-            let [base, ours, theirs] =
-                [old, now, new].map(|file| repo.local_text(&file.blob, crate::transcript::MAX_BYTES));
+            let [base, ours, theirs] = [old, now, new]
+                .map(|file| repo.local_text(&file.blob, crate::artifact::transcript::rules::MAX_BYTES));
             let (Some(base), Some(ours), Some(theirs)) = (base, ours, theirs) else { return Ok(None) };
             let Some(merged) = merge(&base, &ours, &theirs)? else { return Ok(None) };
             Some(File {

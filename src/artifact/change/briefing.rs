@@ -9,12 +9,12 @@ use crate::artifact::verifier::VerifierBrief;
 use crate::artifact::writing::{Brief, TextContext};
 use crate::format::{TestResult, TextId, TextKind};
 use crate::git::{Repo, Source};
-use crate::id::Id;
-use crate::store::Run;
-use crate::text::{count, fenced};
-use crate::tree::{File, FileChange};
+use crate::run::store::Run;
+use crate::run::workflow::common;
+use crate::util::id::Id;
+use crate::util::text::{count, fenced};
+use crate::util::tree::{File, FileChange};
 use crate::worker::redact;
-use crate::workflow::common;
 
 pub fn implementer_brief(context: &TextContext, test_command: Option<&str>) -> Brief {
     let task = match context.feedback.blockers.len() {

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::files;
 use crate::format::{JobId, RunId};
 use crate::git::Checkout;
-use crate::id::Id;
-use crate::store::{Run, save_tree};
-use crate::tree::{File, FileChange};
+use crate::run::store::{Run, save_tree};
+use crate::util::files;
+use crate::util::id::Id;
+use crate::util::tree::{File, FileChange};
 use crate::worker::holds_new_key;
 
 const MAX_FILES: usize = 2000;

@@ -2,7 +2,7 @@
 
 use regex::regex;
 
-use crate::text::ends;
+use crate::util::text::ends;
 
 const EXCERPT_BYTES: usize = 4000;
 

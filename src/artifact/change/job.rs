@@ -12,14 +12,14 @@ use crate::artifact::job::{
     Acceptance, Attempt, EditableCheckout, Job, JobSource, Refused, Submission, replace_folder,
 };
 use crate::artifact::packet::Packet;
+use crate::artifact::writing::acceptance::{Form, REPORT};
 use crate::artifact::writing::{Brief, TextContext};
-use crate::finding::Finding;
 use crate::format::{Event, FILES, JobId};
 use crate::git::{Source, TreeEdit};
-use crate::report::acceptance::{Form, REPORT};
-use crate::store::{NewEntry, Run, Settings, Writer};
-use crate::text::clean;
-use crate::tree::FileChange;
+use crate::page::finding::Finding;
+use crate::run::store::{NewEntry, Run, Settings, Writer};
+use crate::util::text::clean;
+use crate::util::tree::FileChange;
 
 pub struct ImplementerJob {
     context: TextContext,

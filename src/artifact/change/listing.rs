@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::source_files::{SourceFile, SourceFiles};
-use crate::text::fenced;
-use crate::tree::{File, FileChange};
+use crate::code::source_files::{SourceFile, SourceFiles};
+use crate::util::text::fenced;
+use crate::util::tree::{File, FileChange};
 
 const HEADING: &str = "## Changed files, as listed by code\n";
 

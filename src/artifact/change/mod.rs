@@ -31,10 +31,10 @@ use super::{
     Applied, ApplyOptions, Artifact, Capabilities, Flags, GateContext, Job, Ledger, Opened, Opening, Packet,
     Proof, SetUnderProof,
 };
-use crate::error::advise;
 use crate::format::{JobId, TextId};
-use crate::store::{NewEntry, Run, Settings};
-use crate::workflow::{Role, Workflow};
+use crate::run::store::{NewEntry, Run, Settings};
+use crate::run::workflow::{Role, Workflow};
+use crate::util::error::advise;
 
 /// A workflow with an implementer may have reports too, so this opens and proves those as well.
 pub struct ChangeArtifact;

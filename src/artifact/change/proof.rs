@@ -3,7 +3,7 @@
 use super::listing::{ChangedSource, with_listing};
 use crate::artifact::proof::{Proof, SetUnderProof, check_quotations, parse_all};
 use crate::format::{FILES, TextKind};
-use crate::tree::FileChange;
+use crate::util::tree::FileChange;
 
 pub fn prove(subject: &SetUnderProof<'_>, proof: &mut Proof) {
     let (change, texts) = (&subject.manifest.change, subject.texts(&[TextKind::Change]));

@@ -5,13 +5,13 @@ use anyhow::{Context, Result};
 use super::failure::excerpt;
 use crate::artifact::interface::GateContext;
 use crate::artifact::verifier::number_blockers;
-use crate::engine::Raiser;
-use crate::error::advise;
 use crate::format::{Event, Objection, TestResult};
 use crate::git::Checkout;
-use crate::id::Id;
-use crate::store::{NewEntry, Run};
-use crate::text::fenced;
+use crate::run::engine::Raiser;
+use crate::run::store::{NewEntry, Run};
+use crate::util::error::advise;
+use crate::util::id::Id;
+use crate::util::text::fenced;
 
 /// It runs in a checkout of its own, so it sees just what was committed, and leaves nothing in the change.
 pub async fn test(GateContext { run, settings, announce_test, .. }: GateContext<'_>) -> Result<NewEntry> {

@@ -2,8 +2,8 @@
 
 use regex::regex;
 
-use crate::text::{bullet, name_of};
-use crate::tree::FileChange;
+use crate::util::text::{bullet, name_of};
+use crate::util::tree::FileChange;
 
 /// By the conventions of the common test runners.
 fn is_test(path: &str) -> bool {

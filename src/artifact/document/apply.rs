@@ -7,16 +7,16 @@ use anyhow::{Context, Result, ensure};
 
 use super::evidence::RunEvidence;
 use crate::artifact::applying::{Applied, commit_on_branch};
-use crate::error::advise;
-use crate::files;
 use crate::format::{TextId, Versions};
 use crate::git::{hash_blob, merge};
-use crate::id::Id;
-use crate::report::MAX_BYTES;
-use crate::store::{Run, enclosing_run, evidence_path};
-use crate::text::{commas, name_of, with_line_ends_of};
-use crate::tree::{File, FileChange};
-use crate::user_files::replace_all;
+use crate::run::store::{Run, enclosing_run, evidence_path};
+use crate::util::error::advise;
+use crate::util::files;
+use crate::util::files::MAX_BYTES;
+use crate::util::id::Id;
+use crate::util::text::{commas, name_of, with_line_ends_of};
+use crate::util::tree::{File, FileChange};
+use crate::util::user_files::replace_all;
 
 /// A document as the run found it, and as it left it.
 struct Correction<'a> {

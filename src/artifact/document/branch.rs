@@ -4,12 +4,12 @@ use anyhow::Result;
 
 use super::evidence::accounts_in;
 use super::named::NamedDocuments;
+use crate::check::{Survey, is_document_path};
 use crate::evidence::Inspector;
 use crate::format::{Judgement, TextId};
 use crate::git::Source;
-use crate::reference::{Survey, is_document_path};
-use crate::store::evidence_path;
-use crate::text::clean;
+use crate::run::store::evidence_path;
+use crate::util::text::clean;
 
 pub fn add_branch(
     named: &mut NamedDocuments,

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 
-use crate::evidence::{Evidence, cited_lines_in, passages, read_evidence_file, write_lines};
-use crate::files::read_limited;
-use crate::flat_file::FlatFile;
-use crate::format::{Account, FiledAccount, Judgement, Piece, TextId};
-use crate::report::MAX_BYTES;
-use crate::store::{Run, evidence_after, evidence_path};
+use crate::code::flat_file::FlatFile;
+use crate::evidence::{Results, cited_lines_in, passages, read_evidence_file, write_lines};
+use crate::format::{Evidence, FiledResult, Judgement, PassageResult, TextId};
+use crate::run::store::{Run, evidence_after, evidence_path};
+use crate::util::files::MAX_BYTES;
+use crate::util::files::read_limited;
 
 /// The accounts in a document's evidence file, given that file's text.
-pub fn accounts_in(document: &TextId, text: Option<String>) -> Result<Vec<FiledAccount>> {
+pub fn accounts_in(document: &TextId, text: Option<String>) -> Result<Vec<FiledResult>> {
     read_evidence_file(document, &text.unwrap_or_default()).map_err(|line| {
         anyhow!("line {line} of {} is no account of a passage", evidence_path(document.as_str()))
     })
@@ -21,8 +21,8 @@ pub fn accounts_in(document: &TextId, text: Option<String>) -> Result<Vec<FiledA
 
 /// What a run knows, ready to be merged into the user's evidence files.
 pub struct RunEvidence {
-    now: Evidence,
-    inherited: Evidence,
+    now: Results,
+    inherited: Results,
 }
 
 impl RunEvidence {
@@ -39,8 +39,8 @@ impl RunEvidence {
         let kept = HashSet::<_>::from_iter(passages(old, false).into_iter().map(|it| it.key));
         let new = passages(new, false).into_iter().filter(|it| !kept.contains(&it.key));
         let pieces = new.filter_map(|it| self.now.get(document, &it.key)).flat_map(|it| &it.evidence);
-        let changed_file = |piece: &Piece| {
-            let Piece::Lines(cited) = piece else { return None };
+        let changed_file = |piece: &Evidence| {
+            let Evidence::Lines(cited) = piece else { return None };
             // A file that is not checked out says nothing against the correction.
             let bytes = read_limited(&root.join(&cited.path), MAX_BYTES).ok()??;
             let file = FlatFile::new(String::from_utf8_lossy(&bytes).into_owned());
@@ -76,10 +76,10 @@ impl RunEvidence {
     }
 }
 
-fn paths(account: &Account) -> Vec<&str> {
+fn paths(account: &PassageResult) -> Vec<&str> {
     account
         .evidence
         .iter()
-        .filter_map(|piece| if let Piece::Lines(cited) = piece { Some(&*cited.path) } else { None })
+        .filter_map(|piece| if let Evidence::Lines(cited) = piece { Some(&*cited.path) } else { None })
         .collect()
 }

@@ -5,13 +5,13 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use crate::finding::Finding;
+use crate::check::{History, Snapshot, Survey};
+use crate::code::citations::false_citations;
 use crate::format::{Blocker, CodeCheck, Objection, Response, TextId};
 use crate::git::Source;
-use crate::id::Id;
-use crate::reference::{History, Snapshot, Survey};
-use crate::report::citation::false_citations;
-use crate::store::{Run, Settings, obtain_source};
+use crate::page::finding::Finding;
+use crate::run::store::{Run, Settings, obtain_source};
+use crate::util::id::Id;
 use crate::worker::Spec;
 
 type Found = Vec<(Finding, CodeCheck)>;

@@ -22,10 +22,10 @@ use super::{
     Applied, ApplyOptions, Artifact, BuiltinWorker, Capabilities, Flags, GateContext, Job, Ledger, Opened,
     Opening, Packet, Proof, SetUnderProof,
 };
+use crate::artifact::writing::acceptance::{FINDINGS, Form};
 use crate::format::{JobId, TextId, TextKind};
-use crate::report::acceptance::{FINDINGS, Form};
-use crate::store::{NewEntry, Run, Settings};
-use crate::workflow::{Role, Workflow, common};
+use crate::run::store::{NewEntry, Run, Settings};
+use crate::run::workflow::{Role, Workflow, common};
 
 #[derive(Default)]
 pub struct DocumentArtifact(DocumentChecker);

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::refresh::DocumentTexts;
-use crate::files::read_limited;
+use crate::check::is_document_path;
 use crate::format::TextId;
 use crate::git::Repo;
-use crate::reference::is_document_path;
-use crate::report::MAX_BYTES;
-use crate::text::name_of;
+use crate::util::files::MAX_BYTES;
+use crate::util::files::read_limited;
+use crate::util::text::name_of;
 
 #[derive(Default)]
 pub struct NamedDocuments {

@@ -8,11 +8,11 @@ use super::named::NamedDocuments;
 use super::refresh::{DocumentTexts, carried_corrections};
 use crate::artifact::opening::{Opened, Opening, untracked_warning};
 use crate::artifact::source::PinnedSource;
-use crate::error::advise;
+use crate::check::{SkipReason, Snapshot, Survey, is_document_path};
 use crate::format::TextId;
-use crate::reference::{SkipReason, Snapshot, Survey, is_document_path};
-use crate::store::{Import, evidence_path};
-use crate::text::commas;
+use crate::run::store::{Import, evidence_path};
+use crate::util::error::advise;
+use crate::util::text::commas;
 
 /// Documents are taken from the working tree where there is one, so that a review sees what the
 /// last one applied.

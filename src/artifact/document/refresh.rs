@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use crate::artifact::opening::Predecessor;
-use crate::finding::{Finding, apply_fixes};
+use crate::check::{Snapshot, Survey};
 use crate::format::TextId;
 use crate::git::Source;
-use crate::id::Id;
-use crate::reference::{Snapshot, Survey};
+use crate::page::finding::{Finding, apply_fixes};
+use crate::util::id::Id;
 
 pub type DocumentTexts = BTreeMap<TextId, String>;
 

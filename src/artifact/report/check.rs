@@ -5,13 +5,13 @@ use anyhow::Result;
 use crate::artifact::proof::{Proof, SetUnderProof, check_quotations, check_records, parse_all};
 use crate::artifact::verifier::number_blockers;
 use crate::artifact::writing::TextContext;
-use crate::engine::WrittenBy;
+use crate::artifact::writing::acceptance::{Candidate, Form, Rules, unnamed_limits};
 use crate::format::{Event, Objection, TextKind};
 use crate::git::Source;
-use crate::report::acceptance::{Candidate, Form, Rules, unnamed_limits};
-use crate::report::record::Register;
-use crate::store::Run;
-use crate::workflow::{ArtifactKind, Duty, Role};
+use crate::page::record::Register;
+use crate::run::engine::WrittenBy;
+use crate::run::store::Run;
+use crate::run::workflow::{ArtifactKind, Duty, Role};
 
 pub fn form(role: &Role) -> Form<'_> {
     if role.duty == Duty::Reconciler {

@@ -19,9 +19,9 @@ use super::{
     Opening, Packet, Proof, SetUnderProof,
 };
 use crate::format::{JobId, TextId};
-use crate::markdown::normalise;
-use crate::store::{NewEntry, Run, Settings};
-use crate::workflow::{Duty, Role, Workflow, common};
+use crate::page::normalise;
+use crate::run::store::{NewEntry, Run, Settings};
+use crate::run::workflow::{Duty, Role, Workflow, common};
 
 pub struct ReportArtifact;
 

@@ -8,11 +8,11 @@ use super::refresh::Refresh;
 use crate::artifact::opening::{Opened, Opening, Predecessor};
 use crate::artifact::source::{PinnedSource, source_limits};
 use crate::artifact::writing::SOURCE_CHANGES_FOLDER;
-use crate::error::advise;
 use crate::evidence::passages;
-use crate::format::{FiledAccount, PassageKey, Piece, TextId};
-use crate::markdown::normalise;
-use crate::store::{Import, NewRun};
+use crate::format::{Evidence, FiledResult, PassageKey, TextId};
+use crate::page::normalise;
+use crate::run::store::{Import, NewRun};
+use crate::util::error::advise;
 
 pub fn open(opening: Opening<'_>) -> Result<Opened> {
     let (from, paths) = (opening.request.from.as_ref(), opening.request.paths);
@@ -62,19 +62,19 @@ fn refresh(
 
 /// A mended line number changes a passage's text and none of its claims, so its account goes with it.
 fn rekeyed(
-    mut accounts: Vec<FiledAccount>,
+    mut accounts: Vec<FiledResult>,
     reports: &BTreeMap<TextId, String>,
     mended: &BTreeMap<TextId, String>,
-) -> Vec<FiledAccount> {
+) -> Vec<FiledResult> {
     let pairs = mended
         .iter()
         .flat_map(|(id, text)| passages(&reports[id], true).into_iter().zip(passages(text, true)));
     let new_keys = HashMap::<_, _>::from_iter(pairs.map(|(old, new)| (old.key, new.key)));
     let renew = |key: &mut PassageKey| *key = new_keys.get(key).unwrap_or(key).clone();
-    for FiledAccount { account, .. } in &mut accounts {
+    for FiledResult { account, .. } in &mut accounts {
         renew(&mut account.passage);
         for piece in &mut account.evidence {
-            if let Piece::Record { passage, .. } = piece {
+            if let Evidence::Record { passage, .. } = piece {
                 renew(passage);
             }
         }

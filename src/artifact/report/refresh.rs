@@ -5,13 +5,13 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::check::LineMap;
+use crate::code::quotation::{self, Quotation, QuotationChecker, locate};
+use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::format::{MANIFEST, Pin, is_manifest};
 use crate::git::Source;
-use crate::markdown::Document;
-use crate::reference::LineMap;
-use crate::report::quotation::{self, Quotation, QuotationChecker, locate};
-use crate::source_files::{SourceFile, SourceFiles};
-use crate::tree::BlobChange;
+use crate::page::Page;
+use crate::util::tree::BlobChange;
 
 /// How the source has changed from an earlier set's commit to a run's.
 pub struct Refresh<'a> {
@@ -41,7 +41,7 @@ impl<'a> Refresh<'a> {
     /// The report with new attributions for the quotations that only moved.
     pub fn mend(&self, report: &str) -> String {
         let (mut mended, mut checker) = (report.to_owned(), QuotationChecker::new(self.source));
-        for quotation in quotation::scan(&Document::parse(report)).0.iter().rev() {
+        for quotation in quotation::scan(&Page::parse(report)).0.iter().rev() {
             let Some((path, [first, last])) =
                 checker.fault(quotation).and_then(|_| self.new_place(quotation))
             else {

@@ -7,13 +7,13 @@ use anyhow::{Context, Result, ensure};
 
 use super::current::{EditedTranscripts, Proposed, applied, by_transcript, without};
 use crate::artifact::applying::{Applied, ApplyOptions};
-use crate::error::advise;
 use crate::format::{Event, TextId};
 use crate::git::hash_blob;
-use crate::id::Id;
-use crate::store::{Run, Settings, save_files};
-use crate::text::{commas, shorten};
-use crate::user_files::replace_all;
+use crate::run::store::{Run, Settings, save_files};
+use crate::util::error::advise;
+use crate::util::id::Id;
+use crate::util::text::{commas, shorten};
+use crate::util::user_files::replace_all;
 
 type Contents = BTreeMap<String, Vec<u8>>;
 

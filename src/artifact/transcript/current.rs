@@ -6,14 +6,14 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::engine::{ProposalState, Standing};
+use crate::artifact::transcript::rules::application::{apply, carry, decide};
+use crate::artifact::transcript::rules::file::Transcript;
+use crate::artifact::transcript::rules::glossary::Glossary;
+use crate::artifact::transcript::rules::validation::{Policy, Validator};
 use crate::format::{Event, Fault, Section, Skip, TextId, Versions};
 use crate::git::hash_blob;
-use crate::store::{NewEntry, Run};
-use crate::transcript::application::{apply, carry, decide};
-use crate::transcript::file::Transcript;
-use crate::transcript::glossary::Glossary;
-use crate::transcript::validation::{Policy, Validator};
+use crate::run::engine::{ProposalState, Standing};
+use crate::run::store::{NewEntry, Run};
 
 pub const GLOSSARY_PATH: &str = ".correx/glossary.json";
 

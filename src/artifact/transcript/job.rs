@@ -11,11 +11,11 @@ use super::current::EditedTranscripts;
 use super::question::Question;
 use crate::artifact::job::{Acceptance, Attempt, Job, JobSource, Obstacle, Refused, Submission};
 use crate::artifact::packet::Packet;
-use crate::finding::Finding;
+use crate::artifact::transcript::rules::proposal::{read_proposals, read_repair, read_verdicts};
 use crate::format::{Event, JobId, LaunchRecord, Reply, Task};
 use crate::git::{Repo, Source};
-use crate::store::{NewEntry, Run, Settings, attempts_file};
-use crate::transcript::proposal::{read_proposals, read_repair, read_verdicts};
+use crate::page::finding::Finding;
+use crate::run::store::{NewEntry, Run, Settings, attempts_file};
 use crate::worker::{Exchange, REPLY, Spec};
 
 /// Every reply is committed under this one path, so that a tree does not grow with the sections.

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use super::current::{Application, EditedTranscripts, Proposed, proposals};
 use crate::artifact::ledger::{Defect, Disposition, Ledger, LedgerRow};
-use crate::engine::Standing;
+use crate::artifact::transcript::rules::file::Transcript;
 use crate::format::{Fault, FaultCode, Task};
-use crate::store::{Run, attempts_file};
-use crate::transcript::file::Transcript;
-use crate::workflow::Stage;
+use crate::run::engine::Standing;
+use crate::run::store::{Run, attempts_file};
+use crate::run::workflow::Stage;
 
 pub fn ledger(run: &Run<'_>) -> Result<Ledger> {
     let (mut edited, mut edits, mut skipped_stages) =

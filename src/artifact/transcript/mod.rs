@@ -1,6 +1,6 @@
 //! Transcripts: a speech recogniser's text, corrected by small edits that code validates one by one.
 //!
-//! The rules for those edits are in the top-level `transcript/`. This folder ties them to a run.
+//! The rules for those edits are in `rules/`. The other files tie them to a run.
 
 mod apply;
 mod current;
@@ -8,6 +8,7 @@ mod job;
 mod ledger;
 mod open;
 mod question;
+pub mod rules;
 
 use std::rc::Rc;
 
@@ -25,10 +26,10 @@ use super::{
     Applied, ApplyOptions, Artifact, BuiltinWorker, Capabilities, Flags, GateContext, Job, Ledger, Opened,
     Opening, Packet, Proof, SetUnderProof,
 };
-use crate::error::advise;
 use crate::format::{JobId, TextId};
-use crate::store::{NewEntry, Run, Settings};
-use crate::workflow::{Role, Workflow};
+use crate::run::store::{NewEntry, Run, Settings};
+use crate::run::workflow::{Role, Workflow};
+use crate::util::error::advise;
 
 #[derive(Default)]
 pub struct TranscriptArtifact(CurrentTranscripts);

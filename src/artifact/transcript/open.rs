@@ -9,18 +9,18 @@ use anyhow::{Context, Result, bail, ensure};
 use super::apply::destinations;
 use super::current::GLOSSARY_PATH;
 use crate::artifact::opening::{Opened, Opening, untracked_warning};
-use crate::cache;
-use crate::error::advise;
-use crate::files::{expand_home, is_safe_path, read_limited, read_stream};
+use crate::artifact::transcript::rules::divided::divided_mishearings;
+use crate::artifact::transcript::rules::file::{Encoding, Transcript};
+use crate::artifact::transcript::rules::glossary::{Finder, Glossary};
+use crate::artifact::transcript::rules::language::other_than_english;
+use crate::artifact::transcript::rules::{MAX_BYTES, section};
 use crate::format::{Pin, Reading, RunSpec, Section, TextId, TranscriptFile};
 use crate::git::Repo;
-use crate::store::{Import, NewRun};
-use crate::text::{commas, count, shorten};
-use crate::transcript::divided::divided_mishearings;
-use crate::transcript::file::{Encoding, Transcript};
-use crate::transcript::glossary::{Finder, Glossary};
-use crate::transcript::language::other_than_english;
-use crate::transcript::{MAX_BYTES, section};
+use crate::run::store::{Import, NewRun};
+use crate::util::error::advise;
+use crate::util::files::{expand_home, is_safe_path, read_limited, read_stream};
+use crate::util::home;
+use crate::util::text::{commas, count, shorten};
 use crate::worker::Spec;
 
 const GLOSSARY_BYTES: u64 = 2 << 20;
@@ -96,7 +96,7 @@ fn warn_if_untracked(repo: &Repo, paths: &BTreeMap<String, PathBuf>) -> Option<S
         let committed = || repo.entry(&repo.resolve("HEAD")?, &repo.path_from_root(path)?).ok()?;
         committed().is_some()
     };
-    let is_shared = repo.common_dir() != cache::home_repository();
+    let is_shared = repo.common_dir() != home::home_repository();
     untracked_warning(paths.iter().filter(|it| is_shared && !is_tracked(it.1)).map(|it| it.0))
 }
 

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 use super::current::EditedTranscripts;
 use crate::artifact::job::Attempt;
 use crate::artifact::packet::{Packet, fit};
+use crate::artifact::transcript::rules::proposal;
 use crate::format::{Checked, Fault, JobId, Part, Section, SectionTask, Task};
-use crate::store::Run;
-use crate::text::{bullet, fenced};
-use crate::transcript::proposal;
+use crate::run::store::Run;
+use crate::run::workflow::{Stage, Workflow, common};
+use crate::util::text::{bullet, fenced};
 use crate::worker::{Exchange, Message, REPLY};
-use crate::workflow::{Stage, Workflow, common};
 
 /// How many segments are shown on each side of a section.
 const NEIGHBOURS: i64 = 2;

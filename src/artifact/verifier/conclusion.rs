@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use anyhow::Result;
 
 use crate::artifact::writing::TextContext;
-use crate::engine::State;
 use crate::format::{
     Blocker, BlockerId, Event, HandedEvidence, LaunchRecord, Limit, LimitId, Objection, StoredVerdict, Work,
 };
-use crate::store::{NewEntry, Run};
-use crate::text::{bullet, collapse_whitespace, commas};
+use crate::run::engine::State;
+use crate::run::store::{NewEntry, Run};
+use crate::util::text::{bullet, collapse_whitespace, commas};
 
 /// Gives the next free numbers to some new blockers.
 pub fn number_blockers(state: &State, raised: impl IntoIterator<Item = Objection>) -> Vec<Blocker> {

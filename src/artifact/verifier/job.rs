@@ -10,22 +10,24 @@ use super::conclusion::{conclude, merged};
 use super::passages::StepPassages;
 use crate::artifact::job::{Acceptance, Attempt, Job, JobSource, Refused, Submission};
 use crate::artifact::packet::{EXAMPLE_CHECKOUT, Packet};
+use crate::artifact::writing::acceptance::{EVIDENCE, Form, Passed};
+use crate::artifact::writing::verdict::VerdictContext;
 use crate::artifact::writing::{Brief, TextContext, quoted};
-use crate::evidence::{Evidence, EvidenceRules, NumberedPassage, Said, divide, id_ranges, write_lines};
-use crate::finding::Finding;
+use crate::code::source_files::{SourceFile, SourceFiles};
+use crate::evidence::{
+    EvidenceRules, NumberedPassage, Results, StatedResult, divide, id_ranges, write_lines,
+};
 use crate::format::{
     Blocker, Event, HandedEvidence, JobId, LaunchRecord, LimitId, Objection, Part, StoredVerdict, TextId,
     TextKind,
 };
 use crate::git::Source;
-use crate::report::acceptance::{EVIDENCE, Form, Passed};
-use crate::report::verdict::VerdictContext;
-use crate::source_files::{SourceFile, SourceFiles};
-use crate::store::evidence_path;
-use crate::store::{NewEntry, Run, Settings, evidence_after};
-use crate::text::{bullet, count};
+use crate::page::finding::Finding;
+use crate::run::store::evidence_path;
+use crate::run::store::{NewEntry, Run, Settings, evidence_after};
+use crate::run::workflow::{Text, common};
+use crate::util::text::{bullet, count};
 use crate::worker::{EvidenceRule, evidence_rule};
-use crate::workflow::{Text, common};
 
 /// What the artifacts of a step add to its verifier's job.
 #[derive(Default)]
@@ -60,7 +62,7 @@ struct StepHistory {
     raised: Vec<Blocker>,
     waived: Vec<Blocker>,
     waivers: BTreeSet<LimitId>,
-    evidence: Evidence,
+    evidence: Results,
     verifications_left: u32,
 }
 
@@ -148,7 +150,7 @@ impl VerifierJob {
         &self,
         text: Option<&str>,
         source: &Source,
-    ) -> Result<Option<BTreeMap<usize, Said>>, Vec<Finding>> {
+    ) -> Result<Option<BTreeMap<usize, StatedResult>>, Vec<Finding>> {
         let text = text.filter(|text| !text.trim().is_empty());
         if self.rule == EvidenceRule::NotAsked || (self.rule == EvidenceRule::Optional && text.is_none()) {
             return Ok(None);
@@ -175,7 +177,7 @@ impl VerifierJob {
         run: &Run<'_>,
         worker: &str,
         passed: Passed,
-        evidence: Option<(String, BTreeMap<usize, Said>)>,
+        evidence: Option<(String, BTreeMap<usize, StatedResult>)>,
     ) -> Result<StoredVerdict> {
         let (Passed { report, verdict, .. }, repo) = (passed, run.repo);
         let (written, said) = evidence.unzip();

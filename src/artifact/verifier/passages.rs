@@ -6,28 +6,30 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::json;
 
 use crate::artifact::writing::TextContext;
-use crate::engine::Raiser;
-use crate::evidence::{Evidence, NumberedPassage, Said, numbered, passages_named, rests_on_source, with_ids};
-use crate::finding::Finding;
-use crate::format::{Account, Blocker, CodeCheck, FiledAccount, Judgement, Objection, Piece, TextId};
-use crate::id::Id;
-use crate::markdown::Document;
-use crate::report::acceptance::EVIDENCE;
-use crate::report::quotation;
-use crate::report::record::Register;
-use crate::source_files::BASE;
+use crate::artifact::writing::acceptance::EVIDENCE;
+use crate::code::quotation;
+use crate::code::source_files::BASE;
+use crate::evidence::{
+    NumberedPassage, Results, StatedResult, numbered, passages_named, rests_on_source, with_ids,
+};
+use crate::format::{Blocker, CodeCheck, Evidence, FiledResult, Judgement, Objection, PassageResult, TextId};
+use crate::page::Page;
+use crate::page::finding::Finding;
+use crate::page::record::Register;
+use crate::run::engine::Raiser;
+use crate::util::id::Id;
 
 pub struct StepPassages {
     /// In the order of their numbers.
     pub all: Vec<NumberedPassage>,
     /// The records of earlier steps that the source backs, as pieces, by their IDs.
-    pub earlier_records: HashMap<String, Piece>,
+    pub earlier_records: HashMap<String, Evidence>,
     register: Register,
 }
 
 impl StepPassages {
     /// `waived` are the blockers that the user has waived, whose passages are not asked about again.
-    pub fn new(context: &TextContext, evidence: &Evidence, waived: &[Blocker]) -> Self {
+    pub fn new(context: &TextContext, evidence: &Results, waived: &[Blocker]) -> Self {
         let (texts, register) = (evidence.account_for(&context.inputs.texts), context.register());
         let is_judged =
             |id: &TextId| context.workflow.text(id).is_some_and(|it| it.role.step == context.text.role.step);
@@ -39,7 +41,7 @@ impl StepPassages {
         });
         let records = backed.filter_map(|it| Some((it.passage.record.clone()?, it.passage.key.clone())));
         let earlier_records =
-            records.map(|(record, passage)| (record.clone(), Piece::Record { record, passage })).collect();
+            records.map(|(record, passage)| (record.clone(), Evidence::Record { record, passage })).collect();
 
         let mut all = numbered(texts, &context.inputs.before, &register, is_judged);
         // The user's findings leave no mark in the evidence, so what they name is made due here.
@@ -80,7 +82,7 @@ impl StepPassages {
             for NumberedPassage { number, passage, account, .. } in passages.iter().filter(|it| it.is_due) {
                 let mut entry = json!({ "id": format!("P{number}"), "file": file, "lines": passage.lines, "text": text[passage.span.clone()] });
                 if let Some(account) = account.as_ref().filter(|it| it.result == Judgement::Changed) {
-                    entry["rested_on"] = account.evidence.iter().map(Piece::to_string).collect();
+                    entry["rested_on"] = account.evidence.iter().map(Evidence::to_string).collect();
                 }
                 listed.push(format!("\n{entry}"));
             }
@@ -90,22 +92,20 @@ impl StepPassages {
     }
 
     /// Calls a record false if its role must have it backed, and it is not, or it quotes nothing.
-    pub fn refute_unbacked(&self, context: &TextContext, said: &mut BTreeMap<usize, Said>) {
+    pub fn refute_unbacked(&self, context: &TextContext, said: &mut BTreeMap<usize, StatedResult>) {
         for (number, said) in said.iter_mut().filter(|(_, said)| said.result != Judgement::False) {
             let NumberedPassage { text, passage, .. } = &self.all[number - 1];
             let is_bound = passage.record.is_some()
                 && context.workflow.text(text).is_some_and(|it| it.role.must_be_backed);
             let quotes = || {
-                !quotation::scan(&Document::parse(&context.inputs.texts[text][passage.span.clone()]))
-                    .0
-                    .is_empty()
+                !quotation::scan(&Page::parse(&context.inputs.texts[text][passage.span.clone()])).0.is_empty()
             };
             if is_bound && (said.result != Judgement::Holds || !quotes()) {
                 let reason = format!(
                     "it needs a quotation and the verifier's backing, or must be withdrawn. {}",
                     said.reason
                 );
-                *said = Said {
+                *said = StatedResult {
                     result: Judgement::False,
                     reason: reason.trim_end().to_owned(),
                     evidence: Vec::new(),
@@ -118,7 +118,7 @@ impl StepPassages {
     pub fn refuse_lasting_base(
         &self,
         context: &TextContext,
-        said: &BTreeMap<usize, Said>,
+        said: &BTreeMap<usize, StatedResult>,
     ) -> Result<(), Vec<Finding>> {
         let is_lasting = |number: usize| {
             self.all[number - 1]
@@ -126,7 +126,7 @@ impl StepPassages {
                 .file()
                 .is_some_and(|path| !context.run.drafts.iter().any(|it| it == path))
         };
-        let cites_base = |said: &Said| {
+        let cites_base = |said: &StatedResult| {
             said.result == Judgement::Holds
                 && said.evidence.iter().any(|it| it.path().is_some_and(|path| path.starts_with(BASE)))
         };
@@ -142,7 +142,7 @@ impl StepPassages {
     }
 
     /// A blocker for each passage that the evidence calls false.
-    pub fn objections(&self, said: &BTreeMap<usize, Said>) -> impl Iterator<Item = Objection> {
+    pub fn objections(&self, said: &BTreeMap<usize, StatedResult>) -> impl Iterator<Item = Objection> {
         said.iter().filter(|(_, said)| said.result == Judgement::False).map(|(number, said)| {
             let NumberedPassage { text, passage, .. } = &self.all[number - 1];
             let name = passage.record.clone().unwrap_or_else(|| format!("\"{}\"", passage.first_words()));
@@ -155,7 +155,7 @@ impl StepPassages {
     /// objected to must not count as backed, and is due again in the next verification.
     pub fn dispute<'o>(
         &self,
-        said: &mut BTreeMap<usize, Said>,
+        said: &mut BTreeMap<usize, StatedResult>,
         objections: impl Iterator<Item = &'o Objection>,
     ) {
         for Objection { to, text, .. } in objections.filter(|it| it.check != Some(CodeCheck::Reference)) {
@@ -166,7 +166,7 @@ impl StepPassages {
                 if result.map_or(named.account.is_some(), |result| result != Judgement::False) {
                     said.insert(
                         named.number,
-                        Said { result: Judgement::False, reason: text.clone(), evidence: Vec::new() },
+                        StatedResult { result: Judgement::False, reason: text.clone(), evidence: Vec::new() },
                     );
                 }
             }
@@ -174,26 +174,37 @@ impl StepPassages {
     }
 
     /// What is said of the due passages when no evidence is handed in: any account that they had is void.
-    pub fn voided(&self, is_own: &dyn Fn(&TextId) -> bool) -> BTreeMap<usize, Said> {
+    pub fn voided(&self, is_own: &dyn Fn(&TextId) -> bool) -> BTreeMap<usize, StatedResult> {
         let void = self.all.iter().filter(|it| it.is_due && it.account.is_some() && is_own(&it.text));
         void.map(|it| {
-            (it.number, Said { result: Judgement::Unchecked, reason: String::new(), evidence: Vec::new() })
+            (
+                it.number,
+                StatedResult { result: Judgement::Unchecked, reason: String::new(), evidence: Vec::new() },
+            )
         })
         .collect()
     }
 
     pub fn accounts(
         &self,
-        said: BTreeMap<usize, Said>,
+        said: BTreeMap<usize, StatedResult>,
         worker: &str,
         commit: &Id,
-    ) -> impl Iterator<Item = FiledAccount> {
-        said.into_iter().map(move |(number, Said { result, reason, evidence })| {
+    ) -> impl Iterator<Item = FiledResult> {
+        said.into_iter().map(move |(number, StatedResult { result, reason, evidence })| {
             let NumberedPassage { text, passage, .. } = &self.all[number - 1];
             let (starts, by, at) = (passage.first_words(), worker.to_owned(), commit.clone());
-            FiledAccount {
+            FiledResult {
                 file: text.clone(),
-                account: Account { passage: passage.key.clone(), starts, result, by, at, reason, evidence },
+                account: PassageResult {
+                    passage: passage.key.clone(),
+                    starts,
+                    result,
+                    by,
+                    at,
+                    reason,
+                    evidence,
+                },
             }
         })
     }

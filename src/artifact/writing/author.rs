@@ -8,14 +8,14 @@ use super::context::TextContext;
 use super::prompt::{Brief, answers_text};
 use crate::artifact::job::{Acceptance, Attempt, Job, Refused, Submission};
 use crate::artifact::packet::Packet;
-use crate::error::advise;
+use crate::artifact::writing::acceptance::{ANSWERS, Form, Passed, REPORT};
 use crate::format::{Event, FILES, LaunchRecord, TextId, Work};
 use crate::git::{Repo, Source};
-use crate::report::MAX_BYTES;
-use crate::report::acceptance::{ANSWERS, Form, Passed, REPORT};
-use crate::store::NewEntry;
-use crate::tree::FileChange;
-use crate::workflow::Role;
+use crate::run::store::NewEntry;
+use crate::run::workflow::Role;
+use crate::util::error::advise;
+use crate::util::files::MAX_BYTES;
+use crate::util::tree::FileChange;
 
 pub struct AuthorJob {
     pub context: TextContext,

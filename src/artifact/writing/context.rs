@@ -6,14 +6,14 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 
 use crate::artifact::job::Attempt;
-use crate::engine::OpenBlocker;
+use crate::artifact::writing::acceptance::{Form, Rules};
+use crate::code::source_files::SourceFiles;
 use crate::format::{Blocker, JobId, Limit, TextId, Versions};
-use crate::markdown::Document;
-use crate::report::acceptance::{Form, Rules};
-use crate::report::record::Register;
-use crate::source_files::SourceFiles;
-use crate::store::Run;
-use crate::workflow::{Duty, Role, Text, Workflow};
+use crate::page::Page;
+use crate::page::record::Register;
+use crate::run::engine::OpenBlocker;
+use crate::run::store::Run;
+use crate::run::workflow::{Duty, Role, Text, Workflow};
 
 /// Where a run's first commit keeps how the source has changed, since a branch's base or a refreshed set's
 /// commit, and under which names.
@@ -122,7 +122,7 @@ impl TextContext {
     pub fn register(&self) -> Register {
         let mut register = Register::new(self.workflow.prefixes());
         for (id, text) in self.inputs.texts.iter().filter(|(id, _)| id.file().is_none()) {
-            register.declare(&id.path(), &Document::parse(text));
+            register.declare(&id.path(), &Page::parse(text));
         }
         register
     }

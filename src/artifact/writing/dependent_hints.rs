@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::TextContext;
+use crate::artifact::writing::dependents::{Changes, Damage, LocatedPassage, Texts};
 use crate::format::{Blocker, RoleName, TextId};
-use crate::report::dependents::{Changes, Damage, LocatedPassage, Texts};
-use crate::report::record::Register;
-use crate::text::{bullet, commas, shorten};
+use crate::page::record::Register;
+use crate::util::text::{bullet, commas, shorten};
 
 /// How many passages with removed wording are listed. Further matches are mostly coincidences.
 const WORDING_MATCHES: usize = 25;

@@ -8,9 +8,9 @@ use serde_json::json;
 use super::context::TextContext;
 use crate::artifact::packet::{EXAMPLE_CHECKOUT, Packet, fit};
 use crate::format::{Answer, Blocker, Limit, TextId, TextKind};
-use crate::report::record::declared_texts;
-use crate::text::{bullet, commas, count, fenced, suffixed};
-use crate::workflow::common;
+use crate::page::record::declared_texts;
+use crate::run::workflow::common;
+use crate::util::text::{bullet, commas, count, fenced, suffixed};
 
 /// The parts of a prompt that depend on what the job makes.
 pub struct Brief {

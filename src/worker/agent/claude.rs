@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::summary::AgentSummary;
 use crate::format::Tokens;
-use crate::text::{commas, shorten};
+use crate::util::text::{commas, shorten};
 use crate::worker::profile::Profile;
 use crate::worker::{Failure, FailureKind};
 

@@ -15,7 +15,7 @@ use futures_util::future::LocalBoxFuture;
 use super::profile::{Profile, Program};
 use super::secrets::Secrets;
 use super::{Activity, Failure, FailureKind, Launch, Needs, Worker, command};
-use crate::error::advise;
+use crate::util::error::advise;
 use summary::AgentSummary;
 
 pub struct Agent {

@@ -13,7 +13,7 @@ use sse_stream::SseByteStream;
 use super::endpoint::Endpoint;
 use super::fault::{FaultKind, ProviderFault};
 use super::wire::{self, PartialReply};
-use crate::report::MAX_BYTES;
+use crate::util::files::MAX_BYTES;
 use crate::worker::profile::Profile;
 
 /// How much is read of a body that is no stream.

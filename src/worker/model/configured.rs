@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::client::Client;
 use super::endpoint::Endpoint;
-use crate::text::shorten;
+use crate::util::text::shorten;
 use crate::worker::profile::Profile;
 use crate::worker::provider::Provider;
 use crate::worker::secrets::Secrets;

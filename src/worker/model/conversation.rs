@@ -7,11 +7,11 @@ use super::session::Session;
 use super::tools::{self, Toolbox};
 use super::truncation::SentTokens;
 use super::wire::{self, ModelReply, ReplyMode, Setup, StopReason, Wire};
-use crate::text::{collapse_whitespace, count};
+use crate::run::workflow::common;
+use crate::util::text::{collapse_whitespace, count};
 use crate::worker::extras::patch;
 use crate::worker::provider::Difference;
 use crate::worker::{Exchange, Failure, Launch, Message, REPLY};
-use crate::workflow::common;
 
 /// How often a model that stops without submitting is reminded.
 const REMINDERS: u32 = 2;
@@ -66,7 +66,7 @@ impl<'a> Conversation<'a> {
         let ModelReply { items, text, .. } = self.ask().await?;
         self.append(items);
         let reply = self.model.secrets.redact_report(&text);
-        Ok(crate::files::write(&self.launch.folder.join("out").join(REPLY), reply)?)
+        Ok(crate::util::files::write(&self.launch.folder.join("out").join(REPLY), reply)?)
     }
 
     async fn use_tools(&mut self) -> Result<(), Failure> {

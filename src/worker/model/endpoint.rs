@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
-use crate::error::advise;
+use crate::util::error::advise;
 use crate::worker::profile::Profile;
 use crate::worker::provider::{Api, Difference, OLLAMA, Provider};
 

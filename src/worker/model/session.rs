@@ -8,7 +8,7 @@ use super::configured::Model;
 use super::fault::{FaultKind, ProviderFault};
 use super::wire::{self, ModelReply, PartialReply, StopReason};
 use crate::format::Tokens;
-use crate::interrupt::sleep_until;
+use crate::util::interrupt::sleep_until;
 use crate::worker::{Activity, Failure, FailureKind, Launch};
 
 /// A request to wait longer than this is treated as a rate limit, not as a passing error.

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::wire::{Call, Tool, ToolResult};
-use crate::text::{bullet, collapse_whitespace, commas, count, ends, shorten};
+use crate::util::text::{bullet, collapse_whitespace, commas, count, ends, shorten};
 use crate::worker::secrets::Secrets;
 use crate::worker::{Activity, Launch};
 use place::Places;

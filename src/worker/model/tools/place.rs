@@ -10,12 +10,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail, ensure};
 use walkdir::WalkDir;
 
-use crate::files::{read_limited, within_root};
+use crate::artifact::writing::acceptance::{ANSWERS, EVIDENCE, REPORT};
+use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::git::Source;
-use crate::id::Id;
-use crate::report::MAX_BYTES;
-use crate::report::acceptance::{ANSWERS, EVIDENCE, REPORT};
-use crate::source_files::{SourceFile, SourceFiles};
+use crate::util::files::MAX_BYTES;
+use crate::util::files::{read_limited, within_root};
+use crate::util::id::Id;
 
 pub struct Places<'a> {
     pub folder: &'a Path,

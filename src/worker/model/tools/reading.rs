@@ -7,7 +7,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::place::Places;
-use crate::text::{count, shorten};
+use crate::util::text::{count, shorten};
 
 const PAGE_BYTES: usize = 32 << 10;
 const PAGE_LINES: usize = 500;

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::place::Places;
-use crate::report::MAX_BYTES;
-use crate::text::count;
+use crate::util::files::MAX_BYTES;
+use crate::util::text::count;
 use crate::worker::secrets::Secrets;
 
 #[derive(Deserialize)]
@@ -45,7 +45,7 @@ fn ordinary_file(places: &Places<'_>, given: &str) -> Result<PathBuf> {
 
 fn save(path: &Path, secrets: &Secrets, text: &str) -> Result<String> {
     ensure!(text.len() as u64 <= MAX_BYTES, "a file may have at most {} MiB", MAX_BYTES >> 20);
-    crate::user_files::replace(
+    crate::util::user_files::replace(
         path,
         secrets.redact_new(&std::fs::read_to_string(path).unwrap_or_default(), text),
     )?;

@@ -1,0 +1,122 @@
+//! The checks that code makes of a proposal. Whether it changes the meaning is a model's to check.
+
+use std::ops::Range;
+
+use super::file::Transcript;
+use super::glossary::{Glossary, is_whole};
+use super::protection;
+use crate::format::{Checked, Fault, FaultCode, Proposal};
+use crate::util::text::shorten;
+
+/// How strict a stage is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Policy {
+    pub min_confidence: f64,
+    /// How many times a rejected proposal may be revised.
+    pub repairs: u32,
+    /// Whether a protected name that is said twice in a row may be said once.
+    pub removes_repetition: bool,
+}
+
+/// Checks proposals against a transcript. Each check reads one segment, however long the transcript is.
+pub struct Validator<'a> {
+    pub transcript: &'a Transcript,
+    pub glossary: &'a Glossary,
+    pub policy: Policy,
+}
+
+impl Validator<'_> {
+    /// Lists all that is wrong, for a repair to use. If the stage allows no repairs, it stops at the first
+    /// finding.
+    pub fn check(&self, section: &Range<i64>, proposal: Proposal) -> Checked {
+        let Proposal { segment: id, original_text: old, corrected_text: new, confidence, .. } = &proposal;
+        let segment = self.transcript.segment(*id).filter(|_| section.contains(id));
+        let text = segment.map(|segment| segment.text.as_str());
+        let outside = || {
+            let (first, last) = (section.start, section.end - 1);
+            let message = format!("segment {id} is not in this section, which has {first} to {last}");
+            Fault::new(FaultCode::InvalidTargetSegmentId, message)
+        };
+        let (span, mut faults) = match text.ok_or_else(outside).and_then(|text| locate(text, &proposal)) {
+            Ok(span) => (Some(span), Vec::new()),
+            Err(finding) => (None, vec![finding]),
+        };
+        let goes_on = |faults: &[Fault]| faults.is_empty() || self.policy.repairs > 0;
+        if old == new && goes_on(&faults) {
+            faults.push(Fault::new(FaultCode::NoEffect, "it changes nothing"));
+        }
+        if goes_on(&faults) {
+            faults.extend(self.check_confidence(*confidence));
+        }
+        if let Some((text, span)) = text.zip(span.as_ref()).filter(|_| goes_on(&faults)) {
+            // The segment as it would read after this edit.
+            let result = [&text[..span.start], new, &text[span.end..]].concat();
+            let most = if self.policy.repairs > 0 { 3 } else { 1 };
+            faults.extend(self.check_result(text, &result, &proposal).take(most));
+        }
+        Checked { proposal, span, faults }
+    }
+
+    fn check_confidence(&self, confidence: f64) -> Option<Fault> {
+        let least = self.policy.min_confidence;
+        if !(0.0..=1.0).contains(&confidence) {
+            let message = format!("its confidence {confidence} is not from 0 to 1");
+            return Some(Fault::new(FaultCode::InvalidConfidence, message));
+        }
+        (confidence < least).then(|| {
+            Fault::new(FaultCode::LowConfidence, format!("its confidence {confidence} is below {least}"))
+        })
+    }
+
+    /// What is wrong with changing a segment from `text` to `result`. It is asked again when edits are
+    /// applied, since earlier ones may have changed the segment.
+    pub(super) fn check_result(
+        &self,
+        text: &str,
+        result: &str,
+        proposal: &Proposal,
+    ) -> impl Iterator<Item = Fault> {
+        let unfit =
+            self.transcript.alphabet().objection(&proposal.original_text, &proposal.corrected_text, result);
+        let is_blank = result.trim().is_empty();
+        let faults = [
+            is_blank.then(|| Fault::new(FaultCode::BlankResult, "it leaves the segment blank")),
+            unfit.map(|why| Fault::new(FaultCode::UnfitText, why)),
+            protection::violation(self.glossary, text, result, self.policy.removes_repetition),
+        ];
+        faults.into_iter().flatten()
+    }
+}
+
+/// Where a text occurs, overlapping places too. If it occurs as whole words, only those count.
+pub(super) fn occurrences(text: &str, wanted: &str) -> Vec<Range<usize>> {
+    let Some(first) = wanted.chars().next() else { return Vec::new() };
+    let mut from = 0;
+    let next = || {
+        let start = from + text[from..].find(wanted)?;
+        from = start + first.len_utf8();
+        Some(start..start + wanted.len())
+    };
+    let mut places = Vec::from_iter(std::iter::from_fn(next));
+    if places.iter().any(|place| is_whole(text, place)) {
+        places.retain(|place| is_whole(text, place));
+    }
+    places
+}
+
+fn locate(text: &str, proposal: &Proposal) -> Result<Range<usize>, Fault> {
+    let Proposal { segment: id, original_text, occurrence, .. } = proposal;
+    let (places, shown) = (occurrences(text, original_text), || shorten(original_text, 200));
+    if places.len() > 1 && occurrence.is_none() {
+        let message =
+            format!("`{}` occurs {} times in segment {id}; take in words around it", shown(), places.len());
+        return Err(Fault::new(FaultCode::AmbiguousSpan, message));
+    }
+    let place = places.get(occurrence.unwrap_or(1).wrapping_sub(1)).cloned();
+    place.ok_or_else(|| {
+        Fault::new(FaultCode::SpanNotFound, format!("`{}` does not occur in segment {id}", shown()))
+    })
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,124 @@
+//! What one passage of a document rests on, and how that stands now.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::document::{ChangedRange, account_for, evidence_of, is_watched, text_of};
+use super::files::SnapshotFiles;
+use super::range_diff::RangeDiffs;
+use crate::check::Survey;
+use crate::evidence::{AccountedPassage, EvidenceState, Inspector, Results};
+use crate::format::{Evidence, Judgement, PassageResult};
+use crate::page::finding::Finding;
+use crate::run::store::evidence_path;
+use crate::util::error::advise;
+use crate::util::id::Id;
+
+#[derive(Serialize)]
+pub struct PassageEvidence {
+    pub path: String,
+    pub lines: [usize; 2],
+    pub text: String,
+    /// The verifier's, except that `holds` becomes `changed` when a piece is no longer good.
+    pub result: Judgement,
+    pub reason: Option<String>,
+    pub verified_by: Option<String>,
+    pub verified_at: Option<Id>,
+    pub evidence: Vec<PieceNow>,
+}
+
+#[derive(Serialize)]
+pub struct PieceNow {
+    /// As a verifier writes it. A good range has its present place.
+    pub piece: String,
+    pub state: PieceStanding,
+    /// What is no longer so.
+    pub problem: Option<String>,
+    pub now: Option<Excerpt>,
+    pub diff: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PieceStanding {
+    Good,
+    Changed,
+    Gone,
+}
+
+#[derive(Serialize)]
+pub struct Excerpt {
+    pub path: String,
+    pub lines: [usize; 2],
+    pub text: String,
+}
+
+/// The passage at a line of a document.
+pub fn explain_passage(survey: &Survey, document: &str, line: usize) -> Result<PassageEvidence> {
+    let files = SnapshotFiles::new(survey);
+    let error = |it: Box<Finding>| anyhow::anyhow!("{}:{}: {}", it.file, it.line, it.message);
+    let text = text_of(&files, document).map_err(error)?;
+    let evidence = match files.has(&evidence_path(document)) {
+        true => evidence_of(&files, document).map_err(error)?,
+        false => Results::default(),
+    };
+    let is_there = |it: &AccountedPassage| (it.passage.lines[0]..=it.passage.lines[1]).contains(&line);
+    let found = account_for(&evidence, document, &text).passages.into_iter().find(is_there);
+    let AccountedPassage { passage, account } = found.ok_or_else(|| {
+        let help = "name a line of a paragraph, a list item, a table's row or a block of code";
+        advise(format!("{document} has no passage at line {line}"), help)
+    })?;
+    let account = account.filter(|account| account.result != Judgement::Unchecked);
+    let evidence = account.as_ref().map(|it| pieces_now(&files, document, it)).unwrap_or_default();
+    let is_shaken = evidence.iter().any(|piece| piece.state != PieceStanding::Good);
+    let result =
+        |it: &PassageResult| if is_shaken && is_watched(it) { Judgement::Changed } else { it.result };
+    Ok(PassageEvidence {
+        path: document.to_owned(),
+        lines: passage.lines,
+        text: text[passage.span].to_owned(),
+        result: account.as_ref().map_or(Judgement::Unchecked, result),
+        reason: account.as_ref().map(|it| it.reason.clone()).filter(|reason| !reason.is_empty()),
+        verified_by: account.as_ref().map(|it| it.by.clone()),
+        verified_at: account.map(|it| it.at),
+        evidence,
+    })
+}
+
+fn pieces_now(files: &SnapshotFiles<'_>, document: &str, account: &PassageResult) -> Vec<PieceNow> {
+    let (mut inspector, mut diffs) = (Inspector::new(files), RangeDiffs::new(files));
+    let now = |piece: &Evidence| {
+        let state = inspector.recheck(piece, Some(document));
+        let diff = ChangedRange::of(account, piece, &state).and_then(|range| diffs.of(&range));
+        let (piece, state, problem, now) = match (&state, piece) {
+            (EvidenceState::Good(good @ Evidence::Lines(cited)), _) => {
+                (good, PieceStanding::Good, None, excerpt(files, &cited.path, cited.lines))
+            }
+            (EvidenceState::Good(good), _) => (good, PieceStanding::Good, None, None),
+            (EvidenceState::Changed { path, lines }, _) => {
+                (piece, PieceStanding::Changed, None, excerpt(files, path, widened(*lines, piece)))
+            }
+            (EvidenceState::Gone(why), _) => (piece, PieceStanding::Gone, Some(why.clone()), None),
+        };
+        PieceNow { piece: piece.to_string(), state, problem, now, diff }
+    };
+    account.evidence.iter().map(now).collect()
+}
+
+/// Where a changed range is now. Only its quote can be found, so the rest is taken to have kept its shape.
+fn widened([first, last]: [usize; 2], piece: &Evidence) -> [usize; 2] {
+    let Evidence::Lines(cited) = piece else { return [first, last] };
+    if cited.lines[0] <= first && last <= cited.lines[1] {
+        return cited.lines;
+    }
+    let height = cited.lines[1].saturating_sub(cited.lines[0]);
+    let above = height.saturating_mul(cited.offset).div_ceil(cited.length.max(1));
+    let start = first.saturating_sub(above).max(1);
+    [start, last.max(start.saturating_add(height))]
+}
+
+fn excerpt(files: &SnapshotFiles<'_>, path: &str, [first, last]: [usize; 2]) -> Option<Excerpt> {
+    let (text, first) = (text_of(files, path).ok()?, first.max(1));
+    let lines = Vec::from_iter(text.lines().take(last).skip(first - 1));
+    Some(Excerpt { path: path.to_owned(), lines: [first, first + lines.len() - 1], text: lines.join("\n") })
+}

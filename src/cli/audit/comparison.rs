@@ -1,0 +1,77 @@
+//! Which two versions `diff` compares.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::timeline::Timeline;
+use super::versions::{FileVersion, VersionFinder, lists_change, path_among, paths_of, text_of, texts_at};
+use crate::format::FILES;
+use crate::git::Repo;
+use crate::run::store::Run;
+use crate::util::error::advise;
+use crate::util::id::Id;
+use crate::util::text::commas;
+
+/// A side is `None` where the file does not exist.
+pub struct Difference {
+    pub path: String,
+    pub old: Option<Id>,
+    pub new: Option<Id>,
+}
+
+impl Difference {
+    pub fn texts(&self, repo: &Repo) -> Result<[String; 2]> {
+        Ok([text_of(repo, &self.old)?, text_of(repo, &self.new)?])
+    }
+
+    pub fn patch(&self, repo: &Repo) -> Result<String> {
+        repo.diff(&self.path, [self.old.as_ref(), self.new.as_ref()])
+    }
+}
+
+/// `range` is `A..B`, each a round or a commit; by default the first version and the last.
+pub fn within_run(run: &Run<'_>, name: Option<&str>, range: Option<&str>) -> Result<Vec<Difference>> {
+    let (timeline, paths) = (Timeline::of(run), paths_of(run, name)?);
+    let paths = match name.filter(|_| paths.is_empty()) {
+        Some(name) => vec![path_among(paths_of(run, None)?.iter(), name)?],
+        None => paths,
+    };
+    let paths = paths.into_iter().filter(|path| name == Some(path) || !lists_change(run, path));
+    let (from, to) = range.and_then(|range| range.split_once("..")).unwrap_or_default();
+    let (finder, mut differences) = (VersionFinder::new(run, &timeline), Vec::new());
+    for path in paths {
+        let versions = finder.versions(&path)?;
+        let side = |end: &str, default: Option<&FileVersion>| match end.trim_start_matches('v').parse::<u32>()
+        {
+            _ if end.is_empty() => Ok(default.and_then(|version| version.blob.clone())),
+            // No run has 1000 rounds, so a larger number is the start of a commit's ID.
+            Ok(round @ ..1000) if timeline.rounds.iter().any(|it| it.round == round) => {
+                Ok(versions.iter().rfind(|it| it.round <= round).and_then(|it| it.blob.clone()))
+            }
+            _ => match run.repo.resolve(end) {
+                Some(commit) => Ok(run.repo.file_at(&commit, &path)?.map(|file| file.blob)),
+                None => {
+                    let rounds = commas(timeline.rounds.iter().map(|it| it.round).collect::<BTreeSet<_>>());
+                    let cause = format!("`{end}` is no round or commit of {}", run.id);
+                    Err(advise(cause, format!("its rounds are {rounds}")))
+                }
+            },
+        };
+        // A file that the change adds has no original.
+        let is_added = path.starts_with(FILES) && versions.first().is_some_and(|first| first.job.is_some());
+        let (old, new) = (side(from, versions.first().filter(|_| !is_added))?, side(to, versions.last())?);
+        differences.extend((old != new).then_some(Difference { path, old, new }));
+    }
+    Ok(differences)
+}
+
+pub fn between_commits(repo: &Repo, old: &Id, new: &Id, name: Option<&str>) -> Result<Vec<Difference>> {
+    let (old, new) = (texts_at(repo, old)?, texts_at(repo, new)?);
+    let all: BTreeSet<_> = old.keys().chain(new.keys()).cloned().collect();
+    let paths =
+        name.map_or(Ok(all.clone()), |name| path_among(all.iter(), name).map(|path| [path].into()))?;
+    let difference =
+        |path: String| Difference { old: old.get(&path).cloned(), new: new.get(&path).cloned(), path };
+    Ok(paths.into_iter().map(difference).filter(|it| it.old != it.new).collect())
+}

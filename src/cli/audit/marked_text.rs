@@ -1,0 +1,164 @@
+//! A text with all that is known of each passage: its account, its blockers, its limits and its earlier words.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use anyhow::Result;
+use similar::DiffTag;
+
+use super::timeline::{BlockerHistory, Fate, Timeline};
+use super::words::compare;
+use crate::evidence::{AccountedPassage, Passage, Results, passages};
+use crate::format::{Decision, Judgement, Limit, LimitId, Manifest, TextId};
+use crate::run::store::Run;
+use crate::util::id::Id;
+
+/// How far from its old place an edited passage is looked for. This keeps the search linear.
+const REACH: usize = 8;
+
+pub struct MarkedText {
+    pub id: TextId,
+    pub text: String,
+    pub passages: Vec<MarkedPassage>,
+}
+
+pub struct MarkedPassage {
+    pub accounted: AccountedPassage,
+    /// The blockers to it, in its present words or in earlier ones.
+    pub blockers: Vec<BlockerHistory>,
+    /// What it said when its text first got a blocker, if that was something else.
+    pub before: Option<String>,
+    /// The limits that cite it.
+    pub limits: Vec<LimitId>,
+    pub is_waived: bool,
+}
+
+impl MarkedPassage {
+    pub fn is_corrected(&self) -> bool {
+        self.before.is_some() && self.blockers.iter().any(BlockerHistory::is_corrected)
+    }
+}
+
+/// Cuts texts into passages with their accounts and limits. The texts keep their order.
+pub fn marked(texts: Vec<(TextId, String)>, evidence: &Results, limits: &[Limit]) -> Vec<MarkedText> {
+    let mut citing = HashMap::<&String, Vec<LimitId>>::new();
+    for limit in limits {
+        limit.records.iter().for_each(|record| citing.entry(record).or_default().push(limit.id.clone()));
+    }
+    let mark = |accounted: AccountedPassage| MarkedPassage {
+        limits: accounted.passage.record.as_ref().and_then(|it| citing.get(it)).cloned().unwrap_or_default(),
+        accounted,
+        blockers: Vec::new(),
+        before: None,
+        is_waived: false,
+    };
+    let accounted = evidence.account_for(texts.iter().map(|(id, text)| (id, text)));
+    let texts = texts.into_iter().zip(accounted);
+    texts
+        .map(|((id, text), it)| MarkedText {
+            id,
+            text,
+            passages: it.passages.into_iter().map(mark).collect(),
+        })
+        .collect()
+}
+
+/// Gives each blocker to what its passage has become.
+pub fn add_history(texts: &mut [MarkedText], run: &Run<'_>, timeline: &Timeline) -> Result<()> {
+    let read = run.entries.iter().enumerate();
+    let read = read.filter_map(|(at, it)| Some((&it.commit, (at, &it.event.accepted()?.1.read))));
+    let read = HashMap::<_, _>::from_iter(read);
+    // For each text, the versions that got blockers, oldest first.
+    let mut versions = HashMap::<&TextId, BTreeMap<(usize, &Id), Vec<&BlockerHistory>>>::new();
+    for history in &timeline.blockers {
+        if let Some((at, read)) = read.get(&history.commit)
+            && let Some(blob) = read.get(&history.blocker.to)
+        {
+            versions.entry(&history.blocker.to).or_default().entry((*at, blob)).or_default().push(history);
+        }
+    }
+    for text in texts {
+        for ((_, blob), blockers) in versions.remove(&text.id).unwrap_or_default() {
+            let old = passages(&run.repo.text(blob)?, text.id.file().is_none());
+            add_version(&mut text.passages, &old, &blockers);
+        }
+    }
+    Ok(())
+}
+
+fn add_version(present: &mut [MarkedPassage], old: &[Passage], blockers: &[&BlockerHistory]) {
+    // A blocker that has no passage may still name a record.
+    let mut by_name = HashMap::<&str, Vec<&BlockerHistory>>::new();
+    for history in blockers {
+        let names: HashSet<&str> = match &history.blocker.passage {
+            Some(key) => [key.as_str()].into(),
+            None => history.blocker.text.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).collect(),
+        };
+        names.into_iter().for_each(|name| by_name.entry(name).or_default().push(history));
+    }
+    for (from, to) in successors(old, &Vec::from_iter(present.iter().map(|it| &it.accounted.passage))) {
+        let (old, marked) = (&old[from], &mut present[to]);
+        let names = [Some(old.key.as_str()), old.record.as_deref()];
+        for &history in names.into_iter().filter_map(|name| by_name.get(name?)).flatten() {
+            marked.is_waived |= matches!(history.fate, Fate::Waived { .. });
+            marked.blockers.push(history.clone());
+        }
+        if old.text != marked.accounted.passage.text {
+            marked.before.get_or_insert_with(|| old.text.clone());
+        }
+    }
+}
+
+/// Pairs the place of each old passage with that of the new one that it became, if there is one.
+fn successors(old: &[Passage], new: &[&Passage]) -> Vec<(usize, usize)> {
+    fn name(passage: &Passage) -> &str {
+        passage.record.as_deref().unwrap_or(passage.key.as_str())
+    }
+    let old_names = Vec::from_iter(old.iter().map(name));
+    let new_names = Vec::from_iter(new.iter().copied().map(name));
+    let places = HashMap::<&str, usize>::from_iter(new_names.iter().copied().zip(0..));
+    let known = HashSet::<&str>::from_iter(old_names.iter().copied());
+    let kept = old_names.iter().enumerate().filter_map(|(from, name)| Some((from, *places.get(name)?)));
+    let mut pairs = Vec::from_iter(kept);
+    let ops = compare(&old_names, &new_names).into_iter().map(|op| op.as_tag_tuple());
+    for (_, gone, come) in ops.filter(|(tag, ..)| *tag == DiffTag::Replace) {
+        let gone = Vec::from_iter(gone.filter(|at| !places.contains_key(old_names[*at])));
+        let come = Vec::from_iter(come.filter(|at| !known.contains(new_names[*at])));
+        if gone.len() == come.len() {
+            pairs.extend(gone.into_iter().zip(come));
+            continue;
+        }
+        for (nth, &from) in gone.iter().enumerate() {
+            let near = come.iter().skip(nth.saturating_sub(REACH)).take(2 * REACH + 1);
+            let alike = near.filter_map(|&to| Some((shared_words(&old[from].text, &new[to].text)?, to)));
+            pairs.extend(alike.max().map(|(_, to)| (from, to)));
+        }
+    }
+    pairs
+}
+
+/// How many words two passages share, if that is at least half of the shorter one's.
+fn shared_words(old: &str, new: &str) -> Option<usize> {
+    let [old, new] = [old, new].map(|text| HashSet::<&str>::from_iter(text.split(' ')));
+    Some(old.intersection(&new).count()).filter(|shared| shared * 2 >= old.len().min(new.len()))
+}
+
+/// A manifest does not say which passage a waiver is about, but the waiver's limit repeats the verifier's reason.
+pub fn add_waivers(texts: &mut [MarkedText], manifest: &Manifest) {
+    let is_waiver = |it: &&Limit| {
+        manifest
+            .decisions
+            .iter()
+            .any(|made| matches!(made, Decision::Waived { limit, .. } if *limit == it.id))
+    };
+    let waivers = Vec::from_iter(manifest.limits.iter().filter(is_waiver));
+    for marked in texts.iter_mut().flat_map(|text| &mut text.passages) {
+        if let Some(account) = &marked.accounted.account
+            && account.result == Judgement::False
+            && !account.reason.is_empty()
+            && let Some(waiver) = waivers.iter().find(|it| it.text.contains(&account.reason))
+        {
+            marked.is_waived = true;
+            marked.limits.extend((!marked.limits.contains(&waiver.id)).then(|| waiver.id.clone()));
+        }
+    }
+}

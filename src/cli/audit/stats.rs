@@ -1,0 +1,81 @@
+//! The figures by which runs are compared.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::status::{Outcome, Phase, Status};
+use super::timeline::{BlockerHistory, Fate, Timeline};
+use crate::format::{Event, Tokens};
+use crate::run::store::Run;
+
+#[derive(Serialize)]
+pub struct Stats {
+    pub run: String,
+    pub workflow: String,
+    pub outcome: Phase,
+    pub verifications: usize,
+    /// For each verification, in order.
+    pub blockers: Vec<usize>,
+    pub repeats: usize,
+    pub late: usize,
+    pub declines: usize,
+    pub waived: usize,
+    pub limits: usize,
+    /// Accepted ones.
+    pub jobs: usize,
+    /// The jobs of authors and reconcilers that revised an existing text.
+    pub jobs_added: usize,
+    pub refusals: usize,
+    pub failures: usize,
+    pub tokens: Tokens,
+    /// The sum over all launches. Manual jobs are not timed.
+    pub milliseconds: u64,
+    /// From the first commit to the last job's, pauses included.
+    pub elapsed_seconds: u64,
+}
+
+impl Stats {
+    pub fn of(run: &Run<'_>) -> Result<Self> {
+        let timeline = Timeline::of(run);
+        let raised =
+            |counts: fn(&BlockerHistory) -> bool| timeline.blockers.iter().filter(|it| counts(it)).count();
+        let ended = |outcome| timeline.events().filter(|(_, event)| event.outcome == Some(outcome)).count();
+        let (mut blockers, mut written, mut jobs_added) = (Vec::new(), BTreeSet::new(), 0);
+        for event in run.events() {
+            if let Event::Imported { texts, .. } = event {
+                written.extend(texts.keys().cloned());
+            }
+            match event.accepted() {
+                Some((turn, work)) if run.workflow.is_verification(&turn.job) => {
+                    blockers.push(work.blockers.len())
+                }
+                Some((turn, _)) => jobs_added += usize::from(!written.insert(turn.job.text())),
+                None => {}
+            }
+        }
+        let last = run.entries.iter().rfind(|entry| entry.event.turn().is_some()).unwrap_or(&run.entries[0]);
+        let elapsed = run.repo.time(&last.commit)?.saturating_sub(run.repo.time(&run.entries[0].commit)?);
+        let launch_times = timeline.events().filter_map(|(_, event)| event.milliseconds);
+        Ok(Self {
+            run: run.id.to_string(),
+            workflow: run.spec.workflow.clone(),
+            outcome: Status::observed(run)?.state,
+            verifications: blockers.len(),
+            blockers,
+            repeats: raised(|it| it.blocker.repeats.is_some()),
+            late: raised(|it| it.blocker.late),
+            declines: raised(|it| it.answer.is_some() && !it.is_corrected()),
+            waived: raised(|it| matches!(it.fate, Fate::Waived { .. })),
+            limits: run.state.limits().count(),
+            jobs: ended(Outcome::Accepted),
+            jobs_added,
+            refusals: ended(Outcome::Refused),
+            failures: ended(Outcome::Failed),
+            tokens: run.tokens(),
+            milliseconds: launch_times.fold(0, u64::saturating_add),
+            elapsed_seconds: elapsed.try_into().unwrap_or(0),
+        })
+    }
+}

@@ -1,0 +1,194 @@
+//! Where a run stands, in the shape that `status --json` promises.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::artifact::{Artifacts, Flags};
+use crate::driver::manual_jobs;
+use crate::evidence::Verification;
+use crate::format::{
+    Blocker, BlockerId, Event, JobId, LaunchRecord, Limit, Reply, Response, RoleName, RunId, Stop, TextId,
+    Tokens,
+};
+use crate::run::engine::Plan;
+use crate::run::store::{
+    Entry, Lock, Run, part_summary, reply_summary, same_worker, verification, work_summary,
+};
+use crate::util::id::Id;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Phase {
+    Running,
+    Waiting,
+    Interrupted,
+    Stopped,
+    Accepted,
+    Published,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Accepted,
+    Refused,
+    Failed,
+}
+
+#[derive(Serialize)]
+pub struct JobStatus {
+    pub job: String,
+    pub role: RoleName,
+    pub round: u32,
+    pub attempt: u32,
+    pub outcome: Outcome,
+    pub commit: Id,
+    pub worker: String,
+    pub milliseconds: Option<u64>,
+    pub model: Option<String>,
+    pub tokens: Option<Tokens>,
+    /// What it did, or why it was refused or failed.
+    pub summary: String,
+}
+
+#[derive(Serialize)]
+pub struct Status {
+    pub run: RunId,
+    pub workflow: String,
+    pub state: Phase,
+    pub branch: String,
+    pub worktree: String,
+    pub source: Id,
+    pub repository: Option<String>,
+    pub scope: Vec<String>,
+    pub request: Option<String>,
+    pub jobs: Vec<JobStatus>,
+    pub waiting: Vec<String>,
+    pub blockers: Vec<Blocker>,
+    /// For the blockers that were declined before and raised again, the reason that was given.
+    pub declined: BTreeMap<BlockerId, String>,
+    pub limits: Vec<Limit>,
+    pub stopped: Option<Stop>,
+    /// Reports that were committed by hand since the last event.
+    pub edited: BTreeSet<TextId>,
+    pub tag: Option<String>,
+    pub tokens: Tokens,
+    /// `None` for transcripts.
+    #[serde(flatten)]
+    pub verification: Option<Verification>,
+    /// The worker that both wrote and verified, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub same_worker: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub test_failed: bool,
+    #[serde(skip)]
+    pub changes_files: bool,
+}
+
+impl Status {
+    /// The status of a run that another process may be driving.
+    pub fn observed(run: &Run<'_>) -> Result<Self> {
+        let status = Self::at_rest(run)?;
+        Ok(if Lock::is_held(run.repo, &run.id) { Self { state: Phase::Running, ..status } } else { status })
+    }
+
+    /// The status of a run that no other process is driving.
+    pub fn at_rest(run: &Run<'_>) -> Result<Self> {
+        let (state, spec, edited, waiting) = (&run.state, run.spec.clone(), run.edited()?, manual_jobs(run)?);
+        let phase = match run.plan() {
+            _ if !edited.is_empty() => Phase::Interrupted,
+            Plan::Accepted if state.published.is_some() => Phase::Published,
+            Plan::Accepted => Phase::Accepted,
+            Plan::Stopped(_) => Phase::Stopped,
+            Plan::Jobs(ready) if ready == waiting => Phase::Waiting,
+            Plan::Jobs(_) | Plan::Gate(_) | Plan::Merge(_) | Plan::Record(_) => Phase::Interrupted,
+        };
+        Ok(Self {
+            run: run.id.clone(),
+            workflow: spec.workflow,
+            state: phase,
+            branch: format!("correx/{}", run.id),
+            worktree: run.worktree().path.to_string_lossy().into_owned(),
+            source: spec.source.commit,
+            repository: spec.source.repository,
+            scope: spec.scope,
+            request: spec.request,
+            jobs: run.entries.iter().filter_map(|entry| JobStatus::of(run, entry)).collect(),
+            waiting: waiting.iter().map(JobId::to_string).collect(),
+            blockers: state.open_blockers().map(|open| open.blocker.clone()).collect(),
+            declined: declined(run),
+            limits: state.limits().cloned().collect(),
+            stopped: state.stopped.clone(),
+            edited,
+            tag: state.published.clone(),
+            tokens: run.tokens(),
+            verification: verification(run)?,
+            test_failed: spec.test_failed,
+            same_worker: same_worker(run),
+            changes_files: Artifacts::capabilities(&run.workflow).takes(Flags::Apply)
+                && (run.spec.drafts.is_empty() || run.spec.drafts.len() < run.spec.documents.len()),
+        })
+    }
+}
+
+fn declined(run: &Run<'_>) -> BTreeMap<BlockerId, String> {
+    let answers = run.events().filter_map(Event::accepted).flat_map(|(_, work)| &work.answers);
+    let reasons: BTreeMap<_, _> =
+        answers.filter(|it| it.response == Response::Declined).map(|it| (&it.blocker, &it.text)).collect();
+    let reason =
+        |it: &Blocker| Some((it.id.clone(), (*reasons.get(it.repeats.as_ref().unwrap_or(&it.id))?).clone()));
+    run.state.open_blockers().filter_map(|open| reason(&open.blocker)).collect()
+}
+
+impl JobStatus {
+    fn of(run: &Run<'_>, Entry { commit, event }: &Entry) -> Option<Self> {
+        let (LaunchRecord { job, attempt, worker, milliseconds, model, tokens }, (outcome, summary)) =
+            (event.turn()?.clone(), outcome(run, event)?);
+        let (job, role, round, commit) = (job.to_string(), job.role, job.round, commit.clone());
+        Some(Self {
+            job,
+            role,
+            round,
+            attempt,
+            outcome,
+            commit,
+            worker,
+            milliseconds,
+            model,
+            tokens,
+            summary,
+        })
+    }
+}
+
+/// How the job behind an event ended, with a summary. `None` for an event that no job caused.
+pub fn outcome(run: &Run<'_>, event: &Event) -> Option<(Outcome, String)> {
+    Some(match event {
+        Event::JobAccepted { turn, work } => {
+            (Outcome::Accepted, work_summary(work, run.workflow.is_verification(&turn.job)))
+        }
+        Event::LaunchFailed { cause, .. } | Event::Replied { reply: Reply::Nothing { cause }, .. } => {
+            (Outcome::Failed, cause.clone())
+        }
+        Event::Replied { reply, .. } => (Outcome::Accepted, reply_summary(reply)),
+        Event::PartAccepted { verdict, .. } => (Outcome::Accepted, part_summary(verdict)),
+        Event::CandidateRefused { refusal, .. } => (Outcome::Refused, refusal.defects.join("\n")),
+        Event::Opened { .. }
+        | Event::Imported { .. }
+        | Event::Divided { .. }
+        | Event::Inspected { .. }
+        | Event::OriginalsCommitted { .. }
+        | Event::TestCommandReplaced
+        | Event::Tested { .. }
+        | Event::SentBack { .. }
+        | Event::StageApplied { .. }
+        | Event::StepAccepted { .. }
+        | Event::BudgetExtended { .. }
+        | Event::Waived { .. }
+        | Event::Reopened { .. }
+        | Event::Stopped { .. }
+        | Event::Published { .. } => return None,
+    })
+}

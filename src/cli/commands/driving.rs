@@ -1,0 +1,91 @@
+//! Drives a run for a command, and shows its progress.
+
+use anyhow::Result;
+
+use super::Exit;
+use super::outcome::Driven;
+use crate::artifact::{ApplyOptions, Artifacts};
+use crate::cli::audit::{Conclusions, Phase, ShownText, Status};
+use crate::cli::output::{self, Watcher};
+use crate::driver::{self, DriverContext, Workers, replace_test, source_of};
+use crate::git::Source;
+use crate::run::store::{Run, Settings, Writer, debug_folder};
+use crate::worker::Shell;
+
+/// What it takes to drive a run. A command that has made a part early, to fail early, passes it in.
+pub struct Driver {
+    pub settings: Settings,
+    workers: Workers,
+    source: Source,
+}
+
+impl Driver {
+    pub fn new(run: &Run<'_>, settings: Settings) -> Result<Self> {
+        Self::with_workers(run, Workers::new(run.repo, &run.workflow, &settings.workers)?, settings)
+    }
+
+    pub fn with_workers(run: &Run<'_>, workers: Workers, settings: Settings) -> Result<Self> {
+        Ok(Self { source: source_of(run, settings.source.as_deref())?, workers, settings })
+    }
+
+    pub fn with_source(run: &Run<'_>, source: Source, settings: Settings) -> Result<Self> {
+        Ok(Self { workers: Workers::new(run.repo, &run.workflow, &settings.workers)?, source, settings })
+    }
+
+    /// Saves the settings in place of the `remembered` ones. A new test command has the change tested again.
+    pub fn save_settings(&self, writer: &mut Writer<'_>, remembered: &Settings) -> Result<()> {
+        if self.settings.test.command != remembered.test.command {
+            replace_test(writer, remembered.test.command.is_some())?;
+        }
+        self.settings.save(writer.repo, &writer.id)
+    }
+
+    pub fn drive(&self, writer: &mut Writer<'_>) -> Result<Driven> {
+        let Self { settings, workers, source } = self;
+        if settings.launches.debug {
+            output::note(format!("conversations go to {}", debug_folder(writer.repo, &writer.id).display()));
+        }
+        if settings.test.runs_commands() && !writer.state.is_accepted() {
+            warn_if_unconfined("code that a model wrote");
+        }
+        let (watcher, artifacts) = (Watcher::default(), &Artifacts::default());
+        let context = DriverContext { source, workers, settings, artifacts, watch: &|it| watcher.show(it) };
+        let ending = driver::drive(&context, writer)?;
+        let mut driven = Driven {
+            status: Status::at_rest(writer)?,
+            ending,
+            ledger: None,
+            conclusions: None,
+            result: None,
+            applied: None,
+        };
+        let is_read = driven.status.verification.as_ref().is_some_and(|it| !it.verified_by.is_empty());
+        if is_read && !writer.spec.documents.is_empty() && matches!(driven.exit(), Exit::Done | Exit::Refused)
+        {
+            driven.conclusions = Some(Conclusions::of(writer)?);
+        }
+        if matches!(driven.status.state, Phase::Accepted | Phase::Published) {
+            driven.result = ShownText::result(writer)?;
+            let artifact = artifacts.main(&writer.workflow);
+            driven.ledger = artifact.ledger(writer)?;
+            if let output @ Some(_) = settings.files.output.clone() {
+                let options = ApplyOptions { output, ..ApplyOptions::default() };
+                driven.applied = Some(artifacts.apply(writer, &options)?);
+                // It is written once: a later `resume` must not write over what the user has made of it.
+                let mut settings = Settings::load(writer.repo, &writer.id)?;
+                settings.files.output = None;
+                settings.save(writer.repo, &writer.id)?;
+            }
+        }
+        Ok(driven)
+    }
+}
+
+/// Call this before `code` runs in the shell: a user who has read of the sandbox must learn that there is none.
+pub fn warn_if_unconfined(code: &str) {
+    if !Shell::is_confined() {
+        output::warn(format!(
+            "this system lacks Landlock 3, so {code} will run free to write wherever you can"
+        ));
+    }
+}

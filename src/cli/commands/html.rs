@@ -1,0 +1,60 @@
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Exit, repository};
+use crate::cli::audit::{PageData, subject};
+use crate::cli::output::{self, Output};
+use crate::run::store::{Settings, find_publication};
+use crate::util::error::advise;
+use crate::util::files;
+
+/// Write one self-contained page for a reader who does not have the tool
+#[derive(clap::Args)]
+pub struct Args {
+    /// A run or a publication [default: the only run, or the only one that is not published]
+    #[arg(value_name = "RUN|TAG")]
+    run: Option<String>,
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Where the source's repository is, if it is no longer where the run found it
+    #[arg(long, value_name = "REPO")]
+    source: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, output: Output) -> Result<Exit> {
+        let (repo, name) = (repository()?, self.run.as_deref());
+        let publication = name.and_then(|name| find_publication(&repo, name));
+        let mut page = match publication.as_ref().filter(|it| repo.parents(&it.commit).is_empty()) {
+            Some(publication) => PageData::of_tree(&repo, publication, self.source.as_deref())?,
+            None => {
+                let run = subject(&repo, name)?;
+                PageData::of_run(&run, self.source.or(Settings::load(&repo, &run.id)?.source).as_deref())?
+            }
+        };
+        page.title = publication.map_or(page.title, |publication| publication.tag);
+        if page.source.is_none() {
+            output::warn(
+                "the source is not at hand, so quotations and evidence stand without their lines; --source says where it is",
+            );
+        }
+        let html = output::html::render(&page);
+        match self.output.filter(|path| path.as_os_str() != "-").map(files::expand_home) {
+            Some(path) => {
+                crate::util::user_files::replace(&path, html)?;
+                let file = path.to_string_lossy();
+                output.show(&json!({ "file": file }), || output::say(format!("wrote {file}")))?;
+            }
+            None if output.is_json() => output::json(&json!({ "html": html }))?,
+            None if std::io::stdout().is_terminal() => {
+                return Err(advise("a page is no use on a terminal", "name a file, as in `-o report.html`"));
+            }
+            None => output::write_out(html.as_bytes()),
+        }
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,46 @@
+//! The command line. Each command is one file: arguments in, a call, rendering out.
+
+mod apply;
+mod ask;
+mod check;
+mod command;
+mod demo;
+mod diff;
+mod doctor;
+mod driving;
+mod driving_args;
+mod exit;
+mod export;
+mod fetch;
+mod help;
+mod html;
+mod list;
+mod log;
+mod manuals;
+mod next;
+mod outcome;
+mod preview;
+mod prompt;
+mod publish;
+mod push;
+mod remote;
+mod reopen;
+mod repository;
+mod request;
+mod resume;
+mod rm;
+mod run;
+mod setup;
+mod show;
+mod source_args;
+mod starting;
+mod stats;
+mod status;
+mod submit;
+mod verify;
+mod waive;
+mod why;
+
+pub use command::Cli;
+pub use exit::Exit;
+pub use repository::repository;

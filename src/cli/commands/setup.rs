@@ -1,0 +1,130 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+use serde_json::json;
+
+use super::Exit;
+use crate::cli::hooks;
+use crate::cli::output::{self, Output};
+use crate::git::Repo;
+use crate::run::workflow;
+use crate::util::error::advise;
+use crate::util::files;
+use crate::util::text::{commas, shell_word};
+
+/// Install the man pages and shell completions; or git hooks, a skill for an agent, or a workflow to edit
+#[derive(clap::Args)]
+pub struct Args {
+    /// Install the pre-commit and pre-push hooks, beside any that you have
+    #[arg(long, conflicts_with_all = ["workflow", "dir"])]
+    hooks: bool,
+    /// Print a skill file with which a coding agent drives runs
+    #[arg(long, conflicts_with_all = ["hooks", "workflow", "dir"])]
+    agent: bool,
+    /// With --agent: write the skill into this repository, where Claude Code, Codex and Cursor look
+    #[arg(long, requires = "agent")]
+    install: bool,
+    /// The workflow to copy
+    #[arg(long, value_name = "NAME", requires = "dir", value_parser = PossibleValuesParser::new(workflow::built_in()))]
+    workflow: Option<String>,
+    /// Where to put it. No file is overwritten
+    #[arg(requires = "workflow")]
+    dir: Option<PathBuf>,
+    /// Install the man pages and completions under DIR/share [default: where man and the shells look]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["hooks", "agent", "workflow"])]
+    prefix: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self, definition: clap::Command, output: Output) -> Result<Exit> {
+        if self.install {
+            install_skill(output)?;
+        } else if self.agent {
+            print_skill(output)?;
+        } else if let Some((name, dir)) = self.workflow.zip(self.dir) {
+            copy_workflow(&name, dir, output)?;
+        } else if self.hooks {
+            install_hooks(output)?;
+        } else {
+            install_manuals(definition, self.prefix, output)?;
+        }
+        Ok(Exit::Done)
+    }
+}
+
+fn copy_workflow(name: &str, dir: PathBuf, output: Output) -> Result<()> {
+    let (folder, (_, workflow)) = (files::expand_home(dir), workflow::find(name)?);
+    let dir = folder.to_string_lossy();
+    let in_the_way =
+        commas(workflow.files.keys().filter(|name| folder.join(name).symlink_metadata().is_ok()));
+    if !in_the_way.is_empty() {
+        return Err(advise(format!("{dir} already holds {in_the_way}"), "name another folder"));
+    }
+    workflow.files.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text))?;
+    output::written(&dir, &Vec::from_iter(workflow.files.keys()), output)?;
+    if !output.is_json() {
+        // A bare name would mean the built-in workflow, if there is one of that name.
+        let path = if dir.contains('/') { dir.into_owned() } else { format!("./{dir}") };
+        output::hint(format!("edit them, then `git correx run {}`", shell_word(&path)));
+    }
+    Ok(())
+}
+
+fn print_skill(output: Output) -> Result<()> {
+    let skill = workflow::common("skill");
+    output.show(&json!({ "skill": skill }), || output::say(skill.trim_end()))?;
+    output::hint("with --install, it is written where agents look for skills");
+    Ok(())
+}
+
+fn install_skill(output: Output) -> Result<()> {
+    let (repo, skill) = (Repo::discover()?, workflow::common("skill"));
+    let root = repo.work_dir().ok_or_else(|| anyhow::anyhow!("a skill needs a working tree"))?;
+    let names = [".claude", ".agents"].map(|folder| format!("{folder}/{}", workflow::SKILL_FILE));
+    let differs = |name: &&String| std::fs::read(root.join(name)).is_ok_and(|text| text != skill.as_bytes());
+    if let Some(name) = names.iter().find(differs) {
+        return Err(advise(format!("{name} holds another text"), "remove it, and install again"));
+    }
+    names.iter().try_for_each(|name| files::write(&root.join(name), skill))?;
+    output.show(&json!({ "files": names }), || {
+        names.iter().for_each(|name| output::say(format!("installed {name}")));
+        output::say("To register the MCP server too, run one of these:");
+        ["claude", "codex"]
+            .iter()
+            .for_each(|agent| output::say(format!("  {agent} mcp add correx -- git correx mcp")));
+    })
+}
+
+fn install_manuals(definition: clap::Command, prefix: Option<PathBuf>, output: Output) -> Result<()> {
+    let prefix = prefix.map(files::expand_home).map(std::path::absolute).transpose()?;
+    let manuals = super::manuals::files(definition, prefix)?;
+    manuals.iter().try_for_each(|(path, content)| files::write(path, content))?;
+    let paths = Vec::from_iter(manuals.iter().map(|(path, _)| path.to_string_lossy()));
+    output.show(&json!({ "files": paths }), || describe_manuals(&manuals))
+}
+
+fn describe_manuals(manuals: &[(PathBuf, Vec<u8>)]) {
+    let mut folders = Vec::from_iter(manuals.iter().filter_map(|(path, _)| path.parent()));
+    folders.dedup();
+    folders.iter().for_each(|folder| output::say(format!("installed into {}", folder.display())));
+    let man = std::process::Command::new("man").args(["-w", "git-correx"]).output();
+    let is_found = man.is_ok_and(|it| it.status.success());
+    if let Some(root) = folders.first().and_then(|pages| pages.parent()).filter(|_| !is_found) {
+        output::hint(format!(
+            "for `git correx --help`, put {} on MANPATH; `git correx -h` works without",
+            root.display()
+        ));
+    }
+    output::hint(
+        "bash and fish find completions under ~/.local/share, /usr/local/share and XDG_DATA_DIRS; zsh needs its folder in `fpath`",
+    );
+}
+
+fn install_hooks(output: Output) -> Result<()> {
+    let installed = hooks::install(&Repo::discover()?)?;
+    let installed: Vec<_> = installed.iter().map(|path| path.to_string_lossy()).collect();
+    output.show(&json!({ "hooks": installed }), || {
+        installed.iter().for_each(|path| output::say(format!("installed {path}")));
+    })
+}

@@ -1,0 +1,54 @@
+use anyhow::Result;
+
+use super::{Exit, repository};
+use crate::cli::audit::{Conclusions, ShownText, Status, subject};
+use crate::cli::output::{self, Output};
+use crate::format::RunId;
+use crate::run::store::{find_publication, run_ids};
+
+/// Print a run's answer, or any other of its current texts
+#[derive(clap::Args)]
+#[command(override_usage = "git correx show [OPTIONS] [RUN|TAG] [ROLE|PATH]")]
+pub struct Args {
+    /// A run or publication, then a role or a document [default: its last report, or its only file]
+    #[arg(value_name = "[RUN|TAG] [ROLE|PATH]", num_args = 0..=2)]
+    names: Vec<String>,
+    /// `markdown` prints what was corrected instead, as a comment for a pull request
+    #[arg(long, value_enum, default_value_t)]
+    format: ResultFormat,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum ResultFormat {
+    #[default]
+    Human,
+    Markdown,
+}
+
+impl Args {
+    pub fn run(self, output: Output) -> Result<Exit> {
+        let repo = repository()?;
+        let is_owner = |name: &str| {
+            find_publication(&repo, name).is_some()
+                || run_ids(&repo).is_ok_and(|ids| ids.contains(&RunId::from_argument(name)))
+        };
+        let (owner, name) = match &self.names[..] {
+            [name] if !is_owner(name) => (None, Some(name.as_str())),
+            names => (names.first().map(String::as_str), names.get(1).map(String::as_str)),
+        };
+        if self.format == ResultFormat::Markdown && !output.is_json() {
+            let run = subject(&repo, owner)?;
+            let (conclusions, result) = (Conclusions::of(&run)?, ShownText::result(&run)?);
+            output::say(
+                output::comment(&Status::observed(&run)?, Some(&conclusions), result.as_ref()).trim_end(),
+            );
+            return Ok(Exit::Done);
+        }
+        let shown = ShownText::find(&repo, owner, name)?;
+        if !shown.accepted {
+            output::warn(format!("{} is not accepted, so this text may be wrong", shown.run));
+        }
+        output.show(&shown, || output::say(shown.text.trim_end()))?;
+        Ok(Exit::Done)
+    }
+}

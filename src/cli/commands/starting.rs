@@ -1,0 +1,98 @@
+//! The way from a request to a driven run, which `run` and `verify` share.
+
+use anyhow::Result;
+
+use super::Exit;
+use super::driving::Driver;
+use super::outcome::Driven;
+use crate::artifact::{ApplyOptions, Artifacts, Request, UnseenEdits};
+use crate::cli::output;
+use crate::driver::{self, Workers};
+use crate::git::Repo;
+use crate::run::store::{NewRun, Settings, run_ids};
+use crate::run::workflow::Workflow;
+use crate::util::text::{commas, count};
+use crate::worker::available;
+
+/// Each run is a branch and a worktree, which crowd the lists of the user's own.
+const MANY_RUNS: usize = 10;
+
+/// A request that has been checked. Nothing is written or launched until it is started.
+pub struct Prepared<'a> {
+    pub run: NewRun,
+    /// Completes "opened the run NAME …".
+    pub summary: String,
+    repo: &'a Repo,
+    workflow: &'a Workflow,
+    settings: Settings,
+    workers: Workers,
+}
+
+impl<'a> Prepared<'a> {
+    pub fn new(
+        repo: &'a Repo,
+        (name, workflow): (&str, &'a Workflow),
+        mut settings: Settings,
+        workers: Workers,
+        request: Request<'_>,
+    ) -> Result<Self> {
+        let opened = driver::open(repo, (name, workflow), request, &mut settings, &workers)?;
+        opened.warnings.iter().for_each(output::warn);
+        opened.unseen_edits.into_iter().for_each(look_for);
+        Ok(Self { run: opened.run, summary: opened.summary, repo, workflow, settings, workers })
+    }
+
+    /// Makes the run and drives it. With `apply`, what it corrected is brought into the user's files.
+    pub fn start(self, id: Option<&str>, apply: bool) -> Result<Driven> {
+        let Self { run, summary, repo, workflow, settings, workers } = self;
+        let mut writer = run.create(repo, workflow, id, &settings)?;
+        output::note(format!("opened the run {} {summary}", writer.id));
+        if run_ids(repo)?.len() > MANY_RUNS {
+            output::hint("`git correx rm --finished` removes the runs that were applied or published");
+        }
+        writer.state.source_limits.iter().for_each(output::warn_of_limit);
+
+        let is_unchosen = settings.workers.default.is_none() && settings.workers.by_role.is_empty();
+        let mut driven = Driver::with_workers(&writer, workers, settings)?.drive(&mut writer)?;
+        let (exit, applies_when_stopped) =
+            (driven.exit(), Artifacts::capabilities(workflow).applies_when_stopped);
+        if is_unchosen && exit == Exit::Waiting {
+            for (spec, sign) in available() {
+                output::hint(format!(
+                    "{sign}; `git correx resume {} --worker {spec}` gives it the jobs",
+                    writer.id
+                ));
+            }
+        }
+        if apply && (exit == Exit::Done || (exit == Exit::Refused && applies_when_stopped)) {
+            driven.applied = Some(Artifacts::default().apply(&writer, &ApplyOptions::default())?);
+        }
+        Ok(driven)
+    }
+}
+
+fn look_for(edits: UnseenEdits) {
+    if edits.is_cheap {
+        return warn_of(edits.find());
+    }
+    // `git status` grows with the source, so it is left until the first jobs are under way.
+    std::thread::spawn(|| {
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        warn_of(edits.find());
+    });
+}
+
+fn warn_of(edits: Result<Vec<String>>) {
+    const NAMED: usize = 5;
+    let unknown =
+        |error| output::warn(format!("cannot tell whether there are uncommitted changes: {error:#}"));
+    let edits = edits.map_err(unknown).unwrap_or_default();
+    if !edits.is_empty() {
+        let more = if edits.len() > NAMED { ", …" } else { "" };
+        let named = commas(edits.iter().take(NAMED));
+        output::warn(format!(
+            "the run reads the commit, and will not see uncommitted changes to {}: {named}{more}",
+            count(edits.len(), "path")
+        ));
+    }
+}

@@ -1,0 +1,146 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::Exit;
+use super::driving::warn_if_unconfined;
+use super::driving_args::DrivingArgs;
+use super::request::{RequestArgs, read_text};
+use super::show::ResultFormat;
+use super::source_args::SourceArgs;
+use super::starting::Prepared;
+use crate::artifact::{Request, test_branch};
+use crate::cli::audit::Conclusions;
+use crate::cli::output::{self, Output};
+use crate::driver::Workers;
+use crate::evidence::{AccountedText, Due, Verification};
+use crate::format::RunSpec;
+use crate::git::Repo;
+use crate::run::store::{Settings, WorkerChoice};
+use crate::run::workflow;
+use crate::util::text::count;
+
+/// Fact-check documents or a branch against the code, and keep the evidence
+///
+/// Only the passages that are due are read. With --base, it checks the commit messages, the description that -F or
+/// -m gives, and the documents whose evidence the branch has touched.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Markdown files and folders, or - for standard input [default: all that `check` reads]
+    paths: Vec<PathBuf>,
+    /// When it ends, bring its corrections and evidence into your files
+    #[arg(long, conflicts_with = "source")]
+    apply: bool,
+    /// Verify every passage, whatever evidence it has
+    #[arg(long)]
+    all: bool,
+    /// Say how much is due, and call nothing
+    #[arg(short = 'n', long)]
+    dry_run: bool,
+    /// `markdown` prints a short comment for a pull request
+    #[arg(long, value_enum, default_value_t)]
+    format: ResultFormat,
+    #[command(flatten)]
+    place: SourceArgs,
+    #[command(flatten)]
+    request: RequestArgs,
+    #[command(flatten)]
+    flags: DrivingArgs,
+}
+
+impl Args {
+    pub fn run(self, output: Output) -> Result<Exit> {
+        let (repo, (name, workflow)) = (Repo::discover()?, workflow::find("review")?);
+        let mut settings = self.flags.settle(Settings::default(), repo.config()?)?;
+        (settings.source, settings.workers.require_evidence) = (self.place.origin(), true);
+        // A branch is tested once, here, so the run itself has no test.
+        let test = std::mem::take(&mut settings.test);
+        let may_test = self.place.base.is_some() && self.place.source.is_none() && !test.allow_shell;
+        ensure!(
+            may_test || !test.runs_commands(),
+            "`verify` takes --test only with --base, in this repository, and takes no --allow-shell"
+        );
+        let paths = Vec::from_iter(self.paths.iter().filter(|path| *path != Path::new("-")).cloned());
+        // A dry run launches nothing, so it must not fail for want of a key.
+        let nobody = WorkerChoice::default();
+        let workers = Workers::new(&repo, &workflow, if self.dry_run { &nobody } else { &settings.workers })?;
+        let mut prepared =
+            Prepared::new(&repo, (&name, &workflow), settings, workers, self.request(&paths)?)?;
+        let RunSpec { drafts, documents, .. } = &prepared.run.spec;
+        let apply = self.apply && drafts.len() < documents.len();
+        ensure!(
+            !self.apply || drafts.is_empty() || self.place.base.is_some(),
+            "--apply writes only documents of this repository; leave it out, and the run keeps the corrected text"
+        );
+        let texts = prepared.run.accounted_texts()?;
+        let due = Due::among(&texts);
+        // A branch that says nothing of itself may still fail its test, or leave a change unmentioned.
+        if self.dry_run || (due.passages == 0 && self.place.base.is_none()) {
+            return describe(&texts, &due, output).map(|()| Exit::Done);
+        }
+        if let Some(command) = &self.flags.test {
+            warn_if_unconfined("the branch's code");
+            match test_branch(&repo, &mut prepared.run, &test.shell(&repo)?, command)? {
+                Some(true) => output::note("the test command passed"),
+                Some(false) => {}
+                None => return Ok(Exit::Interrupted),
+            }
+        }
+        let driven = prepared.start(self.place.id.as_deref(), apply)?;
+        match self.format == ResultFormat::Markdown && !output.is_json() {
+            true => Ok(driven.comment()),
+            false => driven.conclude(output),
+        }
+    }
+
+    fn request<'a>(&'a self, paths: &'a [PathBuf]) -> Result<Request<'a>> {
+        let (given, verifies_branch) = (self.request.read()?, self.place.base.is_some());
+        if verifies_branch && given.is_none() && self.request.is_given() {
+            output::warn("the description is empty, so only the commit messages are verified");
+        }
+        let (text, description) = if verifies_branch { (None, given) } else { (given, None) };
+        let draft = (paths.len() < self.paths.len()).then(|| read_text(Path::new("-"))).transpose()?;
+        ensure!(draft.as_ref().is_none_or(|text| !text.trim().is_empty()), "standard input is empty");
+        let all = self.all;
+        Ok(Request {
+            text,
+            description,
+            verifies_branch,
+            draft,
+            paths,
+            all,
+            takes_any_document: true,
+            ..self.place.request()
+        })
+    }
+}
+
+/// The result of a `verify` that opens no run.
+fn describe(texts: &[AccountedText], due: &Due, output: Output) -> Result<()> {
+    let (verification, conclusions) = (Verification::of(texts), Conclusions::before_any_run(texts));
+    let Verification { coverage, verified_by } = &verification;
+    let document = json!({
+        "run": null, "due": due, "coverage": coverage, "verified_by": verified_by,
+        "corrected": conclusions.corrected, "unknown": conclusions.unknown,
+    });
+    output.show(&document, || {
+        if due.passages == 0 {
+            output::conclusions(&conclusions);
+        }
+        output::coverage(&verification);
+        output::print(match due.passages {
+            0 => "nothing is due".to_owned(),
+            _ => format!(
+                "due: {} of {}, {}, in {}",
+                count(due.passages, "passage"),
+                count(due.documents, "document"),
+                count(due.bytes, "byte"),
+                count(due.jobs, "job")
+            ),
+        });
+        if due.passages == 0 {
+            output::hint("links and paths were not looked at; `git correx check` does that");
+        }
+    })
+}

@@ -1,0 +1,90 @@
+use std::path::Path;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Exit, repository};
+use crate::check::watch::{PassageEvidence, explain_passage};
+use crate::check::{Snapshot, Survey, is_document_path};
+use crate::cli::audit::{Explanation, subject, why};
+use crate::cli::output::{self, Output};
+use crate::format::RunId;
+use crate::git::Repo;
+use crate::run::store::{Run, evidence_path, run_ids};
+use crate::util::error::advise;
+use crate::util::text::commas;
+
+/// Show a passage's evidence, and each version that changed a record or a line, with the blocker behind it
+#[derive(clap::Args)]
+#[command(override_usage = "git correx why [RUN|TAG] RECORD|FILE:LINE")]
+pub struct Args {
+    /// Such as RT-OBJ-store or runtime.md:12, after its run or publication if several could be meant
+    #[arg(value_name = "[RUN|TAG] RECORD|FILE:LINE", num_args = 1..=2, required = true)]
+    names: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Answer {
+    #[serde(flatten)]
+    history: Explanation,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    passage: Option<PassageEvidence>,
+}
+
+impl Args {
+    pub fn run(mut self, output: Output) -> Result<Exit> {
+        let (repo, target) = (repository()?, self.names.pop().unwrap_or_default());
+        let run = self.names.pop();
+        let history = subject(&repo, run.as_deref()).and_then(|run| why(&run, &target));
+        let is_record = run.is_none() && !target.contains(':');
+        let history =
+            history.or_else(|error| if is_record { in_any_run(&repo, &target, error) } else { Err(error) });
+        let passage = working_line(&repo, &target).filter(|_| run.is_none()).map(|(document, line)| {
+            explain_passage(&Survey::new(repo.reopen()?, Snapshot::WorkingTree, None)?, &document, line)
+        });
+        let answer = match (history, passage) {
+            (Ok(history), passage) => {
+                Answer { history, passage: passage.and_then(|it| it.map_err(output::note).ok()) }
+            }
+            (Err(error), None) => return Err(error),
+            (Err(_), Some(passage)) => {
+                let passage = passage?;
+                let (path, text) = (passage.path.clone(), passage.text.clone());
+                Answer { history: Explanation { path, text, versions: Vec::new() }, passage: Some(passage) }
+            }
+        };
+        output.show(&answer, || {
+            let has_history = answer.passage.is_none() || !answer.history.versions.is_empty();
+            let history = has_history.then(|| output::audit::why(&answer.history));
+            output::page(
+                &Vec::from_iter(answer.passage.iter().map(output::passage_evidence).chain(history))
+                    .join("\n"),
+            );
+        })?;
+        Ok(Exit::Done)
+    }
+}
+
+/// Explains a record that only one run declares. `error` is what is said if none does.
+fn in_any_run(repo: &Repo, record: &str, error: anyhow::Error) -> Result<Explanation> {
+    let explain = |id: RunId| Some((why(&Run::load(repo, &id).ok()?, record).ok()?, id));
+    let (mut found, runs): (Vec<_>, Vec<_>) = run_ids(repo)?.into_iter().filter_map(explain).unzip();
+    if runs.len() > 1 {
+        return Err(advise(
+            format!("several runs declare {record}"),
+            format!("name one of {}", commas(runs)),
+        ));
+    }
+    found.pop().ok_or(error)
+}
+
+/// The document in the working tree that `FILE:LINE` means. One with no evidence file is left to the runs,
+/// if there are any.
+fn working_line(repo: &Repo, target: &str) -> Option<(String, usize)> {
+    let (name, lines) = target.rsplit_once(':')?;
+    let line = lines.split(['-', ',']).next()?.parse().ok()?;
+    let document = repo.path_from_root(Path::new(name)).filter(|path| is_document_path(path))?;
+    let is_there = |path: &str| repo.work_dir().is_some_and(|root| root.join(path).is_file());
+    let is_meant = is_there(&evidence_path(&document)) || run_ids(repo).is_ok_and(|ids| ids.is_empty());
+    (is_there(&document) && is_meant).then_some((document, line))
+}

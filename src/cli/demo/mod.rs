@@ -1,0 +1,123 @@
+//! The demonstration's material: a toy agent, and a model-written analysis and verification.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+use include_dir::{Dir, include_dir};
+
+use crate::artifact::writing::acceptance::{ANSWERS, Candidate, EVIDENCE, REPORT};
+use crate::git::{Repo, git};
+use crate::util::error::advise;
+use crate::util::files;
+use crate::worker::Recording;
+
+static SAMPLE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/cli/demo/sample");
+const TOUR: &str = include_str!("tour.md");
+/// One folder for each attempt, `<job>.<attempt>`, as its worker left `out/`.
+static RECORDING: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/cli/demo/recording");
+
+/// The same for the verification of the guide.
+static VERIFICATION: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/cli/demo/verification");
+pub const GUIDE: &str = "docs/guide.md";
+
+/// Makes the sample repository, with a rename in its history, in a new or empty folder.
+pub fn create_sample(folder: &Path) -> Result<Repo> {
+    if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+        return Err(advise(format!("{} is not empty", folder.display()), "name a new folder, or none"));
+    }
+    std::fs::create_dir_all(folder)?;
+    git(
+        folder,
+        ["-c", "init.defaultRefFormat=files", "init", "--quiet", "--template=", "--initial-branch=main"],
+    )?;
+    let repo = Repo::open(folder)?;
+    let (mut sample, mut pending) = (BTreeMap::from([("docs/tour.md".to_owned(), TOUR)]), vec![&SAMPLE]);
+    while let Some(dir) = pending.pop() {
+        pending.extend(dir.dirs());
+        sample.extend(
+            dir.files().filter_map(|file| Some((file.path().to_str()?.to_owned(), file.contents_utf8()?))),
+        );
+    }
+    // When the tour was written, the store had another name and lacked its first lines.
+    let mut before = sample.clone();
+    let store = before.remove("agent/store.py").and_then(|store| store.split_once("\n\n"));
+    before.extend(store.map(|(_, rest)| ("agent/notes.py".to_owned(), rest)));
+    let edits = |files: BTreeMap<String, &'static str>| {
+        files.into_iter().map(|(path, text)| (path, Some(text.to_owned())))
+    };
+    commit(&repo, folder, "Add a toy agent with a memory\n", edits(before))?;
+    commit(
+        &repo,
+        folder,
+        "Rename the store, and describe it\n",
+        edits(sample).chain([("agent/notes.py".to_owned(), None)]),
+    )?;
+    Ok(repo)
+}
+
+/// Writes and commits some files. One with no text is removed.
+fn commit(
+    repo: &Repo,
+    folder: &Path,
+    message: &str,
+    edits: impl IntoIterator<Item = (String, Option<String>)>,
+) -> Result<()> {
+    let (tip, mut blobs) = (repo.resolve("HEAD"), Vec::new());
+    for (path, text) in edits {
+        match &text {
+            Some(text) => files::write(&folder.join(&path), text)?,
+            None => std::fs::remove_file(folder.join(&path))?,
+        }
+        blobs.push((path, text.map(|text| repo.store(text)).transpose()?));
+    }
+    // Not `git commit`, which would want an identity and run the user's hooks and signing.
+    let commit = repo.write_commit(&repo.write_tree(tip.as_ref(), &blobs)?, tip.as_ref(), message)?;
+    repo.swap("refs/heads/main", tip.as_ref(), &commit)?;
+    git(folder, ["reset", "--quiet"]).map(drop)
+}
+
+/// Commits a guide that has one false sentence, and no stale reference.
+pub fn add_guide(repo: &Repo, folder: &Path) -> Result<()> {
+    commit(repo, folder, "Add a guide\n", [(GUIDE.to_owned(), Some(include_str!("guide.md").to_owned()))])
+}
+
+/// Commits what a verification has `written`, and then a change to a default that the guide states.
+pub fn change_default(repo: &Repo, folder: &Path, written: &[String]) -> Result<()> {
+    const MODEL: &str = "agent/model.py";
+    let read = |path: &str| std::fs::read_to_string(folder.join(path));
+    let written =
+        written.iter().map(|path| Ok((path.clone(), Some(read(path)?)))).collect::<Result<Vec<_>>>()?;
+    commit(repo, folder, "Verify the guide\n", written)?;
+    let changed = read(MODEL)?.replace("timeout=60", "timeout=20");
+    commit(repo, folder, "Give up on the model sooner\n", [(MODEL.to_owned(), Some(changed))])
+}
+
+/// Writes a transcript and its glossary, and returns their paths.
+pub fn create_call(folder: &Path) -> Result<[std::path::PathBuf; 2]> {
+    let [call, names] = ["call.srt", "names.yaml"].map(|name| folder.join(name));
+    files::write(&call, include_str!("call.srt"))?;
+    files::write(&names, include_str!("names.yaml"))?;
+    Ok([call, names])
+}
+
+pub fn recorded_analysis() -> Recording {
+    recording(&RECORDING)
+}
+
+pub fn recorded_verification() -> Recording {
+    recording(&VERIFICATION)
+}
+
+fn recording(attempts: &'static Dir<'_>) -> Recording {
+    Box::new(move |job, attempt| {
+        let text = |name: &str| {
+            Some(attempts.get_file(format!("{job}.{attempt}/{name}"))?.contents_utf8()?.to_owned())
+        };
+        Ok(text(REPORT).map(|report| Candidate {
+            report: Some(report),
+            answers: text(ANSWERS),
+            evidence: text(EVIDENCE),
+        }))
+    })
+}

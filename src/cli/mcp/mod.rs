@@ -1,0 +1,94 @@
+//! Serves some of the commands by the Model Context Protocol.
+//!
+//! Each call runs this program again with `--json`. So a tool returns exactly what its command prints, and
+//! nothing that a command writes can get into the protocol's stream.
+
+mod tools;
+
+use std::path::Path;
+use std::process::Stdio;
+
+use anyhow::{Context, Result};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
+
+use crate::util::files;
+use tools::{Invocation, TOOLS};
+
+const INSTRUCTIONS: &str = "After you write about this repository's code, call `check` on the text. `verify` and `ask` open a run whose jobs are yours: call `next`, read prompt.md in each job's folder, and call `submit`, until no job is left. Do a verifier's job in a fresh context, if you can start one.";
+
+pub fn serve() -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(async {
+        Server.serve(rmcp::transport::stdio()).await?.waiting().await?;
+        Ok(())
+    })
+}
+
+struct Server;
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("git-correx", env!("CARGO_PKG_VERSION")))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(
+            TOOLS.iter().map(|it| Tool::new(it.name, it.description, it.schema())).collect(),
+        ))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let tool = TOOLS.iter().find(|tool| tool.name == request.name);
+        let tool = tool.ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
+        let result = async { call(tool.invocation(request.arguments.unwrap_or_default())?).await }.await;
+        let document = result
+            .unwrap_or_else(|error| json!({ "error": { "message": format!("{error:#}"), "help": null } }));
+        // Findings and refusals are results that the agent can act on, and no failure of the tool.
+        Ok(match document.get("error") {
+            Some(_) => CallToolResult::structured_error(document),
+            None => CallToolResult::structured(document),
+        }
+        .into())
+    }
+}
+
+async fn call(Invocation { arguments, input, outputs }: Invocation) -> Result<Value> {
+    if let ([.., run, job], false) = (&arguments[..], outputs.is_empty()) {
+        let waiting = command(&["next".to_owned(), "--".to_owned(), run.clone()], "").await?;
+        let mut jobs = waiting["jobs"].as_array().into_iter().flatten();
+        let folder = jobs.find(|it| it["job"] == **job).and_then(|it| it["dir"].as_str());
+        let out = Path::new(folder.with_context(|| format!("{run} is not waiting for `{job}`"))?).join("out");
+        outputs.iter().try_for_each(|(name, text)| files::write(&out.join(name), text))?;
+    }
+    command(&arguments, &input).await
+}
+
+async fn command(arguments: &[String], input: &str) -> Result<Value> {
+    let mut command = tokio::process::Command::new(std::env::current_exe()?);
+    command.arg("--json").args(arguments).kill_on_drop(true);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut stdin = child.stdin.take().context("the command has no input")?;
+    // A command that fails early does not read its input, and says why itself.
+    let send = async move { stdin.write_all(input.as_bytes()).await.ok() };
+    let output = tokio::join!(send, child.wait_with_output()).1?;
+    serde_json::from_slice(&output.stdout)
+        .ok()
+        .with_context(|| String::from_utf8_lossy(&output.stderr).trim().to_owned())
+}

@@ -1,0 +1,63 @@
+//! Findings in the manner of rustc: place, excerpt, help.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+use super::printing::print;
+use super::style::{BAD, DOUBTFUL, GOOD, paint, printable};
+use crate::artifact::Proof;
+use crate::page::finding::Finding;
+use crate::util::text::{count, shorten};
+
+/// `folder` is put before each finding's file, so that an editor can open the place.
+pub fn findings(findings: &[Finding], folder: &str) -> String {
+    findings.iter().map(|finding| render(finding, folder) + "\n\n").collect()
+}
+
+fn render(finding: &Finding, folder: &str) -> String {
+    let level = if finding.blocks() { Level::ERROR } else { Level::NOTE };
+    let path = printable(format_args!("{folder}{}", finding.file));
+    let mut group = Group::with_title(level.primary_title(printable(&finding.message)).id(&*finding.code));
+    let (before, after) = &finding.around;
+    if finding.text.is_empty() && before.is_empty() {
+        group = group.element(Origin::path(path).line(finding.line));
+    } else {
+        let is_whole = finding.column <= before.chars().count() + 1;
+        let (before, text) = (printable(before), printable(shorten(&finding.text, 400)));
+        let span = before.len()..before.len() + text.len();
+        let line = Snippet::source(before + &text + &printable(after)).line_start(finding.line);
+        let line = line.annotation(AnnotationKind::Primary.span(span));
+        // The renderer counts the column in the excerpt, which is wrong if the line's start was cut off.
+        group = match is_whole {
+            true => group.element(line.path(path)),
+            false => {
+                group.element(Origin::path(path).line(finding.line).char_column(finding.column)).element(line)
+            }
+        };
+    }
+    Renderer::styled()
+        .render(&[group.elements(finding.help.iter().map(|help| Level::HELP.message(printable(help))))])
+}
+
+pub fn proof(name: &str, proof: &Proof) {
+    let blockers = proof.findings.iter().filter(|finding| finding.blocks()).count();
+    proof.verification.iter().for_each(super::run::coverage);
+    let is_covered = proof.verification.as_ref().is_none_or(|it| it.coverage.is_complete());
+    let verdict = if blockers == 0 && (proof.quotations_verified < proof.quotations || proof.lacked_source) {
+        paint(DOUBTFUL, "passes as far as it could be checked")
+    } else if blockers == 0 && !is_covered {
+        paint(DOUBTFUL, "passes, with passages that have no evidence")
+    } else if blockers == 0 {
+        paint(GOOD, "passes")
+    } else {
+        paint(BAD, format!("has {}", count(blockers, "blocker")))
+    };
+    print(format_args!(
+        "{}{} {verdict}: {}, {}, {} of {} verified",
+        findings(&proof.findings, ""),
+        printable(name),
+        count(proof.reports, "report"),
+        count(proof.records, "record"),
+        proof.quotations_verified,
+        count(proof.quotations, "quotation"),
+    ));
+}

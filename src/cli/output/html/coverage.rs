@@ -1,0 +1,62 @@
+//! How far the texts are verified, and by whom.
+
+use std::collections::BTreeMap;
+
+use maud::{Markup, html};
+
+use super::mark::Mark;
+use crate::cli::audit::{MarkedText, PageData};
+use crate::evidence::Verification;
+use crate::util::text::{commas, count};
+
+/// Green only if every passage is accounted for.
+pub fn acceptance(page: &PageData) -> Markup {
+    let coverage = page.verification.as_ref().map(|it| it.coverage).filter(|it| !it.is_complete());
+    match (&page.objection, coverage) {
+        (Some(why), _) => html! { span.badge.bad { "Not accepted" } " " (why) "." },
+        (None, Some(coverage)) => html! {
+            span.badge.doubt { "Accepted, with " (count(coverage.unchecked + coverage.changed, "passage")) " not verified" }
+        },
+        (None, None) => html! { span.badge.good { "Accepted" } },
+    }
+}
+
+pub fn panel(page: &PageData, Verification { coverage, verified_by }: &Verification) -> Markup {
+    let mut shares = BTreeMap::<Mark, usize>::new();
+    for passage in page.texts.iter().flat_map(|text| &text.passages) {
+        *shares.entry(Mark::of_account(passage)).or_default() += 1;
+    }
+    html! {
+        div.coverage.incomplete[!coverage.is_complete()] {
+            p {
+                b { (coverage.backed) " of " (count(coverage.passages, "passage")) " backed" } " "
+                @if verified_by.is_empty() { "No verifier gave evidence." }
+                @else { span.by { "Verified by " code { (commas(verified_by)) } } }
+            }
+            @if page.is_builtin {
+                p { "The verifier was " code { "builtin" } ", which checks references only: no claim was read in this run." }
+            }
+            div.bar aria-hidden="true" {
+                @for (mark, number) in shares { span.(mark.class()) style={ "flex:" (number) } {} }
+            }
+            div.legend {
+                (tally(&page.texts))
+                label { input #attention type="checkbox"; " Hide what is plainly backed" }
+            }
+        }
+    }
+}
+
+/// How many passages have each mark.
+pub fn tally(texts: &[MarkedText]) -> Markup {
+    let mut numbers = BTreeMap::<Mark, usize>::new();
+    for mark in texts.iter().flat_map(|text| &text.passages).flat_map(Mark::all_of) {
+        *numbers.entry(mark).or_default() += 1;
+    }
+    html! {
+        @for (mark, number) in numbers {
+            @let [class, sign, word] = mark.looks();
+            span.badge.(class) { (sign) " " (number) " " (word) }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Lines of the source, shown beside a quotation or a piece of evidence.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+use maud::{Markup, html};
+
+use crate::code::flat_file::FlatFile;
+use crate::code::quotation::Quotation;
+use crate::code::source_files::{SourceFile, SourceFiles};
+use crate::format::CitedLines;
+use crate::git::Source;
+use crate::util::text::{count, shorten};
+
+/// How many lines are shown on each side of a quotation.
+const CONTEXT: usize = 2;
+/// How much of a cited range is shown. A page has thousands of them.
+const CITED_LINES: usize = 12;
+const CITED_WIDTH: usize = 240;
+const QUOTED_WIDTH: usize = 2000;
+
+struct File {
+    flat: FlatFile,
+    lines: Vec<String>,
+}
+
+/// Reads each file of the source at most once.
+pub struct Excerpts<'a> {
+    source: Option<&'a Source>,
+    files: RefCell<HashMap<String, Option<Rc<File>>>>,
+}
+
+impl<'a> Excerpts<'a> {
+    pub fn new(source: Option<&'a Source>) -> Self {
+        Self { source, files: RefCell::default() }
+    }
+
+    fn file(&self, path: &str) -> Option<Rc<File>> {
+        let read = || {
+            let SourceFile::Text(text) = self.source?.file(path) else { return None };
+            Some(Rc::new(File {
+                lines: text.lines().map(str::to_owned).collect(),
+                flat: FlatFile::new(text),
+            }))
+        };
+        self.files.borrow_mut().entry(path.to_owned()).or_insert_with(read).clone()
+    }
+
+    /// The quotation, beside the lines of the source in which it occurs.
+    pub fn figure(&self, quotation: &Quotation<'_>) -> Markup {
+        let found =
+            self.file(quotation.path).and_then(|file| Some((quotation.place_in(&file.flat.raw)?, file)));
+        let (place, source) = match found {
+            Some(([first, last], file)) => {
+                let shown = first.saturating_sub(CONTEXT)..=last + CONTEXT;
+                let place = if first == last { format!(":{first}") } else { format!(":{first}-{last}") };
+                (place, numbered(&file, shown, first..=last, QUOTED_WIDTH))
+            }
+            None => (" (not compared with the source here)".to_owned(), html! {}),
+        };
+        let quoted = html! { blockquote { pre { (quotation.text()) } } };
+        html! { figure { figcaption { (quotation.path) (place) } div.sides { (quoted) (source) } } }
+    }
+
+    /// The cited lines around the deciding words. `None` if the source at hand has other lines there.
+    pub fn cited(&self, cited: &CitedLines) -> Option<Markup> {
+        let (file, [first, last]) = (self.file(&cited.path)?, cited.lines);
+        let [from, to] = deciding_lines(&file.flat, cited)?;
+        let last = last.min(file.lines.len());
+        let start =
+            from.saturating_sub(CITED_LINES / 3).min((last + 1).saturating_sub(CITED_LINES)).max(first);
+        let end = last.min(start + CITED_LINES - 1);
+        let left_out = (last - first) - (end - start);
+        Some(html! {
+            (numbered(&file, start..=end, from..=to, CITED_WIDTH))
+            @if left_out > 0 { small { "and " (count(left_out, "more cited line")) } }
+        })
+    }
+}
+
+/// The first and the last line of the quote, if it stands where it was cited.
+fn deciding_lines(file: &FlatFile, cited: &CitedLines) -> Option<[usize; 2]> {
+    let range = file.has_lines(cited.lines).then(|| file.span_of(cited.lines))?;
+    let rest = file.text[range.clone()].get(cited.offset..)?;
+    let is_there = range.len() == cited.length && !cited.quote.is_empty() && rest.starts_with(&cited.quote);
+    let start = range.start + cited.offset;
+    is_there.then(|| file.lines_of(&(start..start + cited.quote.len())))
+}
+
+/// Lines with their numbers, from 1, and without the indentation that they share.
+fn numbered(
+    file: &File,
+    shown: RangeInclusive<usize>,
+    marked: RangeInclusive<usize>,
+    width: usize,
+) -> Markup {
+    let lines =
+        Vec::from_iter(shown.filter_map(|number| Some((number, file.lines.get(number.checked_sub(1)?)?))));
+    let indent = lines.iter().filter_map(|(_, text)| text.find(|c| c != ' ' && c != '\t')).min().unwrap_or(0);
+    html! {
+        pre.source { @for (number, text) in lines {
+            @let line = html! { i { (number) } (shorten(text.get(indent..).unwrap_or_default(), width)) };
+            @if marked.contains(&number) { mark { (line) } } @else { span { (line) } }
+        } }
+    }
+}

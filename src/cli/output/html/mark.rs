@@ -1,0 +1,73 @@
+//! The ways in which a passage can stand. Each has a sign and a word, so that none relies on colour.
+
+use maud::{Markup, Render, html};
+
+use crate::cli::audit::MarkedPassage;
+use crate::format::Judgement;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mark {
+    Backed,
+    NoClaim,
+    Unknown,
+    Changed,
+    Unchecked,
+    False,
+    Corrected,
+    /// It changed along with a correction, and no blocker names it.
+    Edited,
+    Waived,
+    Limited,
+}
+
+impl Mark {
+    /// What its account says of its present words. A correction never hides that.
+    pub fn of_account(passage: &MarkedPassage) -> Self {
+        match passage.accounted.result() {
+            Judgement::Holds => Self::Backed,
+            Judgement::NoClaim => Self::NoClaim,
+            Judgement::Unknown => Self::Unknown,
+            Judgement::Changed => Self::Changed,
+            Judgement::Unchecked => Self::Unchecked,
+            Judgement::False => Self::False,
+        }
+    }
+
+    pub fn all_of(passage: &MarkedPassage) -> impl Iterator<Item = Self> {
+        let edit = if passage.is_corrected() { Self::Corrected } else { Self::Edited };
+        let marks = [
+            passage.before.is_some().then_some(edit),
+            Some(Self::of_account(passage)),
+            passage.is_waived.then_some(Self::Waived),
+            (!passage.is_waived && !passage.limits.is_empty()).then_some(Self::Limited),
+        ];
+        marks.into_iter().flatten()
+    }
+
+    /// Its CSS class, its sign and its word.
+    pub fn looks(self) -> [&'static str; 3] {
+        match self {
+            Self::Backed => ["backed", "✓", "backed"],
+            Self::NoClaim => ["no-claim", "–", "no claim"],
+            Self::Unknown => ["unknown", "?", "unknown"],
+            Self::Changed => ["changed", "Δ", "evidence changed"],
+            Self::Unchecked => ["unchecked", "○", "unchecked"],
+            Self::False => ["false", "✗", "false"],
+            Self::Corrected => ["corrected", "✎", "corrected"],
+            Self::Edited => ["edited", "✎", "edited"],
+            Self::Waived => ["waived", "!", "waived"],
+            Self::Limited => ["limited", "!", "limited"],
+        }
+    }
+
+    pub fn class(self) -> &'static str {
+        self.looks()[0]
+    }
+}
+
+impl Render for Mark {
+    fn render(&self) -> Markup {
+        let [class, sign, word] = self.looks();
+        html! { span.badge.(class) { (sign) " " (word) } }
+    }
+}

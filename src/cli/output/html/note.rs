@@ -1,0 +1,88 @@
+//! What stands beside a passage: its marks, its evidence, and how it came to be as it is.
+
+use maud::{Markup, html};
+
+use super::edits::word_diff;
+use super::excerpt::Excerpts;
+use super::mark::Mark;
+use super::prose::Prose;
+use crate::cli::audit::{BlockerHistory, Fate, MarkedPassage, PageData, words};
+use crate::format::{Evidence, Judgement};
+
+pub struct Notes<'a> {
+    pub prose: Prose,
+    pub excerpts: Excerpts<'a>,
+    is_verified: bool,
+}
+
+impl<'a> Notes<'a> {
+    pub fn new(page: &'a PageData) -> Self {
+        let excerpts = Excerpts::new(page.source.as_ref());
+        Self { prose: Prose::new(page), excerpts, is_verified: page.verification.is_some() }
+    }
+
+    pub fn of(&self, marked: &MarkedPassage) -> Markup {
+        if !self.is_verified {
+            return html! {};
+        }
+        let (passage, result) = (&marked.accounted.passage, marked.accounted.result());
+        let is_routine = Mark::all_of(marked).all(|it| matches!(it, Mark::Backed | Mark::NoClaim));
+        html! {
+            div.note.(Mark::of_account(marked).class()).routine[is_routine] data-line=(passage.lines[0]) {
+                div.marks { @for mark in Mark::all_of(marked) { (mark) } }
+                div.grounds {
+                    @if let Some(account) = &marked.accounted.account {
+                        @if !account.reason.is_empty() { (self.prose.markdown(&account.reason)) }
+                        @if result == Judgement::Changed { p.quiet { "It rested on:" } }
+                        @for (nth, piece) in account.evidence.iter().enumerate() {
+                            (self.piece(piece, result, nth == 0 && !is_routine))
+                        }
+                    }
+                    @for id in &marked.limits { p { "See limit " (self.prose.linked(id.as_str())) "." } }
+                }
+                @if let Some(before) = &marked.before {
+                    div.past { small { "What changed" } (word_diff(&words::pieces(before, &passage.text))) }
+                }
+                @for history in &marked.blockers { (self.blocker(history, result)) }
+            }
+        }
+    }
+
+    fn piece(&self, piece: &Evidence, result: Judgement, is_open: bool) -> Markup {
+        let Evidence::Lines(cited) = piece else {
+            return html! { p.piece { (self.fact(piece)) } };
+        };
+        let [first, last] = cited.lines;
+        let words = html! {
+            span.place { (cited.path) ":" (first) @if last != first { "-" (last) } } " " code { (cited.quote) }
+        };
+        // Lines that have changed are not the ones that the verifier read.
+        match (result != Judgement::Changed).then(|| self.excerpts.cited(cited)).flatten() {
+            Some(lines) => html! { details.piece open[is_open] { summary { (words) } (lines) } },
+            None => html! { p.piece { (words) } },
+        }
+    }
+
+    fn fact(&self, piece: &Evidence) -> Markup {
+        match piece {
+            Evidence::Absent { absent, within } => html! {
+                code { (absent) } " is nowhere in "
+                @if within.is_empty() { "the source" } @else { span.place { (within) } }
+            },
+            Evidence::Exists { exists } => html! { span.place { (exists) } " exists" },
+            Evidence::Missing { missing } => html! { span.place { (missing) } " does not exist" },
+            Evidence::Record { .. } | Evidence::Lines(_) => self.prose.linked(&piece.to_string()),
+        }
+    }
+
+    fn blocker(&self, BlockerHistory { blocker, fate, .. }: &BlockerHistory, result: Judgement) -> Markup {
+        // While the passage is false, its account has given the reason already.
+        let is_said = result == Judgement::False && blocker.passage.is_some();
+        html! {
+            div.past {
+                small { a href={ "#" (blocker.id) } { (blocker.id) } ", " (self.prose.linked(&fate.to_string())) }
+                @if !is_said && !matches!(fate, Fate::Repeated { .. }) { (self.prose.markdown(&blocker.text)) }
+            }
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Everything that is printed. Results go to standard output; progress and errors to standard error.
+
+pub mod audit;
+mod comment;
+mod conclusions;
+mod diagnostic;
+mod evidence;
+pub mod html;
+mod ledger;
+mod printing;
+mod progress;
+mod run;
+mod sarif;
+mod style;
+mod survey;
+mod terminal;
+
+pub use comment::comment;
+pub use conclusions::conclusions;
+pub use diagnostic::{findings, proof};
+pub use evidence::passage_evidence;
+pub use ledger::ledger;
+pub use printing::{
+    Output, checkup, complain, error, error_fields, hint, json, note, print, say, warn, written,
+};
+pub use progress::Watcher;
+pub use run::{applied, cost, coverage, limits, list, no_runs, standing, status, warn_of_limit};
+pub use sarif::sarif;
+pub use survey::{github, survey};
+pub use terminal::{When, ask_for_colour, page, write_out, written_whole};

@@ -1,0 +1,183 @@
+//! Live progress: a spinner for each job on a terminal, and plain lines everywhere.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anstyle::Style;
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use super::diagnostic::findings;
+use super::printing::{tell, warn};
+use super::run::{cost, outcome_word};
+use super::style::{BAD, DOUBTFUL, GOOD, HINT, in_brackets, paint, printable};
+use crate::cli::audit::{Outcome, outcome};
+use crate::driver::Progress;
+use crate::format::{Blocker, Event, HandedEvidence, JobId, Part, TestResult};
+use crate::page::finding::Finding;
+use crate::run::store::Run;
+use crate::util::text::{collapse_whitespace, commas, count, shorten};
+use crate::worker::Activity;
+
+const MARGIN: usize = 9;
+
+#[derive(Default)]
+pub struct Watcher {
+    bars: MultiProgress,
+    spinners: RefCell<BTreeMap<String, ProgressBar>>,
+}
+
+/// A transcript has many sections, and the builtin worker does each in no time.
+fn is_too_quick_to_show(job: &JobId, worker: &str) -> bool {
+    worker == "builtin" && matches!(job.part, Part::Section(_))
+}
+
+impl Watcher {
+    pub fn show(&self, progress: Progress<'_>) {
+        match progress {
+            Progress::Launched { job, worker, .. } if is_too_quick_to_show(job, worker) => {}
+            Progress::Launched { job, attempt, worker } => self.launched(job, attempt, worker),
+            Progress::Active { job, activity } => self.activity(&job.to_string(), activity),
+            Progress::Testing => self.line(HINT, "testing", "the change"),
+            Progress::Saved { name } => {
+                self.line(DOUBTFUL, "saved", &format!("edits that were never handed in: `git show {name}`"))
+            }
+            Progress::Retrying { job, pause } => {
+                self.line(DOUBTFUL, "retrying", &format!("{job} in {pause:?}"))
+            }
+            Progress::Recorded { run, findings } => {
+                run.events().next_back().into_iter().for_each(|event| self.recorded(run, event, findings))
+            }
+        }
+    }
+
+    pub fn activity(&self, job: &str, activity: Activity) {
+        match activity {
+            Activity::Tool(call) => match self.spinners.borrow().get(job) {
+                Some(spinner) => spinner.set_message(printable(call)),
+                None => self.line(Style::new(), "tool", &format!("{job}: {call}")),
+            },
+            Activity::Denied(why) => self.line(DOUBTFUL, "denied", &format!("{job}: {why}")),
+            Activity::Mending(defects) => self.line(DOUBTFUL, "mending", &format!("{job}: {defects}")),
+            Activity::Retrying { cause, pause } => {
+                self.line(DOUBTFUL, "retrying", &format!("{job} in {pause:.1?}: {cause}"))
+            }
+        }
+    }
+
+    fn line(&self, style: Style, word: &str, text: &str) {
+        let text = printable(text).replace('\n', &format!("\n{:MARGIN$} ", ""));
+        self.bars.suspend(|| tell(format_args!("{} {text}", paint(style, format_args!("{word:>MARGIN$}")))));
+    }
+
+    fn launched(&self, job: &JobId, attempt: u32, worker: &str) {
+        let again = if attempt > 1 { format!(", attempt {attempt}") } else { String::new() };
+        let text = format!("{job} ({worker}{again})");
+        if self.bars.is_hidden() {
+            return self.line(HINT, "started", &text);
+        }
+        let style = ProgressStyle::with_template("{spinner:>9.cyan} {prefix} {wide_msg:.dim} {elapsed}")
+            .expect("the template is a constant");
+        let spinner =
+            self.bars.add(ProgressBar::new_spinner().with_style(style).with_prefix(printable(text)));
+        spinner.enable_steady_tick(Duration::from_millis(120));
+        self.spinners.borrow_mut().insert(job.to_string(), spinner);
+    }
+
+    fn recorded(&self, run: &Run<'_>, event: &Event, found: &[Finding]) {
+        if matches!(event, Event::Replied { turn, .. } if is_too_quick_to_show(&turn.job, &turn.worker)) {
+            return;
+        }
+        if let Some((turn, (outcome, summary))) = event.turn().zip(outcome(run, event)) {
+            if let Some(spinner) = self.spinners.borrow_mut().remove(&turn.job.to_string()) {
+                spinner.finish_and_clear();
+            }
+            let (style, word) = outcome_word(outcome);
+            let summary = if outcome == Outcome::Refused {
+                format!("attempt {}, {}", turn.attempt, count(found.len(), "defect"))
+            } else {
+                summary
+            };
+            let took = in_brackets(&cost(None, turn.tokens, turn.milliseconds));
+            self.line(style, word, &format!("{}{took}: {summary}", turn.job));
+        }
+        self.details(run, event, found);
+    }
+
+    /// What an event says beside how its job ended.
+    fn details(&self, run: &Run<'_>, event: &Event, found: &[Finding]) {
+        match event {
+            Event::JobAccepted { work, .. } => {
+                self.warn_if_missing(&work.evidence);
+                self.blockers(&work.blockers);
+                for limit in &work.limits {
+                    self.line(DOUBTFUL, limit.id.as_str(), &shorten(&collapse_whitespace(&limit.text), 160));
+                }
+            }
+            Event::PartAccepted { verdict, .. } => self.warn_if_missing(&verdict.evidence),
+            Event::Divided { parts } => {
+                self.line(HINT, "divided", &format!("the verification into {} parts", parts.len()))
+            }
+            Event::CandidateRefused { .. } => self.bars.suspend(|| tell(findings(found, "out/").trim_end())),
+            Event::Imported { texts, .. } => {
+                self.line(HINT, "imported", &format!("{}, as edited by hand", commas(texts.keys())))
+            }
+            Event::Inspected { blockers } => {
+                self.line(HINT, "inspected", &format!("the reports: {}", count(blockers.len(), "defect")));
+                self.blockers(blockers);
+            }
+            Event::Tested { result: TestResult::Passed { .. } } => self.line(GOOD, "tested", "it passes"),
+            Event::Tested { result: TestResult::Failed { how, .. } } => {
+                self.line(BAD, "tested", &format!("the command {how}"))
+            }
+            Event::SentBack { blocker } => self.blockers(std::slice::from_ref(blocker)),
+            Event::StageApplied { stage, lacked_model: true, .. } => {
+                self.line(DOUBTFUL, "skipped", &format!("{stage}: it needs a model; see --worker"))
+            }
+            Event::StageApplied { stage, applied, .. } => {
+                self.line(GOOD, "applied", &format!("{stage}: {}", count(*applied, "edit")))
+            }
+            Event::StepAccepted { step, .. } if run.workflow.verdict_of(*step).is_some() => {
+                self.line(GOOD, "verified", &format!("step {} of {}", step + 1, run.state.steps.len()))
+            }
+            Event::Opened { .. }
+            | Event::OriginalsCommitted { .. }
+            | Event::TestCommandReplaced
+            | Event::Tested { .. }
+            | Event::Replied { .. }
+            | Event::LaunchFailed { .. }
+            | Event::StepAccepted { .. }
+            | Event::BudgetExtended { .. }
+            | Event::Waived { .. }
+            | Event::Reopened { .. }
+            | Event::Stopped { .. }
+            | Event::Published { .. } => {}
+        }
+    }
+
+    fn warn_if_missing(&self, evidence: &HandedEvidence) {
+        if evidence.is_missing {
+            self.bars.suspend(|| {
+                warn(
+                    "the verifier wrote no out/evidence.md, so the passages that were due count as unchecked",
+                )
+            });
+        }
+    }
+
+    fn blockers(&self, blockers: &[Blocker]) {
+        const SHOWN: usize = 20;
+        for Blocker { id, to, text, .. } in blockers.iter().take(SHOWN) {
+            self.line(BAD, id.as_str(), &format!("{to}: {}", shorten(&collapse_whitespace(text), 160)));
+        }
+        if blockers.len() > SHOWN {
+            self.line(BAD, "", &format!("and {} more", blockers.len() - SHOWN));
+        }
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        self.spinners.get_mut().values().for_each(ProgressBar::finish_and_clear);
+    }
+}

@@ -1,0 +1,68 @@
+//! Proves a published set's coverage: from its texts and its accounts, and then against the source.
+
+use crate::artifact::{Proof, SetUnderProof};
+use crate::evidence::{AccountedPassage, Inspector, Results, Verification};
+use crate::format::{FiledResult, Judgement, SET_EVIDENCE};
+use crate::page::finding::Finding;
+
+/// At the set's own commit, evidence that does not stand was never true. At `another_commit` it has
+/// only gone out of date.
+pub fn prove_evidence(
+    subject @ SetUnderProof { set, manifest, source }: &SetUnderProof<'_>,
+    another_commit: bool,
+    proof: &mut Proof,
+) {
+    if manifest.verdicts.is_empty() {
+        return;
+    }
+    let unreadable =
+        |error| proof.findings.push(Finding::new("unverified", format!("{error:#}")).in_file(SET_EVIDENCE));
+    let (accounts, texts) =
+        (set.accounts(manifest).map_err(unreadable).unwrap_or_default(), set.texts(manifest));
+    let mut evidence = Results::default();
+    evidence.extend(accounts.clone());
+    let published = evidence.account_for(&texts);
+    let mut verification = Verification::of(&published);
+    let is_stated = manifest.coverage.is_some() || manifest.format > 1;
+    if is_stated
+        && (manifest.coverage != Some(verification.coverage)
+            || manifest.verified_by != verification.verified_by)
+    {
+        proof.findings.push(
+            subject.unverified(format!("the set's own texts and evidence give {verification}"), "coverage:"),
+        );
+    }
+    proof.lacked_source |= source.is_none() && !accounts.is_empty();
+    if let Some(source) = source.filter(|_| !accounts.is_empty()) {
+        let mut inspector = Inspector::new(source);
+        evidence.extend(accounts.into_iter().map(|FiledResult { file, account }| FiledResult {
+            account: inspector.carry(account, file.file()),
+            file,
+        }));
+        let now = evidence.account_for(&texts);
+        for (before, after) in published.iter().zip(&now) {
+            let lost = before
+                .passages
+                .iter()
+                .zip(&after.passages)
+                .filter(|(was, is)| was.result() != is.result() && is.result() == Judgement::Changed);
+            proof
+                .findings
+                .extend(lost.map(|(was, _)| lost_evidence(was, another_commit).in_file(&before.id.path())));
+        }
+        verification = Verification::of(&now);
+    }
+    proof.verification = Some(verification);
+}
+
+fn lost_evidence(AccountedPassage { passage, .. }: &AccountedPassage, another_commit: bool) -> Finding {
+    let start = passage.first_words();
+    let finding = match another_commit {
+        true => Finding::new("evidence-changed", format!("what backed \"{start}\" has changed")).note(),
+        false => Finding::new(
+            "false-evidence",
+            format!("the source does not have what is said to back \"{start}\""),
+        ),
+    };
+    Finding { line: passage.lines[0], ..finding }
+}

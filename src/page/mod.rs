@@ -1,0 +1,301 @@
+//! The one parse of Markdown: its events, and its lines as prose, quotation, code or comment.
+
+mod events;
+pub mod finding;
+mod layout;
+pub mod passage;
+pub mod record;
+
+use std::ops::Range;
+
+pub use events::events;
+use layout::Layout;
+use regex::regex;
+
+use crate::util::text;
+
+/// The kind of block that a line belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Block {
+    Prose,
+    Quote,
+    /// A code block, fenced or indented, outside any quote.
+    Fence,
+    /// Nothing but an HTML comment.
+    Hidden,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Line<'a> {
+    pub number: usize,
+    pub text: &'a str,
+    pub block: Block,
+}
+
+impl<'a> Line<'a> {
+    pub fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
+    }
+
+    /// Its bytes in the text that it was parsed from.
+    pub fn span_in(&self, text: &str) -> Range<usize> {
+        let start = self.text.as_ptr().addr() - text.as_ptr().addr();
+        start..start + self.text.len()
+    }
+
+    pub fn indent(&self) -> usize {
+        self.text.len() - self.text.trim_start().len()
+    }
+
+    /// The level and title of a heading.
+    pub fn heading(&self) -> Option<(usize, &'a str)> {
+        let marked = self.text.trim();
+        let title = marked.trim_start_matches('#');
+        let level = marked.len() - title.len();
+        let is_heading = self.block == Block::Prose && level > 0 && title.starts_with([' ', '\t']);
+        is_heading.then(|| (level, title.trim_end_matches('#').trim()))
+    }
+
+    /// What follows the marker of a list item.
+    pub fn item(&self) -> Option<&'a str> {
+        after_marker(self.text).filter(|_| self.block == Block::Prose)
+    }
+
+    /// What follows its first `>`, if only list markers stand before that.
+    pub fn after_quote_mark(&self) -> Option<&'a str> {
+        let innermost = std::iter::successors(Some(self.text), |rest| after_marker(rest)).last()?;
+        innermost.trim_start().strip_prefix('>')
+    }
+
+    /// Whether it has no `>`, and is quoted only because of the lines above it.
+    pub fn is_lazy(&self) -> bool {
+        self.block == Block::Quote && self.after_quote_mark().is_none()
+    }
+
+    /// The line without its list marker, if it has one.
+    pub fn content(&self) -> &'a str {
+        content(self.text)
+    }
+}
+
+fn after_marker(line: &str) -> Option<&str> {
+    // This is asked of every line, and most begin with a letter.
+    let marker = || regex!(r"^\s*(?:[-*+•]|[0-9]{1,3}[.)])\s+").find(line);
+    (!line.starts_with(char::is_alphabetic)).then(marker)?.map(|marker| &line[marker.end()..])
+}
+
+fn content(line: &str) -> &str {
+    after_marker(line).unwrap_or(line).trim_start()
+}
+
+/// The run of backticks or tildes with which a line opens a fence.
+pub fn fence_opener(line: &str) -> Option<&str> {
+    let mark = line.chars().next().filter(|c| matches!(c, '`' | '~'))?;
+    let info = line.trim_start_matches(mark);
+    let run = &line[..line.len() - info.len()];
+    (run.len() >= 3 && !info.contains('`')).then_some(run)
+}
+
+pub fn closes_fence(line: &str, opener: &str) -> bool {
+    let line = line.trim();
+    line.starts_with(opener) && line.chars().all(|c| opener.starts_with(c))
+}
+
+pub struct Page<'a> {
+    pub lines: Vec<Line<'a>>,
+    /// The line that opens a fence which is never closed.
+    pub open_fence: Option<Line<'a>>,
+    text: &'a str,
+    layout: Layout,
+}
+
+fn block_of(line: &str, start: usize, layout: &Layout) -> Block {
+    let content = content(line);
+    let words = start + line.len() - content.len()..start + line.trim_end().len();
+    // A blank line is known by its line end.
+    let span = if words.is_empty() { start..start + line.len() + 1 } else { words };
+    if layout.comments.covers(&span) {
+        Block::Hidden
+    } else if layout.quotes.touches(&span) || layout.html_quotes.touches(&span) {
+        Block::Quote
+    } else if layout.fenced.touches(&span) {
+        Block::Fence
+    } else if content.starts_with('>') {
+        // Indented, or in an HTML block, it is no quote to CommonMark. It still looks like one to a reader.
+        Block::Quote
+    } else if layout.indented.touches(&span) {
+        Block::Fence
+    } else {
+        Block::Prose
+    }
+}
+
+impl<'a> Page<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        let layout = Layout::of(text);
+        let classified = |(line, number): (&'a str, usize)| {
+            let block = block_of(line, line.as_ptr().addr() - text.as_ptr().addr(), &layout);
+            Line { number, text: line, block }
+        };
+        let lines = Vec::from_iter(text.trim_start_matches('\u{feff}').lines().zip(1..).map(classified));
+        let open_fence = layout.open_fence.and_then(|at| lines.iter().find(|it| at < it.span_in(text).end));
+        let open_fence = open_fence.copied().filter(|line| line.block == Block::Fence);
+        Self { lines, open_fence, text, layout }
+    }
+
+    /// Whether a line stands in a fence, which may itself stand in a quote.
+    pub fn is_fenced(&self, line: &Line<'_>) -> bool {
+        self.layout.fenced.touches(&line.span_in(self.text))
+    }
+
+    /// Whether some bytes of a line are read as text: they are in no code block and no comment.
+    pub fn is_read(&self, line: &Line<'_>, span: &Range<usize>) -> bool {
+        let (start, Layout { fenced, indented, comments, .. }) =
+            (line.span_in(self.text).start, &self.layout);
+        ![fenced, indented, comments].iter().any(|it| it.touches(&(start + span.start..start + span.end)))
+    }
+
+    pub fn prose(&self) -> impl Iterator<Item = Line<'a>> {
+        self.lines.iter().copied().filter(|line| line.block == Block::Prose)
+    }
+}
+
+/// A worker's text as it is stored: LF, no byte-order mark, no fence around the whole.
+pub fn normalise(raw: &str) -> String {
+    let text = text::clean(raw);
+    let wrapped = text.trim().split_once('\n').and_then(|(first, rest)| {
+        let opener = fence_opener(first)?;
+        let language = first[opener.len()..].trim().to_lowercase();
+        let (body, last) = rest.rsplit_once('\n')?;
+        // A bare fence that closes early is the first of several code blocks, not a wrapper.
+        let spans_all = match language.as_str() {
+            "markdown" | "md" => true,
+            "" | "text" => !body.lines().any(|line| closes_fence(line, opener)),
+            _ => false,
+        };
+        let is_wrapper = spans_all && closes_fence(last, opener);
+        is_wrapper.then(|| format!("{body}\n"))
+    });
+    wrapped.unwrap_or(text)
+}
+
+/// An entry of a list, or a paragraph that stands where one was expected.
+pub struct ListEntry<'a> {
+    pub line: Line<'a>,
+    pub text: String,
+    pub is_item: bool,
+}
+
+/// Splits lines into list items, each with the lines that continue it.
+pub fn entries<'a>(lines: &[Line<'a>]) -> Vec<ListEntry<'a>> {
+    let mut entries: Vec<ListEntry<'a>> = Vec::new();
+    let mut after_blank = false;
+    for &line in lines {
+        if line.is_blank() || (line.block == Block::Prose && line.text.trim() == "---") {
+            after_blank = true;
+            continue;
+        }
+        let continued = entries.last_mut().filter(|entry| {
+            let nested = entry.is_item && line.indent() > entry.line.indent() + 1;
+            let starts_block = after_blank || line.item().is_some() || line.heading().is_some();
+            nested || line.block != Block::Prose || !starts_block
+        });
+        if let Some(entry) = continued {
+            entry.text += if after_blank { "\n\n" } else { "\n" };
+            entry.text += line.text.strip_prefix("  ").unwrap_or(line.text);
+        } else {
+            let text = line.content().to_owned();
+            entries.push(ListEntry { line, text, is_item: line.item().is_some() });
+        }
+        after_blank = false;
+    }
+    entries
+}
+
+/// Splits `**Label**: rest` into a lower-case label, without emphasis, and the rest.
+pub fn labelled(text: &str) -> Option<(String, &str)> {
+    let label = regex!(r"^([*_`]*)([^:\n]{1,80}?)(?::|[ \t][—–][ \t])(?:[*_`]+(?:\s|$))?\s*");
+    let found = label.captures(text)?;
+    Some((unadorned(&found[2]), text[found[0].len()..].trim()))
+}
+
+/// Whether a word is `letter` followed by digits, such as the blocker number `B3`.
+pub fn is_number(word: &str, letter: char) -> bool {
+    word.strip_prefix(letter)
+        .is_some_and(|digits| !digits.is_empty() && digits.chars().all(|c| c.is_ascii_digit()))
+}
+
+/// Splits a leading number such as `B3` or `**b3:**` from the rest.
+pub fn numbered(text: &str, letter: char) -> (Option<String>, &str) {
+    let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+    let word = unadorned(word).to_uppercase();
+    if is_number(&word, letter) {
+        (Some(word), rest.trim_start_matches(['—', '–', '-', ' ']))
+    } else {
+        (None, text)
+    }
+}
+
+/// A word or short phrase in lower case, without emphasis or closing punctuation.
+pub fn unadorned(text: &str) -> String {
+    let plain = text.replace(['*', '`'], "");
+    plain.trim_matches(|c: char| c.is_whitespace() || "_.:()".contains(c)).to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fence_hides_quotes_until_its_own_closer() {
+        let document = Page::parse("````\n```\n> no\n````\n    > yes\n- > yes\n\n``a``");
+        let blocks: Vec<_> = document.lines.iter().map(|line| line.block).collect();
+        use Block::*;
+        assert_eq!(blocks, [Fence, Fence, Fence, Fence, Quote, Quote, Prose, Prose]);
+        assert!(document.open_fence.is_none());
+        assert_eq!(Page::parse("a\n~~~\nb").open_fence.unwrap().number, 2);
+    }
+
+    #[test]
+    fn lines_are_what_a_reader_sees() {
+        for (text, expected) in [
+            ("<!--\n```\n\n-->\n> a\nlazy\n\nb", "HHHHQQPP"),
+            ("- ```\n  a\n> b", "FFQ"),
+            ("a\n\n    code\n\n- - > b", "PPFPQ"),
+            ("a <!-- b\nc\nd --> e\n\n`<!--`\n\nf", "PHPPPPP"),
+            ("<blockquote>\n\na\n\n</blockquote>\n\nb", "QQQQQPP"),
+            ("a <blockquote> tag\n\nb", "QPP"),
+            ("> <!--\n\n> ```", "QPQ"),
+            ("\u{feff}```\r\n\r\n```\r\na", "FFFP"),
+            ("```\n```", "FF"),
+        ] {
+            let document = Page::parse(text);
+            let initials = document.lines.iter().map(|line| format!("{:?}", line.block).remove(0));
+            assert_eq!(String::from_iter(initials), expected, "{text}");
+            assert!(document.open_fence.is_none(), "{text}");
+        }
+    }
+
+    #[test]
+    fn only_a_fence_around_the_whole_is_removed() {
+        assert_eq!(normalise("\u{feff}```markdown\r\n# A\r\n```\r\n"), "# A\n");
+        assert_eq!(normalise("```md\nA\n```py\nx\n```\n```"), "A\n```py\nx\n```\n");
+        let two_blocks = "```\na\n```\ntext\n```\nb\n```\n";
+        assert_eq!(normalise(two_blocks), two_blocks);
+    }
+
+    #[test]
+    fn an_item_keeps_what_continues_it() {
+        let document = Page::parse("- a\nlazy\n  - nested\n\n> quote\n2. b\n\nstray");
+        let found: Vec<_> = entries(&document.lines).into_iter().map(|e| (e.text, e.is_item)).collect();
+        let expected = [("a\nlazy\n- nested\n\n> quote", true), ("b", true), ("stray", false)];
+        assert_eq!(found, expected.map(|(text, is_item)| (text.to_owned(), is_item)));
+    }
+
+    #[test]
+    fn a_label_loses_its_emphasis_and_the_rest_keeps_its_own() {
+        for text in ["runtime: `x` y", "**RUNTIME**: `x` y", "**Runtime:** `x` y", "runtime — `x` y"] {
+            assert_eq!(labelled(text), Some(("runtime".to_owned(), "`x` y")), "{text}");
+        }
+    }
+}

@@ -1,0 +1,389 @@
+//! How each event changes the state.
+//!
+//! These rules are a part of the stored format: a stricter one could reject a run that an earlier
+//! release wrote. What users may no longer do is refused where they ask for it, not here.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::inconsistency::Inconsistency;
+use super::plan::{Plan, plan};
+use super::stage::StageState;
+use super::state::{
+    ATTEMPTS, Attempts, Done, OpenBlocker, Raiser, State, StepState, VerificationPart, Version, WrittenBy,
+};
+use crate::format::{
+    Answer, Blocker, BlockerId, CodeCheck, Event, JobId, Limit, Part, Refusal, Response, Skip, Stop,
+    TestResult, TextId, Versions, Work,
+};
+use crate::run::workflow::{Gate, Stage, Text, Workflow};
+
+type Folded<T = ()> = Result<T, Inconsistency>;
+
+impl State {
+    /// Takes in one event. An error means that this workflow cannot have led to it.
+    pub fn apply(&mut self, workflow: &Workflow, event: &Event) -> Folded {
+        match event {
+            Event::Opened { limits } => limits.iter().for_each(|limit| self.inherit(limit)),
+            Event::Imported { texts, initial } => self.import(workflow, texts, *initial)?,
+            Event::Inspected { blockers } => {
+                self.raise(blockers, Raiser::Inspection)?;
+                let step = self.current_step_mut()?;
+                step.needs_inspection = false;
+                // Text that the run opened with counts as round 0, so its correction is round 1.
+                step.round = step.round.max(u32::from(!blockers.is_empty()));
+            }
+            Event::JobAccepted { turn, work } => self.accept_job(workflow, &turn.job, work)?,
+            Event::Divided { parts } => self.divide(workflow, parts)?,
+            Event::PartAccepted { turn, verdict } => {
+                self.open_part(workflow, &turn.job)?.result = Some((turn.worker.clone(), verdict.clone()));
+                self.attempts.remove(&turn.job);
+            }
+            Event::Replied { turn, blob, reply } => {
+                let (state, stage) = self.current_stage_mut(workflow)?;
+                state.take(stage, &turn.job, blob, reply)?;
+                self.attempts.remove(&turn.job);
+            }
+            Event::StageApplied { skips, transcripts, lacked_model, .. } => {
+                self.close_stage(workflow, skips, transcripts, *lacked_model)?
+            }
+            Event::CandidateRefused { turn, refusal } => self.refuse(workflow, &turn.job, refusal)?,
+            Event::LaunchFailed { .. } | Event::OriginalsCommitted { .. } => {}
+            Event::TestCommandReplaced => {
+                let steps = self.steps.iter_mut().zip(&workflow.steps);
+                steps
+                    .filter(|(_, it)| it.artifact_with(Gate::Test).is_some())
+                    .for_each(|(step, _)| step.forget_test())
+            }
+            Event::Tested { result } => self.current_step_mut()?.take_test(result),
+            Event::SentBack { blocker } => {
+                self.current_step_mut()?.send_back()?;
+                self.raise(std::slice::from_ref(blocker), Raiser::FailedTest)?;
+            }
+            Event::StepAccepted { step, number, texts } => {
+                let is_passed = *step == self.current && self.current_step_mut()?.passed;
+                if !is_passed || *texts != self.versions_through(workflow, *step) {
+                    return Err(Inconsistency::UnverifiedStep);
+                }
+                (self.acceptances, self.accepted) = (*number, texts.clone());
+                self.current += 1;
+            }
+            Event::BudgetExtended { verifications, attempts, .. } => {
+                self.extend(*verifications, *attempts)?
+            }
+            Event::Waived { blocker, limit, .. } => self.waive(workflow, blocker, limit)?,
+            Event::Reopened { blockers, .. } => self.reopen(workflow, blockers)?,
+            Event::Stopped { reason } => self.stopped = Some(reason.clone()),
+            Event::Published { tag, .. } => self.published = Some(tag.clone()),
+        }
+        Ok(())
+    }
+
+    fn current_step_mut(&mut self) -> Folded<&mut StepState> {
+        self.steps.get_mut(self.current).ok_or(Inconsistency::WorkAfterTheEnd)
+    }
+
+    fn current_stage_mut<'w>(&mut self, workflow: &'w Workflow) -> Folded<(&mut StageState, &'w Stage)> {
+        let stage = workflow.steps.get(self.current).and_then(|step| step.stage());
+        match (self.steps.get_mut(self.current).map(|step| &mut step.done), stage) {
+            (Some(Done::Sections(state)), Some(stage)) => Ok((state, stage)),
+            _ => Err(Inconsistency::NoOpenStage),
+        }
+    }
+
+    /// The text that a job writes, if the job belongs to the current step and round.
+    fn text_of<'w>(&self, workflow: &'w Workflow, job: &JobId) -> Folded<&'w Text> {
+        let step =
+            self.steps.get(self.current).filter(|step| step.round == job.round && step.stage().is_none());
+        let text = workflow.text(&job.text()).filter(|text| step.is_some() && text.role.step == self.current);
+        text.ok_or_else(|| Inconsistency::JobOutOfTurn(job.clone()))
+    }
+
+    /// Takes in a limit that the run opens with: one of the source, or one of the set that it refreshes.
+    fn inherit(&mut self, limit: &Limit) {
+        let step = limit.step.checked_sub(1).and_then(|step| self.steps.get_mut(step));
+        step.map_or(&mut self.source_limits, |step| &mut step.limits).push(limit.clone());
+        self.limits_raised = self.limits_raised.max(limit.id.number());
+    }
+
+    fn raise(&mut self, blockers: &[Blocker], raiser: Raiser) -> Folded {
+        self.blockers_raised += blockers.len();
+        let open = blockers.iter().map(|blocker| {
+            let raiser =
+                if blocker.check == Some(CodeCheck::Citation) { Raiser::FalseCitation } else { raiser };
+            OpenBlocker { blocker: blocker.clone(), raiser, answer: None }
+        });
+        self.current_step_mut()?.blockers.extend(open);
+        Ok(())
+    }
+
+    fn accept_job(&mut self, workflow: &Workflow, job: &JobId, work: &Work) -> Folded {
+        let Text { id, role, reads } = self.text_of(workflow, job)?;
+        let parts = &self.steps[self.current].parts;
+        let is_early = parts.iter().any(|part| part.result.is_none() || !role.verifies());
+        if is_early || matches!(job.part, Part::Number(_)) {
+            return Err(Inconsistency::JobOutOfTurn(job.clone()));
+        }
+        if work.read != self.versions_of(reads) {
+            return Err(Inconsistency::StaleInputs(job.clone()));
+        }
+        if !work.change.iter().all(|file| file.is_sound() && role.changes_source()) {
+            return Err(Inconsistency::ForbiddenChange(job.clone()));
+        }
+        let Work { read, wrote: blob, supersessions, change, .. } = work.clone();
+        self.versions.insert(
+            id.clone(),
+            Version { blob, read, by: WrittenBy::Job(job.clone()), supersessions, change },
+        );
+        self.attempts.remove(job);
+        self.limits_raised += work.limits.len();
+        let step = self.current_step_mut()?;
+        if let Done::Texts(done) = &mut step.done {
+            done.insert(id.clone());
+        }
+        step.test.take_if(|_| role.changes_source());
+        if !role.verifies() {
+            step.take_answers(&work.answers);
+            return Ok(());
+        }
+        step.take_verdict(work)?;
+        // Earlier releases had a failed change reviewed, and put the test's blocker before the verifier's own.
+        let has_failed = matches!(step.test, Some(TestResult::Failed { .. }));
+        let (of_test, own) = work.blockers.split_at(usize::from(has_failed).min(work.blockers.len()));
+        self.raise(of_test, Raiser::FailedTest)?;
+        self.raise(own, Raiser::Verifier)
+    }
+
+    fn divide(&mut self, workflow: &Workflow, parts: &[Vec<TextId>]) -> Folded {
+        parts.iter().flatten().try_for_each(|id| published_text(workflow, id).map(drop))?;
+        let is_verifiers_turn = matches!(
+            plan(workflow, self),
+            Plan::Jobs(jobs) if jobs.iter().any(|job| job.part == Part::Whole && workflow.is_verification(job))
+        );
+        let step = self.current_step_mut()?;
+        if !is_verifiers_turn {
+            return Err(Inconsistency::DividedOutOfTurn);
+        }
+        step.parts =
+            parts.iter().map(|texts| VerificationPart { texts: texts.clone(), result: None }).collect();
+        Ok(())
+    }
+
+    /// The part of a verification that a job is, if that has yet to be done.
+    fn open_part(&mut self, workflow: &Workflow, job: &JobId) -> Folded<&mut VerificationPart> {
+        let is_verification = self.text_of(workflow, job)?.role.verifies();
+        let index = if let Part::Number(number @ 1..) = job.part { Some(number - 1) } else { None };
+        let part = index.and_then(|index| self.steps[self.current].parts.get_mut(index));
+        part.filter(|part| is_verification && part.result.is_none())
+            .ok_or_else(|| Inconsistency::JobOutOfTurn(job.clone()))
+    }
+
+    fn refuse(&mut self, workflow: &Workflow, job: &JobId, refusal: &Refusal) -> Folded {
+        if !refusal.change.iter().flatten().all(|file| file.is_sound()) {
+            return Err(Inconsistency::ForbiddenChange(job.clone()));
+        }
+        if !matches!(job.part, Part::Section(_)) {
+            self.text_of(workflow, job)?;
+        }
+        let (refused, allowed) = self.attempts.get(job).map_or((0, ATTEMPTS), |it| (it.refused, it.allowed));
+        self.attempts.insert(job.clone(), Attempts { refused: refused + 1, allowed, last: refusal.clone() });
+        Ok(())
+    }
+
+    fn close_stage(
+        &mut self,
+        workflow: &Workflow,
+        skips: &[Skip],
+        edited: &Versions,
+        lacked_model: bool,
+    ) -> Folded {
+        self.current_stage_mut(workflow)?.0.close(skips, lacked_model)?;
+        for (id, blob) in edited {
+            self.versions.get_mut(id).ok_or_else(|| Inconsistency::UnknownText(id.clone()))?.blob =
+                blob.clone();
+        }
+        self.attempts.clear();
+        self.current_step_mut()?.passed = true;
+        Ok(())
+    }
+
+    fn extend(&mut self, verifications: u32, attempts: u32) -> Folded {
+        let step = self.current_step_mut()?;
+        step.stalled = false;
+        step.verifications_left = step.verifications_left.saturating_add(verifications);
+        for spent in self.attempts.values_mut().filter(|it| it.refused >= it.allowed) {
+            spent.allowed = spent.allowed.saturating_add(attempts);
+        }
+        self.stopped = None;
+        Ok(())
+    }
+
+    /// Imported text is unverified, so its step is open again, and so is each later one.
+    fn import(&mut self, workflow: &Workflow, texts: &Versions, initial: bool) -> Folded {
+        let mut earliest = self.steps.len();
+        for (id, blob) in texts {
+            let text = published_text(workflow, id)?;
+            let by = WrittenBy::Import { replaced: self.versions.get(id).map(|old| old.blob.clone()) };
+            let (blob, read) = (blob.clone(), self.versions_of(&text.reads));
+            self.versions.insert(
+                id.clone(),
+                Version { blob, read, by, supersessions: Vec::new(), change: Vec::new() },
+            );
+            self.steps[text.role.step].answer_by_edit(id);
+            earliest = earliest.min(text.role.step);
+        }
+        // Texts that a run opens with were written together, so each has read the others as they are now.
+        for text in texts.keys().filter(|_| initial).filter_map(|id| workflow.text(id)) {
+            let read = self.versions_of(&text.reads);
+            self.versions.entry(text.id.clone()).and_modify(|version| version.read = read);
+        }
+        for (index, (step, defined)) in self.steps.iter_mut().zip(&workflow.steps).enumerate().skip(earliest)
+        {
+            step.needs_inspection = defined.artifact_with(Gate::Inspection).is_some();
+            step.verifications_left =
+                if index > earliest { defined.verifications() } else { step.verifications_left.max(1) };
+            // A job that was waiting has other inputs now. The new round gives it another name.
+            if index <= self.current && !initial {
+                step.next_round();
+                step.must_follow |= index > earliest;
+            }
+        }
+        if earliest <= self.current {
+            self.current = earliest;
+            self.attempts.clear();
+            (self.stopped, self.published) = (None, None);
+        }
+        Ok(())
+    }
+
+    /// With its last blocker waived, a verdict counts as a pass for the versions that it judged.
+    fn waive(&mut self, workflow: &Workflow, id: &BlockerId, limit: &Limit) -> Folded {
+        let is_current = |verdict: &Text| {
+            self.versions.contains_key(&verdict.id) && self.changed_inputs(verdict).is_empty()
+        };
+        let is_judged = workflow.verdict_of(self.current).is_some_and(is_current);
+        self.limits_raised = self.limits_raised.max(limit.id.number());
+        let step = self.current_step_mut()?;
+        let place = step.blockers.iter().position(|open| open.blocker.id == *id);
+        let waived =
+            step.blockers.remove(place.ok_or_else(|| Inconsistency::BlockerNotOpen(id.clone()))?).blocker;
+        let addressee = waived.to.clone();
+        step.waived.push(waived);
+        step.limits.push(limit.clone());
+        step.waivers.insert(limit.id.clone());
+        let awaits_more = step.needs_inspection || step.test_command_replaced || !step.parts.is_empty();
+        step.passed = is_judged && step.blockers.is_empty() && !awaits_more;
+        // A job that is no longer needed cannot keep the run stopped by its refusals.
+        let (passed, is_excused) = (step.passed, step.blockers.iter().all(|it| it.blocker.to != addressee));
+        self.attempts.retain(|job, _| !(passed || is_excused && job.text() == addressee));
+        self.stopped.take_if(|stop| {
+            passed || matches!(stop, Stop::Attempts { job } if !self.attempts.contains_key(job))
+        });
+        Ok(())
+    }
+
+    /// The earliest step that a blocker addresses is open again, and so is each later one.
+    fn reopen(&mut self, workflow: &Workflow, blockers: &[Blocker]) -> Folded {
+        if !self.is_accepted() {
+            return Err(Inconsistency::ReopenedEarly);
+        }
+        for blocker in blockers {
+            let step = published_text(workflow, &blocker.to)?.role.step;
+            self.steps[step].blockers.push(OpenBlocker {
+                blocker: blocker.clone(),
+                raiser: Raiser::User,
+                answer: None,
+            });
+            self.current = self.current.min(step);
+        }
+        for (index, (step, defined)) in
+            self.steps.iter_mut().zip(&workflow.steps).enumerate().skip(self.current)
+        {
+            step.next_round();
+            step.verifications_left = defined.verifications();
+            step.must_follow = index > self.current;
+            // A later report may have to name a limit that the earlier step now raises.
+            step.needs_inspection = step.must_follow && defined.artifact_with(Gate::Inspection).is_some();
+        }
+        self.blockers_raised += blockers.len();
+        self.published = None;
+        Ok(())
+    }
+}
+
+fn published_text<'w>(workflow: &'w Workflow, id: &TextId) -> Folded<&'w Text> {
+    workflow
+        .text(id)
+        .filter(|text| !text.role.verifies())
+        .ok_or_else(|| Inconsistency::UnknownText(id.clone()))
+}
+
+impl StepState {
+    fn next_round(&mut self) {
+        self.round += 1;
+        self.parts.clear();
+        if let Done::Texts(done) = &mut self.done {
+            done.clear();
+        }
+        (self.passed, self.stalled) = (false, false);
+    }
+
+    fn take_answers(&mut self, answers: &[Answer]) {
+        self.passed = false;
+        let answers: BTreeMap<_, _> = answers.iter().map(|answer| (&answer.blocker, answer)).collect();
+        for open in self.blockers.iter_mut().filter(|open| open.answer.is_none()) {
+            open.answer = answers.get(&open.blocker.id).copied().cloned();
+        }
+    }
+
+    /// A person's edit counts as a correction for every blocker that the text has yet to answer.
+    fn answer_by_edit(&mut self, id: &TextId) {
+        for open in self.blockers.iter_mut().filter(|open| open.blocker.to == *id && open.answer.is_none()) {
+            let text = "A person edited the report; see its diff.".to_owned();
+            open.answer =
+                Some(Answer { blocker: open.blocker.id.clone(), response: Response::Corrected, text });
+        }
+    }
+
+    /// Closes the round's blockers, and passes the step or starts the next round.
+    fn take_verdict(&mut self, work: &Work) -> Folded {
+        self.verifications_left = self.verifications_left.checked_sub(1).ok_or(Inconsistency::OverBudget)?;
+        self.limits.retain(|limit| !work.withdrawn.contains(&limit.id));
+        self.limits.extend_from_slice(&work.limits);
+        self.parts.clear();
+        let judged = std::mem::take(&mut self.blockers);
+        let declined =
+            judged.iter().filter(|it| it.answer.as_ref().is_some_and(|it| it.response == Response::Declined));
+        let declined: BTreeSet<_> = declined.map(|it| (&it.blocker.to, &it.blocker.text)).collect();
+        (self.must_follow, self.test_command_replaced, self.passed) =
+            (false, false, work.blockers.is_empty());
+        self.has_unjudged_failure = false;
+        if !self.passed {
+            self.next_round();
+            self.stalled = work.blockers.iter().all(|it| declined.contains(&(&it.to, &it.text)));
+        }
+        self.closed.extend(judged.into_iter().map(|open| open.blocker));
+        Ok(())
+    }
+
+    /// Starts the next round with no verdict. Only the test's own blockers are closed, as no one has judged the others.
+    fn send_back(&mut self) -> Folded {
+        self.verifications_left = self.verifications_left.checked_sub(1).ok_or(Inconsistency::OverBudget)?;
+        let judged = self.blockers.extract_if(.., |open| open.raiser == Raiser::FailedTest);
+        self.closed.extend(judged.map(|open| open.blocker));
+        self.next_round();
+        Ok(())
+    }
+
+    fn take_test(&mut self, result: &TestResult) {
+        self.has_unjudged_failure |= matches!(result, TestResult::Failed { .. });
+        self.test = Some(result.clone());
+    }
+
+    fn forget_test(&mut self) {
+        (self.test, self.test_command_replaced) = (None, true);
+        if self.passed {
+            self.next_round();
+            self.verifications_left = self.verifications_left.max(1);
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Commit messages. They are for people and `git log --grep`, and hold no model's text.
+
+use crate::format::{
+    Blocker, Checked, Event, LaunchRecord, Reply, Response, Stop, StoredVerdict, TestResult, Work,
+};
+use crate::run::workflow::Workflow;
+use crate::util::text::{collapse_whitespace, commas, count};
+
+fn ids(blockers: &[Blocker]) -> String {
+    match blockers {
+        [first, _, _, _, .., last] => format!("{} to {}", first.id, last.id),
+        _ => commas(blockers.iter().map(|blocker| &blocker.id)),
+    }
+}
+
+/// `correct B1, decline B2`, or `raise B3, limit L1`.
+pub fn work_summary(work: &Work, is_verdict: bool) -> String {
+    if is_verdict {
+        let verdict = if work.blockers.is_empty() {
+            "pass".to_owned()
+        } else {
+            format!("raise {}", ids(&work.blockers))
+        };
+        let limits = work.limits.iter().map(|limit| format!(", limit {}", limit.id));
+        let withdrawn = work.withdrawn.iter().map(|id| format!(", withdraw {id}"));
+        return verdict + &limits.chain(withdrawn).collect::<String>();
+    }
+    let answers = work.answers.iter().map(|answer| match answer.response {
+        Response::Corrected => format!("correct {}", answer.blocker),
+        Response::Declined => format!("decline {}", answer.blocker),
+    });
+    let corrected = work.answers.iter().filter(|answer| answer.response == Response::Corrected).count();
+    match work.answers.len() {
+        0 if !work.change.is_empty() => format!("change {}", count(work.change.len(), "file")),
+        0 => "new version".to_owned(),
+        1..=5 => commas(answers),
+        all => format!("correct {corrected} of {all} blockers"),
+    }
+}
+
+pub fn part_summary(verdict: &StoredVerdict) -> String {
+    match verdict.objections.len() {
+        0 => "pass".to_owned(),
+        found => format!("find {}", count(found, "defect")),
+    }
+}
+
+/// Such as `3 proposals, 1 rejected`.
+pub fn reply_summary(reply: &Reply) -> String {
+    let faults = |checked: &[Checked]| {
+        let rejected = checked.iter().filter(|it| !it.faults.is_empty()).count();
+        let defects =
+            checked.iter().flat_map(|it| &it.faults).filter(|it| it.code.is_malformed_reply()).count();
+        [(rejected, format!(", {rejected} rejected")), (defects, format!(", {}", count(defects, "defect")))]
+            .into_iter()
+            .filter_map(|(number, words)| (number > 0).then_some(words))
+            .collect::<String>()
+    };
+    match reply {
+        Reply::Proposed { proposals, .. } => count(proposals.len(), "proposal") + &faults(proposals),
+        Reply::Revised { revision } => "1 revision".to_owned() + &faults(std::slice::from_ref(revision)),
+        Reply::Withdrawn { .. } => "withdraw".to_owned(),
+        Reply::Judged { objections } => {
+            format!("approve {} of {}", objections.iter().filter(|it| it.is_none()).count(), objections.len())
+        }
+        Reply::Nothing { .. } => "no usable reply".to_owned(),
+    }
+}
+
+/// The event's name as it is stored.
+pub fn event_name(event: &Event) -> &'static str {
+    match event {
+        Event::Opened { .. } => "opened",
+        Event::Imported { .. } => "imported",
+        Event::Inspected { .. } => "inspected",
+        Event::JobAccepted { .. } => "job-accepted",
+        Event::Divided { .. } => "divided",
+        Event::PartAccepted { .. } => "part-accepted",
+        Event::OriginalsCommitted { .. } => "touched",
+        Event::TestCommandReplaced => "test-command-replaced",
+        Event::Tested { .. } => "tested",
+        Event::SentBack { .. } => "sent-back",
+        Event::Replied { .. } => "replied",
+        Event::StageApplied { .. } => "stage-applied",
+        Event::CandidateRefused { .. } => "candidate-refused",
+        Event::LaunchFailed { .. } => "launch-failed",
+        Event::StepAccepted { .. } => "step-accepted",
+        Event::BudgetExtended { .. } => "budget-extended",
+        Event::Waived { .. } => "waived",
+        Event::Reopened { .. } => "reopened",
+        Event::Stopped { .. } => "stopped",
+        Event::Published { .. } => "published",
+    }
+}
+
+pub fn subject(event: &Event, workflow: &Workflow) -> String {
+    let text = |turn: &LaunchRecord| collapse_whitespace(turn.job.text().as_str());
+    match event {
+        Event::Opened { .. } => "open the run".to_owned(),
+        Event::Imported { texts, .. } if texts.keys().any(|id| id.file().is_some()) => {
+            format!("import {}", count(texts.len(), "document"))
+        }
+        Event::Imported { texts, .. } => format!("import {}", commas(texts.keys())),
+        Event::Inspected { blockers } if blockers.is_empty() => "inspect the reports: no defects".to_owned(),
+        Event::Inspected { blockers } => format!("inspect the reports: raise {}", ids(blockers)),
+        Event::JobAccepted { turn, work } => {
+            format!("{}: {}", text(turn), work_summary(work, workflow.is_verification(&turn.job)))
+        }
+        Event::Divided { parts } => format!("divide the verification into {} parts", parts.len()),
+        Event::PartAccepted { turn, verdict } => format!("{}: {}", turn.job, part_summary(verdict)),
+        Event::OriginalsCommitted { files } => format!("take in the originals of {}", count(*files, "file")),
+        Event::TestCommandReplaced => "test again, with another command".to_owned(),
+        Event::Tested { result: TestResult::NotRun } => "test: no command was given".to_owned(),
+        Event::Tested { result: TestResult::Passed { .. } } => "test: passed".to_owned(),
+        Event::Tested { result: TestResult::Failed { how, .. } } => format!("test: {how}"),
+        Event::SentBack { blocker } => format!("send the change back: raise {}", blocker.id),
+        Event::Replied { turn, reply, .. } => format!("{}: {}", turn.job, reply_summary(reply)),
+        Event::StageApplied { stage, applied: 0, lacked_model: true, .. } => {
+            format!("{stage}: skip, for want of a model")
+        }
+        Event::StageApplied { stage, applied, .. } => {
+            format!("{stage}: apply {}", count(*applied, "edit"))
+        }
+        Event::CandidateRefused { turn, refusal } => {
+            format!(
+                "{}: attempt {} refused for {}",
+                text(turn),
+                turn.attempt,
+                count(refusal.defects.len(), "defect")
+            )
+        }
+        Event::LaunchFailed { turn, .. } => {
+            format!("{}: launch failed", text(turn))
+        }
+        Event::StepAccepted { step, .. } => format!("accept step {}", step + 1),
+        Event::BudgetExtended { verifications: 0, attempts, .. } => {
+            format!("grant {attempts} more attempts")
+        }
+        Event::BudgetExtended { verifications, .. } => {
+            format!("grant {}", count(*verifications as usize, "more verification"))
+        }
+        Event::Waived { blocker, limit, .. } => format!("waive {blocker} as {}", limit.id),
+        Event::Reopened { blockers, .. } => format!("reopen: raise {}", ids(blockers)),
+        Event::Stopped { reason: Stop::Verifications } => {
+            "stop: blockers at the last verification".to_owned()
+        }
+        Event::Stopped { reason: Stop::Stalled } => "stop: what is left was declined".to_owned(),
+        Event::Stopped { reason: Stop::Attempts { job } } => format!("stop: {job} was refused too often"),
+        Event::Published { tag, .. } => format!("publish {tag}"),
+    }
+}
+
+pub fn message(event: &Event, subject: &str) -> String {
+    let mut message = format!("{subject}\n\nCorrex-Event: {}\n", event_name(event));
+    if let Some(turn) = event.turn() {
+        message +=
+            &format!("Correx-Job: {}\nCorrex-Worker: {}\n", turn.job, collapse_whitespace(&turn.worker));
+        message.extend(turn.tokens.map(|it| {
+            format!("Correx-Tokens: input={} cached={} output={}\n", it.input, it.cached, it.output)
+        }));
+    }
+    message
+}

@@ -1,0 +1,146 @@
+//! A run's name and its first commits.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::catalogue::run_ids;
+use super::lock::Lock;
+use super::message::{message, subject};
+use super::refs::{branch, source_ref};
+use super::run::{Run, SPEC_PATH, WORKFLOW_FOLDER};
+use super::settings::Settings;
+use super::writer::{Writer, event_file};
+use crate::format::{Event, Limit, RunId, RunSpec, TextId, Versions};
+use crate::git::Repo;
+use crate::run::workflow::Workflow;
+use crate::util::error::advise;
+use crate::util::id::Id;
+use crate::util::text::is_plain_name;
+
+/// All that a run begins with.
+pub struct NewRun {
+    pub spec: RunSpec,
+    /// More files for the first commit, by their paths.
+    pub files: BTreeMap<String, String>,
+    pub limits: Vec<Limit>,
+    /// The publication whose history it continues.
+    pub parent: Option<Id>,
+    pub imports: Vec<Import>,
+}
+
+/// One commit of texts that a run opens with.
+pub struct Import {
+    /// What the commit's subject calls it, such as `import`.
+    verb: &'static str,
+    pub(super) texts: BTreeMap<TextId, Vec<u8>>,
+}
+
+impl Import {
+    pub fn of(verb: &'static str, texts: BTreeMap<TextId, impl Into<Vec<u8>>>) -> Self {
+        Self { verb, texts: texts.into_iter().map(|(id, text)| (id, text.into())).collect() }
+    }
+}
+
+impl NewRun {
+    pub fn new(spec: RunSpec) -> Self {
+        Self { spec, files: BTreeMap::new(), limits: Vec::new(), parent: None, imports: Vec::new() }
+    }
+
+    /// The texts that it opens with, in the order of their commits.
+    pub fn imported(&self) -> impl Iterator<Item = (&TextId, &[u8])> {
+        self.imports.iter().flat_map(|import| &import.texts).map(|(id, text)| (id, text.as_slice()))
+    }
+
+    /// `name` is the one that the user asked for.
+    pub fn create<'r>(
+        mut self,
+        repo: &'r Repo,
+        workflow: &Workflow,
+        name: Option<&str>,
+        settings: &Settings,
+    ) -> Result<Writer<'r>> {
+        let (id, lock) = claim(repo, name, &self.spec.workflow)?;
+        (self.spec.run, self.spec.requires_test) = (id.clone(), settings.test.command.is_some());
+        self.spec.requires_evidence = settings.workers.require_evidence;
+        // The branch is made only after these commits, so no crash leaves a run without its first texts.
+        let tip = self.write_commits(repo, workflow)?;
+        // A run of this name may have been deleted with plain git, and have left these behind.
+        repo.delete_ref(&source_ref(&id))?;
+        settings.save(repo, &id)?;
+        let writer = Writer::holding(Run::at(repo, &id, tip)?, lock)?;
+        writer.worktree().remove()?;
+        writer.repair()?;
+        Ok(writer)
+    }
+
+    fn write_commits(mut self, repo: &Repo, workflow: &Workflow) -> Result<Id> {
+        self.files.extend(
+            workflow.files.iter().map(|(name, text)| (format!("{WORKFLOW_FOLDER}/{name}"), text.clone())),
+        );
+        self.files.insert(SPEC_PATH.to_owned(), serde_yaml::to_string(&self.spec)?);
+        // Verdicts name exact bytes, which `core.autocrlf` must not change in the worktree.
+        self.files.insert(".gitattributes".to_owned(), "* -text\n".to_owned());
+        let event = Event::Opened { limits: self.limits };
+        let files = self.files.into_iter().map(|(path, text)| Ok((path, Some(repo.store(text)?))));
+        let edits = files.chain([event_file(repo, 0, &event, &[])]).collect::<Result<Vec<_>>>()?;
+        let opening = format!(
+            "{}Correx-Source: {}\n",
+            message(&event, &subject(&event, workflow)),
+            self.spec.source.commit
+        );
+        let mut tip = repo.write_commit(&repo.write_tree(None, &edits)?, self.parent.as_ref(), &opening)?;
+        for (sequence, Import { verb, texts }) in
+            (1..).zip(self.imports.into_iter().filter(|it| !it.texts.is_empty()))
+        {
+            let texts = texts
+                .into_iter()
+                .map(|(id, text)| Ok((id, repo.store(text)?)))
+                .collect::<Result<Versions>>()?;
+            let mut edits = Vec::from_iter(texts.iter().map(|(id, blob)| (id.path(), Some(blob.clone()))));
+            let event = Event::Imported { texts, initial: true };
+            edits.push(event_file(repo, sequence, &event, &[])?);
+            let message = message(&event, &subject(&event, workflow).replacen("import", verb, 1));
+            tip = repo.write_commit(&repo.write_tree(Some(&tip), &edits)?, Some(&tip), &message)?;
+        }
+        Ok(tip)
+    }
+}
+
+/// Locks the name that was asked for, or the first free one of `<workflow>-1`, `<workflow>-2`, ….
+fn claim(repo: &Repo, wanted: Option<&str>, workflow: &str) -> Result<(RunId, Lock)> {
+    if repo.target("refs/heads/correx").is_some() {
+        let help = "rename it, as in `git branch -m correx correx-work`";
+        return Err(advise("a branch named `correx` leaves no room for the branches `correx/<run>`", help));
+    }
+    let taken = run_ids(repo)?;
+    let is_free = |id: &RunId| !taken.contains(id) && repo.target(&branch(id)).is_none();
+    if let Some(id) = &wanted.map(RunId::new) {
+        if !is_plain_name(id.as_str()) {
+            return Err(advise(
+                format!("`{id}` cannot name a run"),
+                "use up to 100 letters, digits, `-`, `_` and `.`",
+            ));
+        }
+        let exists = || {
+            advise(
+                format!("the run `{id}` exists"),
+                format!("go on with `git correx resume {id}`, or choose another --id"),
+            )
+        };
+        let lock = is_free(id).then(|| Lock::acquire(repo, id)).ok_or_else(exists)??;
+        return if is_free(id) { Ok((id.clone(), lock)) } else { Err(exists()) };
+    }
+    let stem = if is_plain_name(&format!("{workflow}-9999")) { workflow } else { "run" };
+    for id in (1..).map(|number| RunId::new(format!("{stem}-{number}"))) {
+        // A removed run's publications keep its name.
+        if is_free(&id)
+            && repo.refs(&format!("refs/tags/correx/{id}/*"))?.is_empty()
+            && let Some(lock) = Lock::try_acquire(repo, &id)?
+            && is_free(&id)
+        {
+            return Ok((id, lock));
+        }
+    }
+    unreachable!("a repository holds finitely many runs")
+}

@@ -1,0 +1,180 @@
+//! A run as its branch tells it. Reading one changes nothing and needs no lock.
+
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use super::catalogue::{self, enclosing_run, run_ids};
+use super::history::{self, Entry};
+use super::refs::branch;
+use crate::check::is_document_path;
+use crate::format::{Event, FILES, JobId, RunId, RunSpec, TextId, Tokens, Versions, read_stored};
+use crate::git::{Repo, Worktree};
+use crate::run::engine::{Plan, State, plan};
+use crate::run::workflow::Workflow;
+use crate::util::error::advise;
+use crate::util::files::is_safe_path;
+use crate::util::home;
+use crate::util::id::Id;
+use crate::util::text::{commas, is_plain_name};
+use crate::util::tree::FileChange;
+
+pub const SPEC_PATH: &str = ".correx/run.yaml";
+pub const WORKFLOW_FOLDER: &str = ".correx/workflow";
+
+pub struct Run<'r> {
+    pub repo: &'r Repo,
+    pub id: RunId,
+    pub spec: RunSpec,
+    pub workflow: Rc<Workflow>,
+    pub entries: Vec<Entry>,
+    pub state: State,
+    pub tip: Id,
+    /// Set once [`Run::edited`] has found nothing up to `tip`, so that it need not look after every job.
+    pub(super) is_unedited: Cell<bool>,
+}
+
+impl<'r> Run<'r> {
+    pub fn load(repo: &'r Repo, id: &RunId) -> Result<Self> {
+        let tip = catalogue::tip(repo, id)?;
+        Self::at(repo, id, tip).with_context(|| format!("cannot open the run `{id}`"))
+    }
+
+    /// The run as it stood at one of its commits.
+    pub fn at(repo: &'r Repo, id: &RunId, tip: Id) -> Result<Self> {
+        let read = |commit: &Id, path: &str| {
+            repo.text(&repo.entry(commit, path)?.with_context(|| format!("it has no {path}"))?)
+        };
+        // The format is looked at before the events, which a newer one may spell differently.
+        read_stored::<RunSpec>(SPEC_PATH, &read(&tip, SPEC_PATH)?)?;
+        let entries = history::read(repo, &tip)?;
+        let opening = &entries[0].commit;
+        let spec: RunSpec = read_stored(SPEC_PATH, &read(opening, SPEC_PATH)?)?;
+        let workflow =
+            Workflow::load(WORKFLOW_FOLDER, |file| read(opening, &format!("{WORKFLOW_FOLDER}/{file}")))?;
+        let files = own_files(&spec, &workflow)?;
+        let workflow = Rc::new(workflow.for_files(&files, spec.sections.len()));
+        let mut state = State::new(&workflow);
+        for Entry { commit, event } in &entries {
+            state
+                .apply(&workflow, event)
+                .map_err(|fault| anyhow!("its history is inconsistent at {}: {fault}", commit.short()))?;
+        }
+        Ok(Self { repo, id: id.clone(), spec, workflow, entries, state, tip, is_unedited: Cell::new(false) })
+    }
+
+    /// The run as it stood when a publication was made of it; `None` if that has no history.
+    pub fn behind(repo: &'r Repo, publication: &Id) -> Result<Option<Self>> {
+        let Some(tip) = repo.parent(publication)? else { return Ok(None) };
+        let run = Self::at(repo, &RunId::default(), tip)?;
+        ensure!(is_plain_name(run.spec.run.as_str()), "its run has no valid name");
+        Ok(Some(Self { id: run.spec.run.clone(), ..run }))
+    }
+
+    pub fn worktree(&self) -> Worktree<'r> {
+        Worktree::new(self.repo, self.id.as_str(), branch(&self.id))
+    }
+
+    /// Where its launches and its copies of the source are.
+    pub fn cache_folder(&self) -> PathBuf {
+        home::folder(self.id.as_str(), &self.folder_key())
+    }
+
+    /// Where the work is that has not been handed in, which a cleaning of the cache must not take.
+    pub fn work_folder(&self) -> PathBuf {
+        let cache = self.cache_folder();
+        // Earlier releases kept it in the cache, and someone may still be working there.
+        let is_in_cache = ["jobs", "change"].iter().any(|name| cache.join(name).exists());
+        if is_in_cache { cache } else { home::lasting_folder(self.id.as_str(), &self.folder_key()) }
+    }
+
+    fn folder_key(&self) -> Vec<u8> {
+        [self.repo.common_dir().as_os_str().as_bytes(), self.entries[0].commit.as_str().as_bytes()].concat()
+    }
+
+    pub fn events(&self) -> impl DoubleEndedIterator<Item = &Event> {
+        self.entries.iter().map(|entry| &entry.event)
+    }
+
+    pub fn plan(&self) -> Plan {
+        plan(&self.workflow, &self.state)
+    }
+
+    pub fn ready_jobs(&self) -> Vec<JobId> {
+        if let Plan::Jobs(jobs) = self.plan() { jobs } else { Vec::new() }
+    }
+
+    /// A file of its first commit.
+    pub fn opening_file(&self, path: &str) -> Result<Option<String>> {
+        self.repo.entry(&self.entries[0].commit, path)?.map(|blob| self.repo.text(&blob)).transpose()
+    }
+
+    /// The texts that it opened with.
+    pub fn originals(&self) -> Option<&Versions> {
+        if let Event::Imported { texts, initial: true } = self.events().nth(1)? { Some(texts) } else { None }
+    }
+
+    /// What all its launches have used, failed ones too.
+    pub fn tokens(&self) -> Tokens {
+        self.events().filter_map(|event| event.turn()?.tokens).fold(Tokens::default(), |sum, it| sum + it)
+    }
+
+    /// The texts that a person has changed in a commit that no event accounts for yet. An edit to
+    /// a file of a change counts as one to the text that lists that file.
+    pub fn edited(&self) -> Result<BTreeSet<TextId>> {
+        if self.is_unedited.get() {
+            return Ok(BTreeSet::new());
+        }
+        let files = self.repo.files(&self.tip)?;
+        let differs = |it: &FileChange| {
+            files.get(&format!("{FILES}{}", it.path)) != it.new.as_ref().map(|file| &file.blob)
+        };
+        let is_edited = |id: &&TextId| {
+            let version = self.state.versions.get(id);
+            files.get(&id.path()) != version.map(|it| &it.blob)
+                || version.is_some_and(|it| it.change.iter().any(differs))
+        };
+        let edited =
+            BTreeSet::from_iter(self.workflow.published().map(|text| &text.id).filter(is_edited).cloned());
+        self.is_unedited.set(edited.is_empty());
+        Ok(edited)
+    }
+}
+
+/// The paths of the user's files that a run corrects. A fetched run may hold anything, and these
+/// paths are later written to.
+fn own_files(spec: &RunSpec, workflow: &Workflow) -> Result<Vec<String>> {
+    if let Some(path) = spec.documents.iter().find(|path| !is_document_path(path)) {
+        bail!("it names `{path}` as a document");
+    }
+    let transcripts = spec.transcripts.iter().map(|file| file.name.clone());
+    let is_sound = transcripts.clone().all(|name| is_safe_path(&name) && TextId::from(name).file().is_some())
+        && spec.sections.iter().all(|section| section.transcript < spec.transcripts.len())
+        && workflow.steps.iter().all(|step| step.stage().is_none() == spec.transcripts.is_empty());
+    ensure!(is_sound, "its transcripts do not fit its workflow");
+    Ok(spec.documents.iter().cloned().chain(transcripts).collect())
+}
+
+/// The run that is named; else the one that we are in; else the only one, or the only one that `fits`.
+pub fn choose<'r>(repo: &'r Repo, named: Option<&str>, fits: impl Fn(&Run<'_>) -> bool) -> Result<Run<'r>> {
+    let named = named.map(RunId::from_argument);
+    if let Some(id) = named.or_else(|| enclosing_run(repo)) {
+        return Run::load(repo, &id);
+    }
+    let ids = run_ids(repo)?;
+    match Vec::from_iter(&ids).as_slice() {
+        [] => Err(advise("this repository has no run", "start one with `git correx run analysis`")),
+        [only] => Run::load(repo, only),
+        _ => {
+            let mut fitting = ids.iter().filter_map(|id| Run::load(repo, id).ok()).filter(fits);
+            match (fitting.next(), fitting.next()) {
+                (Some(run), None) => Ok(run),
+                _ => Err(advise("several runs could be meant", format!("name one of {}", commas(&ids)))),
+            }
+        }
+    }
+}

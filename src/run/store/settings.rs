@@ -1,0 +1,147 @@
+//! What this clone remembers about how to drive a run. It is never committed, because a fetched run
+//! must not choose a program to start.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::lock::local_folder;
+use crate::format::{JobId, RoleName, RunId};
+use crate::git::Repo;
+use crate::run::workflow::Workflow;
+use crate::util::files;
+use crate::util::id::Id;
+use crate::worker::{Shell, Spec, key_variables};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// Where the source's repository is, if the user has said.
+    pub source: Option<String>,
+    #[serde(flatten)]
+    pub workers: WorkerChoice,
+    #[serde(flatten)]
+    pub launches: LaunchSettings,
+    #[serde(flatten)]
+    pub test: TestSettings,
+    #[serde(flatten)]
+    pub files: FilePlaces,
+}
+
+impl Settings {
+    pub(super) fn path(repo: &Repo, run: &RunId) -> PathBuf {
+        local_folder(repo, run).join("settings.json")
+    }
+
+    pub fn load(repo: &Repo, run: &RunId) -> Result<Self> {
+        let path = Self::path(repo, run);
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        serde_json::from_slice(&fs::read(&path)?).with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    pub fn save(&self, repo: &Repo, run: &RunId) -> Result<()> {
+        files::write(&Self::path(repo, run), serde_json::to_string_pretty(self)?)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WorkerChoice {
+    #[serde(rename = "worker")]
+    pub default: Option<Spec>,
+    #[serde(rename = "role_workers")]
+    pub by_role: BTreeMap<RoleName, Spec>,
+    /// Whether a verdict with no evidence is refused, whoever hands it in.
+    pub require_evidence: bool,
+    /// Whether the builtin author also makes the fixes that are only suggestions. It holds for one command only.
+    #[serde(skip)]
+    pub unsafe_fixes: bool,
+}
+
+impl WorkerChoice {
+    pub fn for_role(&self, role: &RoleName) -> &Spec {
+        self.by_role.get(role).or(self.default.as_ref()).unwrap_or(&Spec::Manual)
+    }
+
+    pub fn for_job(&self, workflow: &Workflow, job: &JobId) -> &Spec {
+        let delegated = workflow.delegate_for(job).and_then(|role| self.by_role.get(role));
+        delegated.unwrap_or(self.for_role(&job.role))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaunchSettings {
+    pub jobs: Option<usize>,
+    pub timeout: Option<Duration>,
+    pub max_tokens: Option<u64>,
+    /// Whether to keep conversations. It holds for one command only.
+    #[serde(skip)]
+    pub debug: bool,
+    /// Whether to wait for rate limits to pass. It holds for one command only.
+    #[serde(skip)]
+    pub wait: bool,
+}
+
+impl LaunchSettings {
+    pub fn parallel_jobs(&self) -> usize {
+        self.jobs.unwrap_or(4)
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(Duration::from_secs(30 * 60))
+    }
+}
+
+/// How the test command, and the commands of an implementer's shell, are run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TestSettings {
+    #[serde(rename = "test")]
+    pub command: Option<String>,
+    pub allow_shell: bool,
+    pub allow_write: Vec<PathBuf>,
+    pub shell_timeout: Option<Duration>,
+}
+
+impl TestSettings {
+    pub fn runs_commands(&self) -> bool {
+        self.command.is_some() || self.allow_shell
+    }
+
+    pub fn shell(&self, repo: &Repo) -> Result<Shell> {
+        let timeout = self.shell_timeout.unwrap_or(Duration::from_secs(10 * 60));
+        Ok(Shell { timeout, also_writable: self.allow_write.clone(), hidden: key_variables(repo.config()?) })
+    }
+}
+
+/// For a run on files that need not be in the repository: where they came from, and where they go.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FilePlaces {
+    /// By their names in the run.
+    pub originals: BTreeMap<String, PathBuf>,
+    /// Where to write them once the run is accepted.
+    pub output: Option<PathBuf>,
+    /// The paths and the contents that were written so far. They tell our own output from a person's edit of it.
+    #[serde(rename = "written")]
+    pub written_paths: BTreeSet<PathBuf>,
+    #[serde(rename = "delivered")]
+    pub written_blobs: BTreeSet<Id>,
+}
+
+/// Where `--debug` keeps a run's conversations.
+pub fn debug_folder(repo: &Repo, run: &RunId) -> PathBuf {
+    local_folder(repo, run).join("debug")
+}
+
+/// Where `--debug` keeps what the validators made of each reply.
+pub fn attempts_file(repo: &Repo, run: &RunId) -> PathBuf {
+    debug_folder(repo, run).join("attempts.jsonl")
+}

@@ -1,0 +1,220 @@
+//! The only way to change a run: under its lock, with one commit for each event.
+
+use std::ops::Deref;
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::catalogue::{divergence, run_ids};
+use super::history::{EVENT_PATH, Entry};
+use super::lock::Lock;
+use super::message::{message, subject};
+use super::refs::{accepted_ref, branch, source_ref};
+use super::run::Run;
+use super::settings::Settings;
+use super::shown_files::shown_files;
+use crate::format::{Event, RunId, StoredEvent};
+use crate::git::{Repo, TreeEdit, Worktree};
+use crate::util::error::advise;
+use crate::util::id::Id;
+use crate::util::text::{commas, count, shell_word};
+
+/// An event, with the files that its commit changes.
+pub struct NewEntry {
+    pub event: Event,
+    pub edits: Vec<TreeEdit>,
+}
+
+impl From<Event> for NewEntry {
+    fn from(event: Event) -> Self {
+        Self { event, edits: Vec::new() }
+    }
+}
+
+pub struct Writer<'r> {
+    run: Run<'r>,
+    /// The commit that the worktree shows.
+    shown: Id,
+    /// While events are held back to share a commit: the place of the first, and their edits.
+    held: Option<(usize, Vec<TreeEdit>)>,
+    _lock: Lock,
+}
+
+impl Drop for Writer<'_> {
+    fn drop(&mut self) {
+        // The next command mends a worktree that was left behind.
+        self.update_worktree().ok();
+    }
+}
+
+impl<'r> Deref for Writer<'r> {
+    type Target = Run<'r>;
+
+    fn deref(&self) -> &Run<'r> {
+        &self.run
+    }
+}
+
+pub(super) fn event_file(repo: &Repo, sequence: usize, event: &Event, more: &[Entry]) -> Result<TreeEdit> {
+    let more = more.iter().map(|entry| entry.event.clone()).collect();
+    let json = serde_json::to_string_pretty(&StoredEvent { sequence, event: event.clone(), more })?;
+    Ok((EVENT_PATH.to_owned(), Some(repo.store(json + "\n")?)))
+}
+
+pub(super) fn refuse_other_checkout(worktree: &Worktree<'_>, run: &RunId) -> Result<()> {
+    if worktree.is_checked_out_elsewhere() {
+        let cause = format!("the branch correx/{run} is checked out outside the run's own worktree");
+        return Err(advise(cause, "switch that checkout to another branch; the run would move it under you"));
+    }
+    Ok(())
+}
+
+impl<'r> Writer<'r> {
+    /// Locks a run and mends whatever a crash, a deletion or a fresh clone left undone.
+    pub fn open(run: Run<'r>) -> Result<Self> {
+        if let Some(divergence) = divergence(run.repo, &run.id)? {
+            return Err(divergence);
+        }
+        let writer = Self::lock(run)?;
+        writer.refuse_unsaved_edits()?;
+        writer.repair()?;
+        Ok(writer)
+    }
+
+    pub fn lock(run: Run<'r>) -> Result<Self> {
+        let lock = Lock::acquire(run.repo, &run.id)?;
+        let moved = run.repo.target(&branch(&run.id)).is_none_or(|tip| tip != run.tip);
+        Self::holding(if moved { Run::load(run.repo, &run.id)? } else { run }, lock)
+    }
+
+    /// Starts a run from the history behind a publication, whose own run is gone or has moved on.
+    pub fn revive(run: Run<'r>, tag: &str, commit: &Id) -> Result<Self> {
+        let (repo, stem, taken) = (run.repo, run.id.clone(), run_ids(run.repo)?);
+        let numbered = (2..).map(|number| RunId::new(format!("{stem}-{number}")));
+        let id =
+            std::iter::once(stem.clone()).chain(numbered).find(|id| !taken.contains(id)).unwrap_or_default();
+        let lock = Lock::acquire(repo, &id)?;
+        ensure!(repo.swap(&branch(&id), None, &run.tip)?, "the run `{id}` was just created elsewhere");
+        Settings::load(repo, &stem)?.save(repo, &id)?;
+        let mut writer = Self::holding(Run { id, ..run }, lock)?;
+        writer.repair()?;
+        writer.record(Event::Published { tag: tag.to_owned(), commit: commit.clone() })?;
+        Ok(writer)
+    }
+
+    pub(super) fn holding(run: Run<'r>, lock: Lock) -> Result<Self> {
+        refuse_other_checkout(&run.worktree(), &run.id)?;
+        run.repo.unlock_ref(&branch(&run.id))?;
+        Ok(Self { shown: run.tip.clone(), run, held: None, _lock: lock })
+    }
+
+    pub fn refuse_unsaved_edits(&self) -> Result<()> {
+        let worktree = self.worktree();
+        let unsaved = worktree.unsaved(&self.tip, self.workflow.published().map(|text| text.id.path()))?;
+        if unsaved.is_empty() {
+            return Ok(());
+        }
+        let path = worktree.path.to_string_lossy();
+        let git = format!("git -C {}", shell_word(&path));
+        let help = format!(
+            "commit them in {path}, and they will be verified; or set them aside with `{git} stash -u`"
+        );
+        Err(advise(format!("the run's worktree has uncommitted edits to {}", commas(unsaved)), help))
+    }
+
+    /// Makes the refs and the worktree agree with the history.
+    pub fn repair(&self) -> Result<()> {
+        let (repo, id) = (self.repo, &self.id);
+        let local = repo.target(&branch(id));
+        if local.as_ref().is_none_or(|local| repo.descends(&self.tip, local)) {
+            repo.swap(&branch(id), local.as_ref(), &self.tip)?;
+        }
+        let source = &self.spec.source;
+        if source.repository.is_none()
+            && repo.target(&source_ref(id)).is_none()
+            && repo.contains(&source.commit)
+        {
+            repo.unlock_ref(&source_ref(id))?;
+            repo.swap(&source_ref(id), None, &source.commit)?;
+        }
+        self.entries.iter().try_for_each(|entry| self.tag_if_accepted(entry))?;
+        self.worktree().repair(&self.tip)
+    }
+
+    fn tag_if_accepted(&self, entry: &Entry) -> Result<()> {
+        let Event::StepAccepted { step, number, texts } = &entry.event else { return Ok(()) };
+        let name = accepted_ref(&self.id, *number);
+        if self.repo.target(&name).as_ref() != Some(&entry.commit) {
+            self.repo.unlock_ref(&name)?;
+            self.repo.delete_ref(&name)?;
+            let listing: String = texts.iter().map(|(id, blob)| format!("{blob} {}\n", id.path())).collect();
+            self.repo.create_tag(
+                &name,
+                &entry.commit,
+                &format!("Accepted through step {}\n\n{listing}", step + 1),
+            )?;
+        }
+        Ok(())
+    }
+
+    pub fn record(&mut self, entry: impl Into<NewEntry>) -> Result<()> {
+        let (NewEntry { event, mut edits }, run) = (entry.into(), &mut self.run);
+        run.state.apply(&run.workflow, &event).map_err(|fault| anyhow!("refusing to record that {fault}"))?;
+        edits.extend(shown_files(&event, &run.workflow));
+        // It gets its own commit's name once there is one.
+        run.entries.push(Entry { commit: run.tip.clone(), event });
+        match &mut self.held {
+            Some((_, held)) => held.extend(edits),
+            None => self.commit(self.entries.len() - 1, edits)?,
+        }
+        Ok(())
+    }
+
+    /// Has the next events share one commit. They must be about different files.
+    pub fn hold(&mut self) {
+        self.held = Some((self.entries.len(), Vec::new()));
+    }
+
+    pub fn commit_held(&mut self) -> Result<()> {
+        let held = self.held.take().filter(|(first, _)| *first < self.entries.len());
+        held.map_or(Ok(()), |(first, edits)| self.commit(first, edits))
+    }
+
+    /// Commits the entries from `first` on.
+    fn commit(&mut self, first: usize, mut edits: Vec<TreeEdit>) -> Result<()> {
+        let (repo, run) = (self.run.repo, &mut self.run);
+        let (event, more) = (&run.entries[first].event, &run.entries[first + 1..]);
+        edits.push(event_file(repo, first, event, more)?);
+        let others =
+            if more.is_empty() { String::new() } else { format!(", and {}", count(more.len(), "more job")) };
+        let message = message(event, &(subject(event, &run.workflow) + &others));
+        // A person may have committed to the branch while a job ran. The job was paid for, so its
+        // commit goes on top of theirs, unless both changed the same file.
+        let is_untouched =
+            |theirs: &Id, path: &str| repo.entry(theirs, path).ok() == repo.entry(&run.tip, path).ok();
+        let theirs = repo.target(&branch(&run.id)).filter(|theirs| {
+            *theirs != run.tip
+                && repo.descends(theirs, &run.tip)
+                && edits.iter().all(|(path, _)| is_untouched(theirs, path))
+        });
+        if let Some(theirs) = theirs {
+            run.tip = theirs;
+            run.is_unedited.set(false);
+        }
+        let tree = repo.write_tree(Some(&run.tip), &edits)?;
+        let commit = repo.write_commit(&tree, Some(&run.tip), &message)?;
+        if !repo.swap(&branch(&run.id), Some(&run.tip), &commit)? {
+            let help = format!("`git correx resume {}` takes that commit in and goes on", run.id);
+            return Err(advise(format!("someone committed to correx/{} while it was running", run.id), help));
+        }
+        run.entries[first..].iter_mut().for_each(|entry| entry.commit = commit.clone());
+        run.tip = commit;
+        self.tag_if_accepted(&self.entries[first])
+    }
+
+    /// Brings the worktree up to the branch. That costs as much as a commit, so the driver does it
+    /// only when it is about to wait, which is when someone could look.
+    pub fn update_worktree(&mut self) -> Result<()> {
+        let shown = std::mem::replace(&mut self.shown, self.run.tip.clone());
+        if shown == self.tip { Ok(()) } else { self.worktree().advance(&shown, &self.tip) }
+    }
+}

@@ -1,0 +1,11 @@
+//! Small helpers and plain values that every other folder may use.
+
+pub mod error;
+pub mod files;
+pub mod home;
+pub mod id;
+pub mod interrupt;
+pub mod text;
+pub mod tree;
+pub mod user_files;
+pub mod yaml;
