@@ -36,15 +36,16 @@ pub mod internals {
     pub use crate::artifact::transcript::rules::application::{apply, decide};
     pub use crate::artifact::transcript::rules::file::Transcript;
     pub use crate::artifact::transcript::rules::glossary::Glossary;
-    pub use crate::artifact::transcript::rules::validation::{Policy, Validator};
+    pub use crate::artifact::transcript::rules::validation::Validator;
     pub use crate::format::{Proposal, Reply, Task};
     pub use crate::run::engine::SectionState;
+    pub use crate::run::workflow::Policy;
 
     /// What only the fuzzer needs.
     #[cfg(feature = "fuzz")]
     pub mod fuzz {
         pub use crate::artifact::transcript::rules::proposer::Proposer;
-        pub use crate::artifact::writing::acceptance::{Candidate, Form, Rules};
+        pub use crate::artifact::writing::acceptance::{Form, Rules};
         pub use crate::artifact::writing::dependents::Changes;
         pub use crate::artifact::writing::verdict::VerdictContext;
         pub use crate::check::{Forge, references};
@@ -55,6 +56,6 @@ pub mod internals {
         pub use crate::run::engine::State;
         pub use crate::run::store::subject;
         pub use crate::run::workflow::{Workflow, built_in, find};
-        pub use crate::worker::redact;
+        pub use crate::worker::{Candidate, redact};
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::packet::Packet;
-use crate::artifact::writing::acceptance::{ANSWERS, Candidate, EVIDENCE};
+use crate::evidence::EVIDENCE;
 use crate::format::{Event, FILES, JobId, LaunchRecord, Refusal, TextId};
 use crate::git::{Repo, Source, TreeEdit};
 use crate::page::finding::Finding;
@@ -13,7 +13,7 @@ use crate::run::store::{NewEntry, Run, Writer};
 use crate::util::id::Id;
 use crate::util::text::bullet;
 use crate::util::tree::FileChange;
-use crate::worker::Exchange;
+use crate::worker::{ANSWERS, Candidate, Exchange};
 
 /// One attempt at a job. It holds copies of all that it reads, so it stays valid while other jobs finish.
 pub trait Job {

@@ -6,7 +6,7 @@
 
 mod all;
 mod applying;
-mod branch_test;
+mod builtin;
 mod change;
 mod document;
 mod interface;
@@ -16,6 +16,7 @@ mod opening;
 mod packet;
 mod proof;
 mod report;
+mod run_tests;
 mod source;
 pub mod transcript;
 mod verifier;
@@ -23,11 +24,12 @@ pub mod writing;
 
 pub use all::Artifacts;
 pub use applying::{Applied, ApplyOptions};
-pub use branch_test::test_branch;
+pub use builtin::Builtin;
 pub use interface::{Artifact, BuiltinWorker, Capabilities, Flags, GateContext};
 pub use job::{Job, JobSource, Obstacle, Submission};
 pub use ledger::{Disposition, Ledger, LedgerRow};
 pub use opening::{Opened, Opening, Predecessor, Request, UnseenEdits};
 pub use packet::Packet;
 pub use proof::{ParsedTexts, Proof, SetUnderProof, check_quotations, check_records, parse_all};
+pub use run_tests::test_branch;
 pub use verifier::number_blockers;

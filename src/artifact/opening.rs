@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::artifact::transcript::rules::file::Encoding;
-use crate::format::{FiledResult, MANIFEST, Manifest};
+use crate::format::{EVIDENCE_FOLDER, FiledResult, MANIFEST, Manifest};
 use crate::git::{Repo, Source};
-use crate::run::store::{EVIDENCE_FOLDER, NewRun, Set, Settings, find_publication};
+use crate::run::store::{NewRun, Set, Settings, find_publication};
 use crate::run::workflow::{SKILL_FILE, Workflow};
 use crate::util::error::advise;
 use crate::util::files::expand_home;

@@ -8,14 +8,15 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use super::drafts::{self, fingerprint};
-use crate::artifact::writing::acceptance::{ANSWERS, EVIDENCE};
 use crate::artifact::{Job, JobSource, Packet, Submission};
+use crate::evidence::EVIDENCE;
 use crate::format::{JobId, RunId};
 use crate::git::{Repo, Source};
 use crate::page::finding::Finding;
 use crate::run::store::{Run, save_files};
 use crate::util::files;
 use crate::util::files::MAX_BYTES;
+use crate::worker::ANSWERS;
 
 const TICKET: &str = "job.json";
 const BEGUN: &str = "An earlier launch of this job was cut short. `out/` holds what it had written: check that, and go on from it.\n";

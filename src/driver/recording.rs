@@ -4,13 +4,12 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::artifact::writing::acceptance::Candidate;
 use crate::format::Event;
 use crate::git::Repo;
 use crate::run::store::Run;
 use crate::util::id::Id;
 use crate::util::text::bullet;
-use crate::worker::Recording;
+use crate::worker::{Candidate, Recording};
 
 /// Texts are read only when their turn comes, so that a long run is not held in memory.
 pub fn recording(run: &Run<'_>) -> Result<Recording> {

@@ -10,11 +10,10 @@ use tempfile::TempDir;
 
 use super::context::{DriverContext, Progress};
 use super::folders::{JobFolders, read_submission};
-use crate::artifact::writing::acceptance::Candidate;
 use crate::artifact::{Job, JobSource, Submission};
 use crate::format::{JobId, LaunchRecord};
 use crate::run::store::{Run, debug_folder};
-use crate::worker::{Failure, Launch, Meter, Needs, Shell, Worker};
+use crate::worker::{Candidate, Failure, Launch, Meter, Needs, Shell, Worker};
 
 pub struct RunningJob<'a> {
     pub job: Box<dyn Job>,

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 
 use super::recording::recording;
-use crate::artifact::{Artifacts, BuiltinWorker};
+use crate::artifact::{Artifacts, Builtin, BuiltinWorker};
 use crate::format::{JobId, RunId};
 use crate::git::Repo;
 use crate::run::store::{Run, Settings, WorkerChoice};
@@ -34,11 +34,15 @@ impl Workers {
                 !(verifies && choice.require_evidence && *spec == Spec::Builtin),
                 "the builtin worker reads no claim and gives no evidence, so it cannot be `{role}` here"
             );
-            if !workers.contains_key(spec) {
-                let worker = create(spec, repo.config()?, choice.unsafe_fixes, |run| {
-                    recording(&Run::load(repo, &RunId::new(run))?)
-                })?;
-                workers.extend(worker.map(|worker| (spec.clone(), worker)));
+            if workers.contains_key(spec) {
+                continue;
+            }
+            let worker = match spec {
+                Spec::Builtin => Some(Rc::new(Builtin::new(choice.unsafe_fixes)) as Rc<dyn Worker>),
+                _ => create(spec, repo.config()?, |run| recording(&Run::load(repo, &RunId::new(run))?))?,
+            };
+            if let Some(worker) = worker {
+                workers.insert(spec.clone(), worker);
             }
         }
         Ok(Self(workers))

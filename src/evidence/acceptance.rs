@@ -5,11 +5,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::due::{NumberedPassage, id_ranges};
 use super::inspector::{Inspector, is_our_own};
 use super::reading::{FORMS, Statement, WrittenPiece, looks_like_piece, pieces, statements};
-use crate::artifact::writing::acceptance::EVIDENCE;
 use crate::code::source_files::SourceFiles;
 use crate::format::{Evidence, Judgement, TextId};
 use crate::page::finding::Finding;
 use crate::util::text::collapse_whitespace;
+
+/// The file of a job's `out/` in which a verifier hands in its evidence.
+pub const EVIDENCE: &str = "evidence.md";
 
 /// A verifier has few attempts, so one refusal names far more defects than that of a report does.
 const MAX_DEFECTS: usize = 500;

@@ -11,7 +11,7 @@ mod reading;
 pub mod wording;
 
 pub use crate::page::passage::{Passage, passages};
-pub use acceptance::{EvidenceRules, StatedResult, rests_on_source};
+pub use acceptance::{EVIDENCE, EvidenceRules, StatedResult, rests_on_source};
 pub use accounts::{
     AccountedPassage, AccountedText, Results, Verification, read_evidence_file, read_lines, write_lines,
 };

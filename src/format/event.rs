@@ -207,6 +207,14 @@ impl Event {
     }
 }
 
+/// The name under which the launches of the worker that calls no model are stored.
+pub const BUILTIN: &str = "builtin";
+
+/// Whether a stored name is that of the worker that calls no model, and so reads no claim.
+pub fn is_builtin(worker: &str) -> bool {
+    worker == BUILTIN
+}
+
 /// One launch of a job: who did it and what it cost.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LaunchRecord {
@@ -225,6 +233,10 @@ impl LaunchRecord {
     /// A turn of which no cost is known.
     pub fn new(job: JobId, attempt: u32, worker: &str) -> Self {
         Self { job, attempt, worker: worker.to_owned(), milliseconds: None, model: None, tokens: None }
+    }
+
+    pub fn is_builtin(&self) -> bool {
+        is_builtin(&self.worker)
     }
 }
 

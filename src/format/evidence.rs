@@ -7,6 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::names::{PassageKey, TextId};
 use crate::util::id::Id;
+use crate::util::text::suffixed;
+
+pub const EVIDENCE_FOLDER: &str = ".correx/evidence/";
+
+/// Where the user's repository keeps the evidence of one of its documents.
+pub fn evidence_path(document: &str) -> String {
+    format!("{EVIDENCE_FOLDER}{}", suffixed(document, ".jsonl"))
+}
 
 /// A verifier's word on one passage. It is one line of an evidence file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -13,10 +13,12 @@ mod review;
 mod spec;
 
 pub use event::{
-    Event, HandedEvidence, LaunchRecord, Refusal, Stop, StoredEvent, StoredVerdict, TestResult, Tokens,
-    Versions, Work,
+    BUILTIN, Event, HandedEvidence, LaunchRecord, Refusal, Stop, StoredEvent, StoredVerdict, TestResult,
+    Tokens, Versions, Work, is_builtin,
 };
-pub use evidence::{CitedLines, Coverage, Evidence, FiledResult, Judgement, PassageResult};
+pub use evidence::{
+    CitedLines, Coverage, EVIDENCE_FOLDER, Evidence, FiledResult, Judgement, PassageResult, evidence_path,
+};
 pub use job::{JobId, Part, SectionTask, Task};
 pub use manifest::{
     AppliedStage, COMMONPLACE_MANIFEST, Decision, MANIFEST, Manifest, OVERVIEW, PinnedText, PinnedVerdict,

@@ -9,6 +9,8 @@ use anyhow::{Context, Result, bail};
 
 /// The largest document, report or source file that is read.
 pub const MAX_BYTES: u64 = 16 << 20;
+/// The largest transcript that is read.
+pub const MAX_TRANSCRIPT_BYTES: u64 = 64 << 20;
 
 /// Replaces a file in one step, making its folder if need be.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {

@@ -7,8 +7,8 @@ use tokio::process::Command;
 
 use super::process::{Detached, Ended, supervise};
 use super::secrets::Secrets;
-use super::{Failure, FailureKind, Launch, Needs, REPLY, Worker};
-use crate::artifact::writing::acceptance::{ANSWERS, EVIDENCE, REPORT};
+use super::{ANSWERS, Failure, FailureKind, Launch, Needs, REPLY, REPORT, Worker};
+use crate::evidence::EVIDENCE;
 use crate::util::files;
 use crate::util::files::MAX_BYTES;
 use crate::util::text::shorten;

@@ -5,7 +5,6 @@ use std::rc::Rc;
 use anyhow::Result;
 
 use super::agent::Agent;
-use super::builtin::Builtin;
 use super::command::CommandWorker;
 use super::launch::Worker;
 use super::model::Model;
@@ -14,18 +13,17 @@ use super::replay::{Recording, Replay};
 use super::spec::Spec;
 use crate::git::Config;
 
-/// The worker that a spec names; `None` for `manual`. Its settings are checked, but no request is made.
-/// `recorded` loads an earlier run's outputs, for `replay:RUN`. `unsafe_fixes` is for `builtin`.
+/// The worker that a spec names. Its settings are checked, but no request is made.
+/// `manual` has no worker, and the driver makes `builtin` from the artifacts' rules, so both give `None`.
+/// `recorded` loads an earlier run's outputs, for `replay:RUN`.
 pub fn create(
     spec: &Spec,
     config: &Config,
-    unsafe_fixes: bool,
     recorded: impl Fn(&str) -> Result<Recording>,
 ) -> Result<Option<Rc<dyn Worker>>> {
     let hidden = key_variables(config);
     let profile = match spec {
-        Spec::Manual => return Ok(None),
-        Spec::Builtin => return Ok(Some(Rc::new(Builtin::new(unsafe_fixes)))),
+        Spec::Manual | Spec::Builtin => return Ok(None),
         Spec::Replay(folder) if folder.starts_with('/') => {
             return Ok(Some(Rc::new(Replay::of_folder(folder.into())?)));
         }

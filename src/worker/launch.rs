@@ -12,12 +12,30 @@ use super::failure::Failure;
 use super::meter::Meter;
 use super::secrets::Secrets;
 use super::shell::Shell;
-use crate::artifact::writing::acceptance::Candidate;
 use crate::git::Source;
 use crate::page::finding::Finding;
 
+/// The file in `out/` that holds a job's main text.
+pub const REPORT: &str = "report.md";
+/// The file in `out/` that holds an author's answers to its blockers.
+pub const ANSWERS: &str = "answers.md";
 /// The file in `out/` that holds the reply to an [`Exchange`].
 pub const REPLY: &str = "reply.json";
+
+/// What a worker hands in.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Candidate {
+    pub report: Option<String>,
+    pub answers: Option<String>,
+    pub evidence: Option<String>,
+}
+
+/// The JSON of a reply to an [`Exchange`], which a model may have put in a fence.
+pub fn parse_reply(reply: &str) -> serde_json::Result<serde_json::Value> {
+    let reply = reply.trim_start_matches('\u{feff}').trim();
+    let fenced = reply.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    serde_json::from_str(fenced.map_or(reply, |inner| inner.trim_start_matches(char::is_alphabetic)))
+}
 
 /// A job that a model does in one reply, with no tools.
 pub struct Exchange {

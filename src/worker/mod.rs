@@ -5,13 +5,11 @@
 
 mod agent;
 mod available;
-mod builtin;
 mod command;
 mod create;
 mod credentials;
 mod extras;
 mod failure;
-mod glossary;
 mod launch;
 mod meter;
 mod model;
@@ -25,10 +23,11 @@ mod shell;
 mod spec;
 
 pub use available::available;
-pub use builtin::Builtin;
 pub use create::{EvidenceRule, create, evidence_rule};
 pub use failure::{Failure, FailureKind};
-pub use launch::{Activity, Exchange, Launch, Message, Needs, REPLY, Worker};
+pub use launch::{
+    ANSWERS, Activity, Candidate, Exchange, Launch, Message, Needs, REPLY, REPORT, Worker, parse_reply,
+};
 pub use meter::{Budget, Meter};
 pub use probe::probe;
 pub use profile::{configured_names, key_variables};

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Activity, Exchange, Launch, Message, Meter, REPLY, Worker};
-use crate::artifact::transcript::rules::proposal;
+use super::{Activity, Exchange, Launch, Message, Meter, REPLY, Worker, parse_reply};
 use crate::page::finding::Finding;
 use crate::util::files;
 use crate::util::interrupt;
@@ -71,7 +70,7 @@ pub fn probe(
     }
     if worker.converses() {
         let Some(()) = work(Some(question())).context(NO_SCHEMA)? else { return Ok(None) };
-        let reply = proposal::read::<Value>(&std::fs::read_to_string(folder.join("out").join(REPLY))?);
+        let reply = parse_reply(&std::fs::read_to_string(folder.join("out").join(REPLY))?);
         ensure!(reply.is_ok_and(|it| it["ready"].is_boolean()), "{NO_SCHEMA}: its reply does not fit");
     }
     Ok(Some(()))

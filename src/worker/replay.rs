@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use futures_util::future::LocalBoxFuture;
 
-use super::{Failure, Launch, Needs, REPLY, Worker};
-use crate::artifact::writing::acceptance::{ANSWERS, Candidate, EVIDENCE, REPORT};
+use super::{ANSWERS, Candidate, Failure, Launch, Needs, REPLY, REPORT, Worker};
+use crate::evidence::EVIDENCE;
 use crate::util::files::MAX_BYTES;
 use crate::util::files::read_limited;
 

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 
+use super::checkout::MAX_CHANGE_BYTES;
 use super::listing::summary;
 use crate::artifact::applying::{Applied, ApplyOptions, commit_on_branch, nothing_to_apply};
 use crate::git::{Repo, merge};
@@ -69,8 +70,8 @@ fn rebase(repo: &Repo, change: &FileChange, now: Option<File>) -> Result<Option<
     let new = match (&change.old, &change.new, &now) {
         _ if now == change.old || now == change.new => change.new.clone(),
         (Some(old), Some(new), Some(now)) => {
-            let [base, ours, theirs] = [old, now, new]
-                .map(|file| repo.local_text(&file.blob, crate::artifact::transcript::rules::MAX_BYTES));
+            let [base, ours, theirs] =
+                [old, now, new].map(|file| repo.local_text(&file.blob, MAX_CHANGE_BYTES));
             let (Some(base), Some(ours), Some(theirs)) = (base, ours, theirs) else { return Ok(None) };
             let Some(merged) = merge(&base, &ours, &theirs)? else { return Ok(None) };
             Some(File {

@@ -15,7 +15,7 @@ use crate::util::tree::{File, FileChange};
 use crate::worker::holds_new_key;
 
 const MAX_FILES: usize = 2000;
-const MAX_BYTES: u64 = 64 << 20;
+pub const MAX_CHANGE_BYTES: u64 = 64 << 20;
 
 pub struct ChangeCheckout {
     checkout: Checkout,
@@ -74,7 +74,8 @@ impl ChangeCheckout {
     }
 
     fn holds_key(&self, FileChange { old, new, .. }: &FileChange) -> bool {
-        let text = |side: &Option<File>| self.checkout.repo().local_text(&side.as_ref()?.blob, MAX_BYTES);
+        let text =
+            |side: &Option<File>| self.checkout.repo().local_text(&side.as_ref()?.blob, MAX_CHANGE_BYTES);
         holds_new_key(&text(old).unwrap_or_default(), &text(new).unwrap_or_default())
     }
 
@@ -105,9 +106,9 @@ impl ChangeCheckout {
             let Some(new) = new else { continue };
             bytes += repo.size(&new.blob)?;
             ensure!(
-                bytes <= MAX_BYTES,
+                bytes <= MAX_CHANGE_BYTES,
                 "the changed files have more than {} MiB; remove what was generated",
-                MAX_BYTES >> 20
+                MAX_CHANGE_BYTES >> 20
             );
             ensure!(!self.holds_key(file), "`{path}` holds a key from the environment");
         }

@@ -12,7 +12,7 @@ use crate::artifact::job::{
     Acceptance, Attempt, EditableCheckout, Job, JobSource, Refused, Submission, replace_folder,
 };
 use crate::artifact::packet::Packet;
-use crate::artifact::writing::acceptance::{Form, REPORT};
+use crate::artifact::writing::acceptance::Form;
 use crate::artifact::writing::{Brief, TextContext};
 use crate::format::{Event, FILES, JobId};
 use crate::git::{Source, TreeEdit};
@@ -20,6 +20,7 @@ use crate::page::finding::Finding;
 use crate::run::store::{NewEntry, Run, Settings, Writer};
 use crate::util::text::clean;
 use crate::util::tree::FileChange;
+use crate::worker::REPORT;
 
 pub struct ImplementerJob {
     context: TextContext,

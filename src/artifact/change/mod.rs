@@ -10,7 +10,7 @@ mod failure;
 mod job;
 mod listing;
 mod proof;
-mod test;
+mod run_tests;
 mod test_files;
 
 use std::rc::Rc;
@@ -23,7 +23,7 @@ use self::briefing::{brief_reviewer, implementer_brief};
 use self::checkout::ChangeCheckout;
 use self::job::ImplementerJob;
 use self::proof::prove;
-use self::test::test;
+use self::run_tests::test;
 use super::report::ReportArtifact;
 use super::verifier::VerifierBrief;
 use super::writing::TextContext;

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::evidence::RunEvidence;
 use crate::artifact::applying::{Applied, commit_on_branch};
-use crate::format::{TextId, Versions};
+use crate::format::{TextId, Versions, evidence_path};
 use crate::git::{hash_blob, merge};
-use crate::run::store::{Run, enclosing_run, evidence_path};
+use crate::run::store::{Run, enclosing_run};
 use crate::util::error::advise;
 use crate::util::files;
 use crate::util::files::MAX_BYTES;

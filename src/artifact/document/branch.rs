@@ -6,9 +6,8 @@ use super::evidence::accounts_in;
 use super::named::NamedDocuments;
 use crate::check::{Survey, is_document_path};
 use crate::evidence::Inspector;
-use crate::format::{Judgement, TextId};
+use crate::format::{Judgement, TextId, evidence_path};
 use crate::git::Source;
-use crate::run::store::evidence_path;
 use crate::util::text::clean;
 
 pub fn add_branch(

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, anyhow};
 
 use crate::code::flat_file::FlatFile;
 use crate::evidence::{Results, cited_lines_in, passages, read_evidence_file, write_lines};
-use crate::format::{Evidence, FiledResult, Judgement, PassageResult, TextId};
-use crate::run::store::{Run, evidence_after, evidence_path};
+use crate::format::{Evidence, FiledResult, Judgement, PassageResult, TextId, evidence_path};
+use crate::run::store::{Run, evidence_after};
 use crate::util::files::MAX_BYTES;
 use crate::util::files::read_limited;
 

@@ -2,6 +2,7 @@
 
 mod apply;
 mod branch;
+pub(super) mod builtin;
 mod evidence;
 mod findings;
 mod named;
@@ -14,6 +15,7 @@ use anyhow::{Result, bail};
 use futures_util::future::LocalBoxFuture;
 
 use self::apply::{apply, apply_on_branch};
+use self::builtin::FINDINGS;
 use self::findings::DocumentChecker;
 use self::open::open;
 use super::verifier::VerifierBrief;
@@ -22,7 +24,7 @@ use super::{
     Applied, ApplyOptions, Artifact, BuiltinWorker, Capabilities, Flags, GateContext, Job, Ledger, Opened,
     Opening, Packet, Proof, SetUnderProof,
 };
-use crate::artifact::writing::acceptance::{FINDINGS, Form};
+use crate::artifact::writing::acceptance::Form;
 use crate::format::{JobId, TextId, TextKind};
 use crate::run::store::{NewEntry, Run, Settings};
 use crate::run::workflow::{Role, Workflow, common};

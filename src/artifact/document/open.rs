@@ -9,8 +9,8 @@ use super::refresh::{DocumentTexts, carried_corrections};
 use crate::artifact::opening::{Opened, Opening, untracked_warning};
 use crate::artifact::source::PinnedSource;
 use crate::check::{SkipReason, Snapshot, Survey, is_document_path};
-use crate::format::TextId;
-use crate::run::store::{Import, evidence_path};
+use crate::format::{TextId, evidence_path};
+use crate::run::store::Import;
 use crate::util::error::advise;
 use crate::util::text::commas;
 

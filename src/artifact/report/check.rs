@@ -5,13 +5,14 @@ use anyhow::Result;
 use crate::artifact::proof::{Proof, SetUnderProof, check_quotations, check_records, parse_all};
 use crate::artifact::verifier::number_blockers;
 use crate::artifact::writing::TextContext;
-use crate::artifact::writing::acceptance::{Candidate, Form, Rules, unnamed_limits};
+use crate::artifact::writing::acceptance::{Form, Rules, unnamed_limits};
 use crate::format::{Event, Objection, TextKind};
 use crate::git::Source;
 use crate::page::record::Register;
 use crate::run::engine::WrittenBy;
 use crate::run::store::Run;
 use crate::run::workflow::{ArtifactKind, Duty, Role};
+use crate::worker::Candidate;
 
 pub fn form(role: &Role) -> Form<'_> {
     if role.duty == Duty::Reconciler {

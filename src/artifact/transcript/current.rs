@@ -9,11 +9,12 @@ use anyhow::{Context, Result, ensure};
 use crate::artifact::transcript::rules::application::{apply, carry, decide};
 use crate::artifact::transcript::rules::file::Transcript;
 use crate::artifact::transcript::rules::glossary::Glossary;
-use crate::artifact::transcript::rules::validation::{Policy, Validator};
+use crate::artifact::transcript::rules::validation::Validator;
 use crate::format::{Event, Fault, Section, Skip, TextId, Versions};
 use crate::git::hash_blob;
 use crate::run::engine::{ProposalState, Standing};
 use crate::run::store::{NewEntry, Run};
+use crate::run::workflow::Policy;
 
 pub const GLOSSARY_PATH: &str = ".correx/glossary.json";
 

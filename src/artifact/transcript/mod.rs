@@ -3,6 +3,7 @@
 //! The rules for those edits are in `rules/`. The other files tie them to a run.
 
 mod apply;
+pub(super) mod builtin;
 mod current;
 mod job;
 mod ledger;

@@ -13,12 +13,12 @@ use crate::artifact::transcript::rules::divided::divided_mishearings;
 use crate::artifact::transcript::rules::file::{Encoding, Transcript};
 use crate::artifact::transcript::rules::glossary::{Finder, Glossary};
 use crate::artifact::transcript::rules::language::other_than_english;
-use crate::artifact::transcript::rules::{MAX_BYTES, section};
+use crate::artifact::transcript::rules::section;
 use crate::format::{Pin, Reading, RunSpec, Section, TextId, TranscriptFile};
 use crate::git::Repo;
 use crate::run::store::{Import, NewRun};
 use crate::util::error::advise;
-use crate::util::files::{expand_home, is_safe_path, read_limited, read_stream};
+use crate::util::files::{MAX_TRANSCRIPT_BYTES, expand_home, is_safe_path, read_limited, read_stream};
 use crate::util::home;
 use crate::util::text::{commas, count, shorten};
 use crate::worker::Spec;
@@ -101,7 +101,7 @@ fn warn_if_untracked(repo: &Repo, paths: &BTreeMap<String, PathBuf>) -> Option<S
 }
 
 fn read(name: &str, path: &Path, encoding: Option<Encoding>) -> Result<(Transcript, Vec<u8>)> {
-    let bytes = read_limited(&path.canonicalize()?, MAX_BYTES)?.context("it is gone")?;
+    let bytes = read_limited(&path.canonicalize()?, MAX_TRANSCRIPT_BYTES)?.context("it is gone")?;
     Ok((Transcript::parse(name, &bytes, encoding)?, bytes))
 }
 

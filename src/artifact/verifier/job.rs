@@ -10,20 +10,19 @@ use super::conclusion::{conclude, merged};
 use super::passages::StepPassages;
 use crate::artifact::job::{Acceptance, Attempt, Job, JobSource, Refused, Submission};
 use crate::artifact::packet::{EXAMPLE_CHECKOUT, Packet};
-use crate::artifact::writing::acceptance::{EVIDENCE, Form, Passed};
+use crate::artifact::writing::acceptance::{Form, Passed};
 use crate::artifact::writing::verdict::VerdictContext;
 use crate::artifact::writing::{Brief, TextContext, quoted};
 use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::evidence::{
-    EvidenceRules, NumberedPassage, Results, StatedResult, divide, id_ranges, write_lines,
+    EVIDENCE, EvidenceRules, NumberedPassage, Results, StatedResult, divide, id_ranges, write_lines,
 };
 use crate::format::{
     Blocker, Event, HandedEvidence, JobId, LaunchRecord, LimitId, Objection, Part, StoredVerdict, TextId,
-    TextKind,
+    TextKind, evidence_path,
 };
 use crate::git::Source;
 use crate::page::finding::Finding;
-use crate::run::store::evidence_path;
 use crate::run::store::{NewEntry, Run, Settings, evidence_after};
 use crate::run::workflow::{Text, common};
 use crate::util::text::{bullet, count};

@@ -6,11 +6,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::json;
 
 use crate::artifact::writing::TextContext;
-use crate::artifact::writing::acceptance::EVIDENCE;
 use crate::code::quotation;
 use crate::code::source_files::BASE;
 use crate::evidence::{
-    NumberedPassage, Results, StatedResult, numbered, passages_named, rests_on_source, with_ids,
+    EVIDENCE, NumberedPassage, Results, StatedResult, numbered, passages_named, rests_on_source, with_ids,
 };
 use crate::format::{Blocker, CodeCheck, Evidence, FiledResult, Judgement, Objection, PassageResult, TextId};
 use crate::page::Page;

@@ -15,20 +15,7 @@ use crate::page::finding::MAX_DEFECTS;
 use crate::page::record::{Register, declarations, prefix_of};
 use crate::page::{Block, Page, is_number, normalise};
 use crate::util::text::{commas, shorten};
-
-pub const REPORT: &str = "report.md";
-pub const ANSWERS: &str = "answers.md";
-pub const EVIDENCE: &str = "evidence.md";
-/// The file of `in/` that has what code has found in the document that a job corrects.
-pub const FINDINGS: &str = "findings.json";
-
-/// What a worker hands in.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Candidate {
-    pub report: Option<String>,
-    pub answers: Option<String>,
-    pub evidence: Option<String>,
-}
+use crate::worker::{ANSWERS, Candidate, REPORT};
 
 /// The kinds of text that have different rules.
 pub enum Form<'a> {

@@ -8,7 +8,7 @@ use super::context::TextContext;
 use super::prompt::{Brief, answers_text};
 use crate::artifact::job::{Acceptance, Attempt, Job, Refused, Submission};
 use crate::artifact::packet::Packet;
-use crate::artifact::writing::acceptance::{ANSWERS, Form, Passed, REPORT};
+use crate::artifact::writing::acceptance::{Form, Passed};
 use crate::format::{Event, FILES, LaunchRecord, TextId, Work};
 use crate::git::{Repo, Source};
 use crate::run::store::NewEntry;
@@ -16,6 +16,7 @@ use crate::run::workflow::Role;
 use crate::util::error::advise;
 use crate::util::files::MAX_BYTES;
 use crate::util::tree::FileChange;
+use crate::worker::{ANSWERS, REPORT};
 
 pub struct AuthorJob {
     pub context: TextContext,

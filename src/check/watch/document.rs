@@ -9,10 +9,9 @@ use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::evidence::{
     AccountedPassage, AccountedText, EvidenceState, Inspector, Results, Verification, read_evidence_file,
 };
-use crate::format::{CitedLines, Evidence, Judgement, PassageKey, PassageResult, TextId};
+use crate::format::{CitedLines, Evidence, Judgement, PassageKey, PassageResult, TextId, evidence_path};
 use crate::page::Page;
 use crate::page::finding::Finding;
-use crate::run::store::evidence_path;
 use crate::util::id::Id;
 
 pub const GONE: &str = "evidence-gone";

@@ -8,9 +8,8 @@ use super::files::SnapshotFiles;
 use super::range_diff::RangeDiffs;
 use crate::check::Survey;
 use crate::evidence::{AccountedPassage, EvidenceState, Inspector, Results};
-use crate::format::{Evidence, Judgement, PassageResult};
+use crate::format::{Evidence, Judgement, PassageResult, evidence_path};
 use crate::page::finding::Finding;
-use crate::run::store::evidence_path;
 use crate::util::error::advise;
 use crate::util::id::Id;
 

@@ -11,8 +11,8 @@ use super::memory::standings;
 use super::range_diff::RangeDiffs;
 use crate::check::{Snapshot, Survey};
 use crate::evidence::{Inspector, Verification};
+use crate::format::{EVIDENCE_FOLDER, evidence_path};
 use crate::page::finding::{Finding, Severity};
-use crate::run::store::{EVIDENCE_FOLDER, evidence_path};
 use crate::util::id::Id;
 use crate::util::text::shell_word;
 

@@ -12,7 +12,7 @@ use super::words::{Hunk, hunks};
 use crate::artifact::{Artifacts, Ledger};
 use crate::driver::publication::objection;
 use crate::evidence::{Results, Verification};
-use crate::format::{FILES, Limit, Pin, TextId, TextKind};
+use crate::format::{FILES, Limit, Pin, TextId, TextKind, is_builtin};
 use crate::git::{Repo, Source};
 use crate::run::store::{Publication, Run, Set, evidence_after, find_source, verification};
 use crate::util::id::Id;
@@ -98,10 +98,6 @@ fn texts_of(run: &Run<'_>, is_shown: impl Fn(&TextId) -> bool) -> Result<Vec<(Te
     let ids = run.workflow.published().map(|text| &text.id).filter(|id| is_shown(id));
     let versions = ids.filter_map(|id| Some((id, run.state.versions.get(id)?)));
     versions.map(|(id, version)| Ok((id.clone(), run.repo.text(&version.blob)?))).collect()
-}
-
-fn is_builtin(worker: &str) -> bool {
-    worker == "builtin"
 }
 
 impl PageData {

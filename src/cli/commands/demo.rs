@@ -7,7 +7,7 @@ use serde_json::json;
 use super::driving::Driver;
 use super::outcome::Driven;
 use super::{Exit, check};
-use crate::artifact::{ApplyOptions, Artifacts, Request};
+use crate::artifact::{ApplyOptions, Artifacts, Builtin, Request};
 use crate::cli::demo;
 use crate::cli::output::{self, Output};
 use crate::driver::publication::{self, Prover};
@@ -16,7 +16,7 @@ use crate::git::{Repo, git};
 use crate::run::store::{Set, Settings, Writer};
 use crate::run::workflow;
 use crate::util::text::shell_word;
-use crate::worker::{Builtin, Replay, Spec, Worker};
+use crate::worker::{Replay, Spec, Worker};
 
 const REPLAYED: &str =
     "no model is called: the answers are replayed from a model-written recording, and the checks are real";

@@ -95,11 +95,9 @@ impl Args {
             recording(&Run::load(repo.context("a replay needs a repository")?, &RunId::new(run))?)
         };
         let spec = Spec::parse(spec)?;
-        let Some(worker) = create(&spec, config, false, recorded)? else { return Ok(Some("needs nothing")) };
+        let Some(worker) = create(&spec, config, recorded)? else { return Ok(Some("needs nothing")) };
         checkup.worker = worker.name().to_owned();
-        if spec == Spec::Builtin {
-            return Ok(Some("needs nothing"));
-        }
+
         if matches!(spec, Spec::Replay(_)) {
             return Ok(Some("the recording can be read"));
         }

@@ -8,9 +8,9 @@ use crate::check::watch::{PassageEvidence, explain_passage};
 use crate::check::{Snapshot, Survey, is_document_path};
 use crate::cli::audit::{Explanation, subject, why};
 use crate::cli::output::{self, Output};
-use crate::format::RunId;
+use crate::format::{RunId, evidence_path};
 use crate::git::Repo;
-use crate::run::store::{Run, evidence_path, run_ids};
+use crate::run::store::{Run, run_ids};
 use crate::util::error::advise;
 use crate::util::text::commas;
 

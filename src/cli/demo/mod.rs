@@ -6,11 +6,11 @@ use std::path::Path;
 use anyhow::Result;
 use include_dir::{Dir, include_dir};
 
-use crate::artifact::writing::acceptance::{ANSWERS, Candidate, EVIDENCE, REPORT};
+use crate::evidence::EVIDENCE;
 use crate::git::{Repo, git};
 use crate::util::error::advise;
 use crate::util::files;
-use crate::worker::Recording;
+use crate::worker::{ANSWERS, Candidate, REPORT, Recording};
 
 static SAMPLE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/cli/demo/sample");
 const TOUR: &str = include_str!("tour.md");

@@ -13,7 +13,7 @@ use super::run::{cost, outcome_word};
 use super::style::{BAD, DOUBTFUL, GOOD, HINT, in_brackets, paint, printable};
 use crate::cli::audit::{Outcome, outcome};
 use crate::driver::Progress;
-use crate::format::{Blocker, Event, HandedEvidence, JobId, Part, TestResult};
+use crate::format::{Blocker, Event, HandedEvidence, JobId, Part, TestResult, is_builtin};
 use crate::page::finding::Finding;
 use crate::run::store::Run;
 use crate::util::text::{collapse_whitespace, commas, count, shorten};
@@ -29,7 +29,7 @@ pub struct Watcher {
 
 /// A transcript has many sections, and the builtin worker does each in no time.
 fn is_too_quick_to_show(job: &JobId, worker: &str) -> bool {
-    worker == "builtin" && matches!(job.part, Part::Section(_))
+    is_builtin(worker) && matches!(job.part, Part::Section(_))
 }
 
 impl Watcher {

@@ -9,7 +9,7 @@ use super::style::{BAD, DOUBTFUL, GOOD, HINT, paint, printable};
 use crate::artifact::Applied;
 use crate::cli::audit::{Outcome, Phase, Status};
 use crate::evidence::Verification;
-use crate::format::{Blocker, Limit, Stop, Tokens};
+use crate::format::{Blocker, Limit, Stop, Tokens, is_builtin};
 use crate::util::text::{bullet, collapse_whitespace, commas, count, shorten};
 
 pub(super) fn outcome_word(outcome: Outcome) -> (Style, &'static str) {
@@ -189,7 +189,7 @@ pub fn standing(status: &Status) {
         if let Some(worker) = &status.same_worker {
             say(format_args!("the author and the verifier cannot be told apart: both were {worker}"));
         }
-        if status.verification.is_some() && status.jobs.iter().all(|job| job.worker == "builtin") {
+        if status.verification.is_some() && status.jobs.iter().all(|job| is_builtin(&job.worker)) {
             print("`builtin` checked references and citations only: no claim was read");
         }
     }

@@ -10,17 +10,9 @@ use super::run::Run;
 use super::set::Set;
 use crate::evidence::{AccountedText, Results, Verification, read_lines};
 use crate::format::{Event, FiledResult, LaunchRecord, Manifest, SET_EVIDENCE, TextId, Work};
-use crate::util::text::suffixed;
 
 /// In a run's first commit: the accounts that it took over, as they stand at its source commit.
 pub const INHERITED_EVIDENCE: &str = ".correx/inherited.jsonl";
-
-pub const EVIDENCE_FOLDER: &str = ".correx/evidence/";
-
-/// Where the user's repository keeps the evidence of one of its documents.
-pub fn evidence_path(document: &str) -> String {
-    format!("{EVIDENCE_FOLDER}{}", suffixed(document, ".jsonl"))
-}
 
 /// What a run knew when it opened, and what its verifiers have added in some of its entries.
 pub fn evidence_after(run: &Run<'_>, entries: &[Entry]) -> Result<Results> {
@@ -79,7 +71,7 @@ pub fn same_worker(run: &Run<'_>) -> Option<String> {
     let (verifiers, authors): (Vec<_>, Vec<_>) =
         accepted.map(|(turn, _)| turn).partition(|turn| run.workflow.is_verification(&turn.job));
     // `builtin` reads no claim, and the coverage says so.
-    let mut names = verifiers.iter().map(|turn| &turn.worker).filter(|name| *name != "builtin");
+    let mut names = verifiers.iter().filter(|turn| !turn.is_builtin()).map(|turn| &turn.worker);
     names.find(|name| authors.iter().any(|author| author.worker == **name)).cloned()
 }
 

@@ -12,8 +12,7 @@ use crate::format::{
 use crate::git::Repo;
 use crate::page::Page;
 use crate::page::finding::Finding;
-use crate::util::files::MAX_BYTES;
-use crate::util::files::read_limited;
+use crate::util::files::{MAX_BYTES, MAX_TRANSCRIPT_BYTES, read_limited};
 use crate::util::id::Id;
 
 pub struct Set {
@@ -23,11 +22,7 @@ pub struct Set {
 impl Set {
     pub fn at(repo: &Repo, commit: &Id) -> Result<Self> {
         let read = |(path, blob): (String, Id)| {
-            let limit = if path.starts_with(FILES) {
-                2 * crate::artifact::transcript::rules::MAX_BYTES
-            } else {
-                MAX_BYTES
-            };
+            let limit = if path.starts_with(FILES) { 2 * MAX_TRANSCRIPT_BYTES } else { MAX_BYTES };
             let too_large = repo.size(&blob).is_ok_and(|size| size > limit);
             anyhow::ensure!(!too_large, "{path} is larger than the limit of {} MiB", limit >> 20);
             Ok((path, repo.bytes(&blob)?))

@@ -7,9 +7,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 
-use super::model::{DEFINITION, Procedure, Stage, Step, Workflow};
+use super::model::{DEFINITION, Policy, Procedure, Stage, Step, Workflow};
 use super::role::{ArtifactKind, Duty, Role};
-use crate::artifact::transcript::rules::validation::Policy;
 use crate::format::RoleName;
 use crate::util::text::{clean, commas, is_plain_name};
 

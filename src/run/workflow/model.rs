@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::Result;
 
 use super::role::{ArtifactKind, Duty, Gate, Role};
-use crate::artifact::transcript::rules::validation::Policy;
 use crate::format::{JobId, Part, RoleName, SectionTask, Task, TextId};
 use crate::util::error::advise;
 use crate::util::text::commas;
@@ -58,6 +57,16 @@ pub struct Stage {
     pub builtin: bool,
     /// The role that checks whether edits keep the meaning, if there is one.
     pub meaning: Option<RoleName>,
+}
+
+/// How strict a stage is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Policy {
+    pub min_confidence: f64,
+    /// How many times a rejected proposal may be revised.
+    pub repairs: u32,
+    /// Whether a protected name that is said twice in a row may be said once.
+    pub removes_repetition: bool,
 }
 
 /// A text of a run, with the role that writes it first and the texts that this role is given.

@@ -7,12 +7,12 @@ use super::session::Session;
 use super::tools::{self, Toolbox};
 use super::truncation::SentTokens;
 use super::wire::{self, ModelReply, ReplyMode, Setup, StopReason, Wire};
-use crate::run::workflow::common;
 use crate::util::text::{collapse_whitespace, count};
 use crate::worker::extras::patch;
 use crate::worker::provider::Difference;
 use crate::worker::{Exchange, Failure, Launch, Message, REPLY};
 
+const TOOLS_PROMPT: &str = include_str!("../../../instructions/common/tools.md");
 /// How often a model that stops without submitting is reminded.
 const REMINDERS: u32 = 2;
 const REMINDER: &str = "Nothing is handed in yet, and no one reads your replies. Do the work with `write` or `edit`, as the prompt says, then call `submit`.";
@@ -35,7 +35,7 @@ impl<'a> Conversation<'a> {
             Some(exchange) => {
                 ("You reply with one JSON document, and nothing else.", ReplyMode::Schema(&exchange.schema))
             }
-            None => (common("tools"), ReplyMode::Tools(tools::definitions(launch))),
+            None => (TOOLS_PROMPT, ReplyMode::Tools(tools::definitions(launch))),
         };
         let system = profile.system_prompt.as_ref().map_or(role.to_owned(), |own| format!("{role}\n{own}"));
         let (wire, mut sent) = (wire::of(endpoint.api), SentTokens::default());

@@ -14,6 +14,3 @@ pub mod proposer;
 mod protection;
 pub mod section;
 pub mod validation;
-
-/// The largest transcript that is read.
-pub const MAX_BYTES: u64 = 64 << 20;

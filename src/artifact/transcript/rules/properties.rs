@@ -7,8 +7,9 @@ use proptest::test_runner::{Config, RngSeed};
 use super::application::{apply, decide};
 use super::file::Transcript;
 use super::glossary::Glossary;
-use super::validation::{Policy, Validator};
+use super::validation::Validator;
 use crate::format::Proposal;
+use crate::run::workflow::Policy;
 
 const WORDS: [&str; 8] = ["um", "cat", "Mira", "Captain Mira", "Zoë", "so,", "12", "東京"];
 const REPLACEMENTS: [&str; 14] = [

@@ -5,18 +5,15 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::format::Proposal;
+use crate::worker::parse_reply;
 
 /// No section has room for more real edits, and each may cost a repair.
 const MAX_PROPOSALS: usize = 2000;
 
 /// A reply's JSON, which may stand in a fence.
 pub fn read<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
-    let reply = reply.trim_start_matches('\u{feff}').trim();
-    let fenced = reply.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
-    let json = fenced.map_or(reply, |inner| inner.trim_start_matches(char::is_alphabetic));
     // A value first, or serde would take a list for an object's fields in order.
-    let value: Value =
-        serde_json::from_str(json).map_err(|error| format!("the reply is not JSON: {error}"))?;
+    let value: Value = parse_reply(reply).map_err(|error| format!("the reply is not JSON: {error}"))?;
     let value = if value.is_array() { json!({ "proposals": value, "verdicts": value }) } else { value };
     serde_json::from_value(value).map_err(|error| format!("the reply does not fit the schema: {error}"))
 }

@@ -6,17 +6,8 @@ use super::file::Transcript;
 use super::glossary::{Glossary, is_whole};
 use super::protection;
 use crate::format::{Checked, Fault, FaultCode, Proposal};
+use crate::run::workflow::Policy;
 use crate::util::text::shorten;
-
-/// How strict a stage is.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Policy {
-    pub min_confidence: f64,
-    /// How many times a rejected proposal may be revised.
-    pub repairs: u32,
-    /// Whether a protected name that is said twice in a row may be said once.
-    pub removes_repetition: bool,
-}
 
 /// Checks proposals against a transcript. Each check reads one segment, however long the transcript is.
 pub struct Validator<'a> {

@@ -10,12 +10,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail, ensure};
 use walkdir::WalkDir;
 
-use crate::artifact::writing::acceptance::{ANSWERS, EVIDENCE, REPORT};
 use crate::code::source_files::{SourceFile, SourceFiles};
+use crate::evidence::EVIDENCE;
 use crate::git::Source;
 use crate::util::files::MAX_BYTES;
 use crate::util::files::{read_limited, within_root};
 use crate::util::id::Id;
+use crate::worker::{ANSWERS, REPORT};
 
 pub struct Places<'a> {
     pub folder: &'a Path,

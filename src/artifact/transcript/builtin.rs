@@ -7,10 +7,10 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
-use super::launch::REPLY;
-use crate::artifact::transcript::rules::glossary::Glossary;
-use crate::artifact::transcript::rules::proposer::Proposer;
+use super::rules::glossary::Glossary;
+use super::rules::proposer::Proposer;
 use crate::util::files;
+use crate::worker::REPLY;
 
 /// Every job of a run has the same glossary, so it is indexed once.
 #[derive(Default)]
@@ -30,9 +30,10 @@ impl GlossaryWorker {
                 };
                 let section: Value = serde_json::from_str(&input("section.json")?)?;
                 let segments = section["segments"].as_array().into_iter().flatten();
-                let proposals = segments
-                    .filter_map(|it| Some(proposer.propose(it["id"].as_i64()?, it["text"].as_str()?, exact)));
-                json!({ "proposals": Vec::from_iter(proposals.flatten()) })
+                let proposals = segments.filter_map(|segment| {
+                    Some(proposer.propose(segment["id"].as_i64()?, segment["text"].as_str()?, exact))
+                });
+                json!({ "proposals": proposals.flatten().collect::<Vec<_>>() })
             }
             "repair" => {
                 let rejected: Value = serde_json::from_str(&input("proposals.json")?)?;
