@@ -361,6 +361,11 @@ impl<'a> Checker<'a> {
             }
             replace(&(start..start + reference.path.len()), &path);
         }
-        Some(Fix { text, path: target.to_owned(), lines: ranges.first().copied(), safe: true })
+        Some(Fix {
+            text,
+            path: target.to_owned(),
+            lines: ranges.first().map(|&range| range.into()),
+            safe: true,
+        })
     }
 }

@@ -126,7 +126,7 @@ fn follow_quotation(
     let quoted = reference.quoted.as_ref().filter(|quoted| !locate(old, quoted).is_empty())?;
     match (locate(new, quoted).as_slice(), written) {
         ([], _) => Some(blocker("changed-quotation", "the quoted text is no longer in this file")),
-        ([place], [range]) if locate(old, quoted) == [*range] => Some(Ok(vec![*place])),
+        ([place], [range]) if locate(old, quoted) == [(*range).into()] => Some(Ok(vec![(*place).into()])),
         _ => None,
     }
 }

@@ -36,7 +36,6 @@ mod weight;
 
 pub use formats::{is_checked_path, is_document_path};
 pub use history::History;
-pub use lines::LineMap;
 pub use new_text::UNKNOWN_PATH;
 pub use repository::{Checked, SHALLOW_CLONE, Selection, SkipReason, Skipped, Snapshot, Survey, in_folder};
 #[cfg(feature = "fuzz")]

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex, regex};
 
 use super::LineRange;
+use super::flat_file::FlatFile;
 use crate::util::text::pattern;
 
 /// What may follow a path. A number has few enough digits never to overflow.
@@ -19,6 +20,19 @@ pub enum Target {
     Lines(Vec<LineRange>),
     /// The last name of `path::Type::method`.
     Symbol(String),
+}
+
+impl Target {
+    /// Whether a file has these lines, or this symbol as a whole word.
+    pub fn is_in(&self, file: &FlatFile) -> bool {
+        match self {
+            Self::Whole => true,
+            Self::Lines(ranges) => {
+                ranges.iter().all(|&lines| file.has_lines(lines) && lines.first <= file.line_count())
+            }
+            Self::Symbol(symbol) => !file.occurrences(symbol, None).is_empty(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

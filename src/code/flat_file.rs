@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use memchr::memmem::Finder;
 
+use super::LineRange;
+
 /// How many bytes one search may compare. A long needle can match a repetitive file at every word.
 const SEARCH_BYTES: usize = 1 << 28;
 
@@ -32,7 +34,7 @@ impl FlatFile {
     }
 
     /// Some lines, counted from 1, as they are written.
-    pub fn raw_lines(&self, [first, last]: [usize; 2]) -> std::str::Lines<'_> {
+    pub fn raw_lines(&self, LineRange { first, last }: LineRange) -> std::str::Lines<'_> {
         let offset = |line: usize| self.raw_starts.get(line).copied().unwrap_or(self.raw.len());
         self.raw[offset(first.saturating_sub(1))..offset(last)].lines()
     }
@@ -43,18 +45,19 @@ impl FlatFile {
 
     /// Whether the file has such lines. A range may end one line late, because editors count the
     /// empty line after the last newline.
-    pub fn has_lines(&self, [first, last]: [usize; 2]) -> bool {
+    pub fn has_lines(&self, LineRange { first, last }: LineRange) -> bool {
         1 <= first && first <= last && last <= self.line_count() + 1
     }
 
     /// The part of `text` that some lines, counted from 1, became.
-    pub fn span_of(&self, [first, last]: [usize; 2]) -> Range<usize> {
+    pub fn span_of(&self, LineRange { first, last }: LineRange) -> Range<usize> {
         let offset = |line: usize| self.line_starts.get(line).copied().unwrap_or(self.text.len());
         offset(first.saturating_sub(1))..offset(last)
     }
 
-    pub fn lines_of(&self, span: &Range<usize>) -> [usize; 2] {
-        [span.start, span.end - 1].map(|at| self.line_starts.partition_point(|&start| start <= at))
+    pub fn lines_of(&self, span: &Range<usize>) -> LineRange {
+        let line_at = |offset| self.line_starts.partition_point(|&start| start <= offset);
+        LineRange::new(line_at(span.start), line_at(span.end - 1))
     }
 
     /// Each place in a part of `text` that has a needle with collapsed whitespace, overlapping ones too.
@@ -92,7 +95,7 @@ impl FlatFile {
     }
 
     /// The first place in some lines, or anywhere, that has a needle, even inside a word.
-    pub fn first_match(&self, needle: &str, lines: Option<[usize; 2]>) -> Option<Range<usize>> {
+    pub fn first_match(&self, needle: &str, lines: Option<LineRange>) -> Option<Range<usize>> {
         self.matches(needle, self.part(lines)).next()
     }
 
@@ -106,12 +109,12 @@ impl FlatFile {
     }
 
     /// The lines of the first few places that have a needle as whole words, in some lines or anywhere.
-    pub fn occurrences(&self, needle: &str, lines: Option<[usize; 2]>) -> Vec<[usize; 2]> {
+    pub fn occurrences(&self, needle: &str, lines: Option<LineRange>) -> Vec<LineRange> {
         let matches = self.matches(needle, self.part(lines)).take(SEARCH_BYTES / needle.len().max(1));
         matches.filter(|span| self.is_whole(span)).take(4).map(|span| self.lines_of(&span)).collect()
     }
 
-    fn part(&self, lines: Option<[usize; 2]>) -> Range<usize> {
+    fn part(&self, lines: Option<LineRange>) -> Range<usize> {
         lines.map_or(0..self.text.len(), |lines| self.span_of(lines))
     }
 }

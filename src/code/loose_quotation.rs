@@ -67,7 +67,7 @@ fn split_attribution(text: &str) -> Option<(&str, quotation::Place<'_>)> {
     for _ in 0..20 {
         let found = form.captures(&text[from..])?;
         let (before, after) = (&text[..from + found[1].len()], &text[from + found[0].len()..]);
-        let place = location(found.get(2)?.as_str())?;
+        let place = location(found.get(2)?.as_str());
         let is_file = may_be_file(place.0) && (has_source_extension(place.0) || place.1.is_some());
         let is_elsewhere = after.trim_start_matches('`').starts_with("](http");
         if is_file && !is_elsewhere && (before.is_empty() || closing.is_match(after)) {

@@ -8,7 +8,6 @@ pub mod citations;
 pub mod exempt;
 pub mod file_name;
 pub mod flat_file;
-mod lines;
 pub mod loose_quotation;
 mod nearest;
 pub mod quotation;
@@ -16,4 +15,4 @@ pub mod relocate;
 pub mod resolve;
 pub mod source_files;
 
-pub use lines::LineRange;
+pub use crate::util::lines::LineRange;

@@ -4,6 +4,10 @@ use std::collections::HashMap;
 
 use regex::regex;
 
+use super::LineRange;
+use super::citation::Citation;
+use super::file_name::may_be_file;
+use super::loose_quotation::all_quotations;
 use super::nearest::{departure, nearest};
 use crate::code::flat_file::FlatFile;
 use crate::code::source_files::{SourceFile, SourceFiles};
@@ -14,22 +18,52 @@ use crate::util::text::{collapse_whitespace, commas, is_indentation_syntax, shor
 /// Searching for a near match reads the whole file, so only the first few failures get one.
 const EXPLAINED: usize = 10;
 
-pub const AMBIGUOUS: &str = "ambiguous-quotation";
-const CUT_WORD: &str = "cut-word";
-const CHANGED_INDENTATION: &str = "changed-indentation";
+/// Why a file does not bear a quotation out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    Empty,
+    /// The file has it more than once, and its lines do not say which is meant.
+    Ambiguous,
+    CutWord,
+    ChangedIndentation,
+    /// The file has it, but elsewhere.
+    WrongLines,
+    NotFound,
+}
 
-/// Whether a fault is that of a quotation whose characters do stand in the file.
+impl Fault {
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Empty => "empty-quotation",
+            Self::Ambiguous => "ambiguous-quotation",
+            Self::CutWord => "cut-word",
+            Self::ChangedIndentation => "changed-indentation",
+            Self::WrongLines => "wrong-lines",
+            Self::NotFound => "quotation-not-found",
+        }
+    }
+
+    /// Whether the quotation's characters do stand in the file, at the lines that it gives.
+    pub fn is_inexact(self) -> bool {
+        matches!(self, Self::CutWord | Self::ChangedIndentation)
+    }
+
+    fn on(self, line: Line<'_>, message: impl Into<String>, help: impl Into<String>) -> (Self, Finding) {
+        (self, Finding::new(self.code(), message).on(line).help(help))
+    }
+}
+
 pub fn is_inexact(fault: &Finding) -> bool {
-    [CUT_WORD, CHANGED_INDENTATION].contains(&&*fault.code)
+    [Fault::CutWord.code(), Fault::ChangedIndentation.code()].contains(&&*fault.code)
 }
 
 /// A path, and its lines if any are given.
-pub type Place<'a> = (&'a str, Option<[usize; 2]>);
+pub type Place<'a> = (&'a str, Option<LineRange>);
 
 #[derive(Debug)]
 pub struct Quotation<'a> {
     pub path: &'a str,
-    pub range: Option<[usize; 2]>,
+    pub range: Option<LineRange>,
     body: Vec<Line<'a>>,
     /// What each line of the body quotes.
     quoted: Vec<&'a str>,
@@ -47,13 +81,28 @@ fn unquoted<'a>(line: &Line<'a>) -> &'a str {
 fn attribution(text: &str, ends_block: bool) -> Option<Place<'_>> {
     let marker = regex!(r"^(?:-{2,3}|—|–)\s*(?:`([^`]+)`\.?|([^\s`<\[*-][^\s<]*))$");
     let marked = text.starts_with(['-', '—', '–']).then(|| marker.captures(text))??;
-    location(marked.get(1).or(marked.get(2).filter(|_| ends_block))?.as_str())
+    Some(location(marked.get(1).or(marked.get(2).filter(|_| ends_block))?.as_str()))
 }
 
-pub fn location(text: &str) -> Option<Place<'_>> {
-    let place = regex!(r"^(?:\./)?(.+?)(?:(?::|#L)([0-9]{1,9})(?:[-–]L?([0-9]{1,9}))?)?$").captures(text)?;
-    let number = |group| place.get(group).and_then(|digits| digits.as_str().parse().ok());
-    Some((place.get(1)?.as_str(), number(2).map(|first| [first, number(3).unwrap_or(first)])))
+/// A quotation is one unbroken passage. With a symbol or several ranges, the whole text is taken for the
+/// path, so that what cannot be checked is not passed.
+pub(super) fn location(text: &str) -> Place<'_> {
+    let text = text.strip_prefix("./").unwrap_or(text);
+    let citation = Citation::parse(text);
+    match citation.lines() {
+        [lines] if !citation.path.is_empty() => (citation.path, Some(*lines)),
+        _ => (text, None),
+    }
+}
+
+/// The quotations of a user's document in every form, in order. Those in comments are left out, and so are
+/// those that are attributed to a person or a site.
+pub fn all<'a>(page: &Page<'a>) -> Vec<Quotation<'a>> {
+    all_quotations(page)
+        .into_iter()
+        .filter(|quotation| quotation.attribution.block != Block::Hidden && may_be_file(quotation.path))
+        .map(Quotation::loosened)
+        .collect()
 }
 
 /// The quotations of a document, and the first line of each quoted block that names no file.
@@ -109,18 +158,18 @@ pub fn unattributed(line: Line<'_>) -> Finding {
 }
 
 fn nearest_match(file: &FlatFile, path: &str, quoted: &str) -> Option<String> {
-    let [first, last] = file.lines_of(&nearest(&file.text, quoted)?);
-    let lines = file.raw.lines().skip(first - 1).take((last - first + 1).min(12));
+    let place = file.lines_of(&nearest(&file.text, quoted)?);
+    let lines = file.raw_lines(place).take(12);
     let shown: Vec<_> = lines.map(|line| format!("> {}", shorten(line, 400))).collect();
-    let passage = &file.text[file.span_of([first, last]).start..];
+    let passage = &file.text[file.span_of(place).start..];
     let contrast = departure(passage, quoted)
         .map(|(has, given)| format!("the file has `{has}` where you wrote `{given}`; "));
     let (contrast, shown) = (contrast.unwrap_or_default(), shown.join("\n"));
-    Some(format!("{contrast}the nearest match is\n{shown}\n> --- `{path}:{first}-{last}`"))
+    Some(format!("{contrast}the nearest match is\n{shown}\n> --- `{path}:{place}`"))
 }
 
 /// The lines of the first few places where a file holds a text, whitespace aside.
-pub fn locate(file: &str, quoted: &str) -> Vec<[usize; 2]> {
+pub fn locate(file: &str, quoted: &str) -> Vec<LineRange> {
     let quoted = collapse_whitespace(quoted);
     if quoted.is_empty() { Vec::new() } else { FlatFile::new(file.to_owned()).occurrences(&quoted, None) }
 }
@@ -171,7 +220,8 @@ impl<'s> QuotationChecker<'s> {
     pub fn fault_at(&mut self, quotation: &Quotation<'_>, path: &str) -> Option<Finding> {
         let explain = self.failures < EXPLAINED;
         let fault = match self.file(path) {
-            Ok(file) => quotation.fault_in(file, path, explain)?,
+            Ok(file) if explain => quotation.fault_in(file, path)?.1,
+            Ok(file) => quotation.unexplained_fault_in(file, path)?.1,
             Err(finding) => finding.clone().on(quotation.attribution),
         };
         self.failures += 1;
@@ -204,9 +254,9 @@ impl<'a> Quotation<'a> {
     }
 
     /// The lines of a file at which it stands, if it passes the check there or once did.
-    pub fn place_in(&self, file: &str) -> Option<[usize; 2]> {
+    pub fn place_in(&self, file: &str) -> Option<LineRange> {
         let file = FlatFile::new(file.to_owned());
-        if !self.fault_in(&file, self.path, false).is_none_or(|fault| is_inexact(&fault)) {
+        if !self.unexplained_fault_in(&file, self.path).is_none_or(|(fault, _)| fault.is_inexact()) {
             return None;
         }
         let needle = self.needle_for(&file);
@@ -233,64 +283,73 @@ impl<'a> Quotation<'a> {
         }
     }
 
-    fn fault_in(&self, file: &FlatFile, path: &str, explain: bool) -> Option<Finding> {
-        let quoted = self.needle_for(file);
-        if quoted.is_empty() {
-            let finding = Finding::new("empty-quotation", "nothing is quoted above this attribution");
-            let help = "set the quoted lines as a block quote, with the attribution as its last line";
-            return Some(finding.on(self.attribution).help(help));
+    /// What is wrong with it, if it means this file, which is at `path`.
+    pub fn fault_in(&self, file: &FlatFile, path: &str) -> Option<(Fault, Finding)> {
+        let (fault, finding) = self.unexplained_fault_in(file, path)?;
+        if fault != Fault::NotFound {
+            return Some((fault, finding));
         }
-        let places = |found: &[[usize; 2]]| {
-            commas(found.iter().map(|[first, last]| format!("`{path}:{first}-{last}`")))
-        };
-        let (length, possible) = (file.line_count(), self.range.is_none_or(|range| file.has_lines(range)));
-        let inside = if possible { file.occurrences(&quoted, self.range) } else { Vec::new() };
-        match inside.len() {
-            0 => {}
-            1 => return self.indentation_fault(file, path, inside[0]),
-            _ => {
-                let message = format!("this quotation occurs more than once in `{path}`");
-                let help = format!("quote more, or give the lines that you mean: {}", places(&inside));
-                return Some(Finding::new(AMBIGUOUS, message).on(self.body[0]).help(help));
-            }
+        let finding = finding.on(self.first_wrong_line(file));
+        match nearest_match(file, path, &self.needle_for(file)) {
+            Some(help) => Some((fault, finding.help(help))),
+            None => Some((fault, finding)),
         }
-        if let Some(finding) = possible.then(|| self.cut_fault(file, path, &quoted)).flatten() {
-            return Some(finding);
-        }
-        let anywhere = file.occurrences(&quoted, None);
-        if !anywhere.is_empty() {
-            let message = match possible {
-                true => format!("the quotation is in `{path}`, but not inside these lines"),
-                false => format!("this is no range of `{path}`, which has {length} lines"),
-            };
-            let help = format!("it stands at {}", places(&anywhere));
-            return Some(Finding::new("wrong-lines", message).on(self.attribution).help(help));
-        }
-        let help = explain.then(|| nearest_match(file, path, &quoted)).flatten().unwrap_or_else(|| {
-            "copy one unbroken passage from the file, with no escapes, ellipses or line numbers".to_owned()
-        });
-        let message = format!("this quotation does not occur in `{path}`");
-        let line = if explain { self.first_wrong_line(file) } else { self.body[0] };
-        Some(Finding::new("quotation-not-found", message).on(line).help(help))
     }
 
-    fn cut_fault(&self, file: &FlatFile, path: &str, quoted: &str) -> Option<Finding> {
+    /// As [`Self::fault_in`], without the costly search for what the writer may have meant.
+    pub(super) fn unexplained_fault_in(&self, file: &FlatFile, path: &str) -> Option<(Fault, Finding)> {
+        let quoted = self.needle_for(file);
+        if quoted.is_empty() {
+            let help = "set the quoted lines as a block quote, with the attribution as its last line";
+            return Some(Fault::Empty.on(self.attribution, "nothing is quoted above this attribution", help));
+        }
+        let places = |found: &[LineRange]| commas(found.iter().map(|lines| format!("`{path}:{lines}`")));
+        let has_range = self.range.is_none_or(|range| file.has_lines(range));
+        if has_range {
+            match file.occurrences(&quoted, self.range).as_slice() {
+                [] => {}
+                [only] => return self.indentation_fault(file, path, *only),
+                several => {
+                    let message = format!("this quotation occurs more than once in `{path}`");
+                    let help = format!("quote more, or give the lines that you mean: {}", places(several));
+                    return Some(Fault::Ambiguous.on(self.body[0], message, help));
+                }
+            }
+            if let Some(cut) = self.cut_fault(file, path, &quoted) {
+                return Some(cut);
+            }
+        }
+        let elsewhere = file.occurrences(&quoted, None);
+        if elsewhere.is_empty() {
+            let message = format!("this quotation does not occur in `{path}`");
+            let help = "copy one unbroken passage from the file, with no escapes, ellipses or line numbers";
+            return Some(Fault::NotFound.on(self.body[0], message, help));
+        }
+        let message = if has_range {
+            format!("the quotation is in `{path}`, but not inside these lines")
+        } else {
+            format!("this is no range of `{path}`, which has {} lines", file.line_count())
+        };
+        Some(Fault::WrongLines.on(self.attribution, message, format!("it stands at {}", places(&elsewhere))))
+    }
+
+    fn cut_fault(&self, file: &FlatFile, path: &str, quoted: &str) -> Option<(Fault, Finding)> {
         let (word, starts) = file.cut_word(&file.first_match(quoted, self.range)?)?;
         let (verb, line) = if starts { ("starts", self.body.first()?) } else { ("ends", self.body.last()?) };
         let message = format!("this quotation {verb} inside `{}` in `{path}`", shorten(word, 80));
-        Some(Finding::new(CUT_WORD, message).on(*line).help("quote whole words and numbers"))
+        Some(Fault::CutWord.on(*line, message, "quote whole words and numbers"))
     }
 
     /// Where indentation is syntax, a quotation that shows some must not move a line to another block. Its first
     /// line is free, since a copy often starts at the first word.
-    fn indentation_fault(&self, file: &FlatFile, path: &str, [first, last]: [usize; 2]) -> Option<Finding> {
+    fn indentation_fault(&self, file: &FlatFile, path: &str, lines: LineRange) -> Option<(Fault, Finding)> {
         if self.body.len() < 3 || !is_indentation_syntax(path) {
             return None;
         }
         let indent = |text: &str| text.len() - text.trim_start().len();
         let marked = self.body.iter().filter_map(|line| Some((line, line.after_quote_mark()?)));
         let shown = marked.filter(|(_, text)| !text.trim().is_empty() && fence_opener(text.trim()).is_none());
-        let real = file.raw.lines().take(last).skip(first - 1).filter(|text| !text.trim().is_empty());
+        let real = file.raw_lines(lines).filter(|text| !text.trim().is_empty());
         let pairs = Vec::from_iter(shown.zip(real).skip(1));
         let is_line_for_line = pairs.iter().all(|((_, shown), real)| real.trim().starts_with(shown.trim()));
         let moved = pairs.windows(2).find_map(|pair| {
@@ -299,8 +358,8 @@ impl<'a> Quotation<'a> {
             (step.is_ne() && step != indent(real).cmp(&indent(real_above))).then_some(*line)
         });
         let message = format!("this line is indented into another block than in `{path}`");
-        let finding = Finding::new(CHANGED_INDENTATION, message).on(moved.filter(|_| is_line_for_line)?);
-        Some(finding.help("keep the indentation of the file"))
+        let line = moved.filter(|_| is_line_for_line)?;
+        Some(Fault::ChangedIndentation.on(line, message, "keep the indentation of the file"))
     }
 
     /// The line at which the quotation departs from the file.

@@ -22,6 +22,17 @@ pub enum Relocation {
     Gone,
 }
 
+impl Relocation {
+    /// Where the lines that stood at `before` are now.
+    pub fn place(self, before: LineRange) -> Option<LineRange> {
+        match self {
+            Self::Same => Some(before),
+            Self::Moved(now) | Self::Changed(now) => Some(now),
+            Self::Gone => None,
+        }
+    }
+}
+
 /// Two versions of a file. Indentation is ignored, so that wrapping code in a block does not lose it.
 pub struct Comparison {
     old: Version,

@@ -157,7 +157,7 @@ impl EvidenceRules<'_> {
                     ),
                     false => inspector.cite(&path, lines, &quote),
                 };
-                let range = lines.map(|[first, last]| format!(":{first}-{last}")).unwrap_or_default();
+                let range = lines.map(|lines| format!(":{lines}")).unwrap_or_default();
                 Evidence::Lines(cited.map_err(|why| format!("{path}{range} `{quote}`: {why}"))?)
             }
             WrittenPiece::Absent { words, .. } if words.is_empty() => {

@@ -118,7 +118,7 @@ pub fn passages_named(
     let is_named =
         |NumberedPassage { number, passage: Passage { lines, record, .. }, .. }: &NumberedPassage| {
             id == Some(*number)
-                || line.is_some_and(|line| (lines[0]..=lines[1]).contains(&line))
+                || line.is_some_and(|line| (lines.first..=lines.last).contains(&line))
                 || record.as_ref().is_some_and(|it| records.contains(it))
         };
     // Passages are sorted by their texts.
@@ -162,7 +162,7 @@ pub fn id_ranges(numbers: impl IntoIterator<Item = usize>) -> String {
 pub fn with_ids(text: &str, passages: &[NumberedPassage]) -> String {
     let mut marks = HashMap::<usize, String>::new();
     for NumberedPassage { number, passage, is_due, .. } in passages {
-        *marks.entry(passage.lines[0]).or_default() +=
+        *marks.entry(passage.lines.first).or_default() +=
             &if *is_due { format!("[P{number}] ") } else { format!("(P{number}) ") };
     }
     text.split_inclusive('\n')

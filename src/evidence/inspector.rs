@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
 
+use crate::code::LineRange;
 use crate::code::flat_file::FlatFile;
 use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::format::{CitedLines, Evidence, Judgement, PassageResult};
@@ -23,7 +24,7 @@ pub enum EvidenceState {
     /// With its present path and lines.
     Good(Evidence),
     /// Its quote is still at these lines, and something else in its range has changed.
-    Changed { path: String, lines: [usize; 2] },
+    Changed { path: String, lines: LineRange },
     /// Says what is no longer so.
     Gone(String),
 }
@@ -63,7 +64,7 @@ impl<'s> Inspector<'s> {
     pub(super) fn cite(
         &mut self,
         path: &str,
-        lines: Option<[usize; 2]>,
+        lines: Option<LineRange>,
         quote: &str,
     ) -> Result<CitedLines, String> {
         let file = self.file(path)?;
@@ -75,12 +76,14 @@ impl<'s> Inspector<'s> {
         let found =
             lines.filter(|lines| file.has_lines(*lines)).and_then(|lines| whole(file.span_of(lines)).next());
         let (lines, span) = match (lines, found) {
-            (Some([first, last]), _) if last.saturating_sub(first) >= MAX_LINES => {
+            (Some(LineRange { first, last }), _) if last.saturating_sub(first) >= MAX_LINES => {
                 return Err(format!(
                     "a range may have at most {MAX_LINES} lines; cite the parts that decide"
                 ));
             }
-            (Some([first, last]), Some(span)) => ([first, last.min(file.line_count())], span),
+            (Some(LineRange { first, last }), Some(span)) => {
+                (LineRange::new(first, last.min(file.line_count())), span)
+            }
             _ => match (&places()[..], whole(0..file.text.len()).next()) {
                 (&[only], Some(span)) if lines.is_none() => (only, span),
                 ([], _) if file.text.contains(quote) => {
@@ -94,7 +97,7 @@ impl<'s> Inspector<'s> {
                     ));
                 }
                 (places, _) => {
-                    let places = commas(places.iter().map(|[first, last]| format!("{first}-{last}")));
+                    let places = commas(places);
                     return Err(format!(
                         "give lines of `{path}` that hold these words; they stand at {places}"
                     ));
@@ -146,7 +149,7 @@ impl<'s> Inspector<'s> {
         if !self.searches.contains_key(&key) {
             let paths = Some(self.source.paths_under(within)).filter(|paths| !paths.is_empty())?;
             let place = |path: String| {
-                let [line, _] = *self.file(&path).ok()?.occurrences(words, None).first()?;
+                let line = self.file(&path).ok()?.occurrences(words, None).first()?.first;
                 Some((path, line))
             };
             let found = paths.into_iter().filter(|it| !is_our_own(it)).filter_map(place).take(2).collect();
@@ -220,7 +223,7 @@ pub(super) fn is_our_own(path: &str) -> bool {
 }
 
 /// Where a file has a cited range, unchanged.
-pub fn cited_lines_in(cited: &CitedLines, file: &FlatFile) -> Option<[usize; 2]> {
+pub fn cited_lines_in(cited: &CitedLines, file: &FlatFile) -> Option<LineRange> {
     match find_range(cited, &cited.path, file) {
         EvidenceState::Good(Evidence::Lines(found)) => {
             Some(found.lines).filter(|lines| file.has_lines(*lines))
@@ -235,7 +238,7 @@ fn quoted_places<'a>(cited: &'a CitedLines, file: &'a FlatFile) -> impl Iterator
 }
 
 /// The lines of each place that has the whole range as it was.
-fn unchanged(cited: &CitedLines, file: &FlatFile) -> Vec<[usize; 2]> {
+fn unchanged(cited: &CitedLines, file: &FlatFile) -> Vec<LineRange> {
     let around = |span: Range<usize>| {
         let start = span.start.checked_sub(cited.offset)?;
         let range = start..start.checked_add(cited.length).filter(|end| *end >= span.end)?;
@@ -247,7 +250,7 @@ fn unchanged(cited: &CitedLines, file: &FlatFile) -> Vec<[usize; 2]> {
 }
 
 fn find_range(cited: &CitedLines, path: &str, file: &FlatFile) -> EvidenceState {
-    let distance = |lines: &[usize; 2]| lines[0].abs_diff(cited.lines[0]);
+    let distance = |lines: &LineRange| lines.first.abs_diff(cited.lines.first);
     let copies = Some(unchanged(cited, file)).filter(|found| found.len() > cited.copies);
     if let Some(lines) = copies.into_iter().flatten().min_by_key(distance) {
         // Blank lines at its ends were cited too, and are kept as long as nothing has moved.
@@ -264,7 +267,7 @@ fn find_range(cited: &CitedLines, path: &str, file: &FlatFile) -> EvidenceState 
     }
 }
 
-fn range_hash(path: &str, file: &FlatFile, lines: [usize; 2]) -> String {
+fn range_hash(path: &str, file: &FlatFile, lines: LineRange) -> String {
     let nesting = if is_indentation_syntax(path) { nesting(file.raw_lines(lines)) } else { String::new() };
     sha256([&file.text[file.span_of(lines)], &nesting].concat().as_bytes())[..16].to_owned()
 }

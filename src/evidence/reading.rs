@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use regex::regex;
 
+use crate::code::LineRange;
 use crate::format::Judgement;
 use crate::page::finding::Finding;
 use crate::page::{Line, Page};
@@ -23,7 +24,7 @@ pub struct Statement<'a> {
 
 #[derive(Debug, PartialEq)]
 pub enum WrittenPiece {
-    Lines { path: String, lines: Option<[usize; 2]>, quote: String },
+    Lines { path: String, lines: Option<LineRange>, quote: String },
     Absent { words: String, within: String },
     Exists(String),
     Missing(String),
@@ -135,7 +136,7 @@ fn piece(text: &str) -> Option<(WrittenPiece, &str)> {
         ranged.captures(text).or_else(|| regex!(r"^([^\s;`]*[./][^\s;`]*[^\s;`:]):?\s+").captures(text))?;
     let number = |group| found.get(group).and_then(|digits| digits.as_str().parse().ok());
     let (quote, after) = quoted(&text[found[0].len()..])?;
-    let lines = number(2).map(|first| [first, number(3).unwrap_or(first)]);
+    let lines = number(2).map(|first| LineRange::new(first, number(3).unwrap_or(first)));
     Some((WrittenPiece::Lines { path: path(&found[1]), lines, quote }, after))
 }
 
@@ -160,7 +161,7 @@ mod tests {
     use super::*;
 
     fn lines(path: &str, lines: [usize; 2], quote: &str) -> WrittenPiece {
-        WrittenPiece::Lines { path: path.to_owned(), lines: Some(lines), quote: quote.to_owned() }
+        WrittenPiece::Lines { path: path.to_owned(), lines: Some(lines.into()), quote: quote.to_owned() }
     }
 
     #[test]

@@ -6,6 +6,7 @@ use std::ops::AddAssign;
 use serde::{Deserialize, Serialize};
 
 use super::names::{PassageKey, TextId};
+use crate::code::LineRange;
 use crate::util::id::Id;
 use crate::util::text::suffixed;
 
@@ -84,7 +85,7 @@ pub enum Evidence {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CitedLines {
     pub path: String,
-    pub lines: [usize; 2],
+    pub lines: LineRange,
     /// The deciding words.
     pub quote: String,
     /// How many bytes of the lines come before the quote, and how many they have in all.
@@ -119,8 +120,8 @@ impl Evidence {
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Lines(CitedLines { path, lines: [first, last], quote, .. }) => {
-                write!(f, "{path}:{first}-{last} `{quote}`")
+            Self::Lines(CitedLines { path, lines, quote, .. }) => {
+                write!(f, "{path}:{lines} `{quote}`")
             }
             Self::Absent { absent, within } => {
                 write!(f, "absent `{absent}` in {}", if within.is_empty() { "." } else { within })

@@ -7,6 +7,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::page::{Line, Page};
+use crate::util::lines::LineRange;
 use crate::util::text::shorten;
 
 /// More defects than this would not help a worker, and would swell the history.
@@ -45,7 +46,7 @@ pub struct Finding {
 pub struct Fix {
     pub text: String,
     pub path: String,
-    pub lines: Option<[usize; 2]>,
+    pub lines: Option<LineRange>,
     /// Whether history proves it, and nothing shows that the old text was meant. Any other fix is only
     /// a suggestion.
     pub safe: bool,

@@ -10,6 +10,7 @@ use crate::format::PassageKey;
 use crate::page::record::declarations;
 use crate::page::{Page, events};
 use crate::util::home::sha256;
+use crate::util::lines::LineRange;
 use crate::util::text::{collapse_whitespace, nesting, shorten};
 
 /// A paragraph, a list item's own text, a table's body row, or a block of code or HTML. In a report,
@@ -19,7 +20,7 @@ pub struct Passage {
     pub key: PassageKey,
     /// Its bytes in the text, and its first and last line, from 1.
     pub span: Range<usize>,
-    pub lines: [usize; 2],
+    pub lines: LineRange,
     /// With its whitespace collapsed, so that wrapping or indenting it anew changes nothing.
     pub text: String,
     /// The ID of the record that it is.
@@ -47,7 +48,7 @@ pub fn passages(text: &str, has_records: bool) -> Vec<Passage> {
         };
         let lines = [span.start, span.end].map(|at| line_ends.partition_point(|&end| end < at) + 1);
         let key = PassageKey::new(sha256(format!("{words}{context}").as_bytes())[..16].to_owned());
-        Passage { key, span, lines, text: words, record }
+        Passage { key, span, lines: lines.into(), text: words, record }
     };
     tell_copies_apart(blocks.into_iter().map(passage).collect())
 }
@@ -164,7 +165,7 @@ mod tests {
     use super::*;
 
     fn cut(text: &str, has_records: bool) -> Vec<([usize; 2], String)> {
-        passages(text, has_records).into_iter().map(|it| (it.lines, it.text)).collect()
+        passages(text, has_records).into_iter().map(|it| (it.lines.into(), it.text)).collect()
     }
 
     fn keys(text: &str) -> Vec<PassageKey> {
@@ -192,7 +193,7 @@ mod tests {
     fn a_record_is_one_passage_in_a_report_only() {
         let text = "Intro.\n\n#### RT-a — A\n\nOne.\n\n##### Detail\n\n- two\n\n## Next\n\nEnd.\n";
         let found = passages(text, true);
-        assert_eq!(Vec::from_iter(found.iter().map(|it| it.lines)), [[1, 1], [3, 9], [13, 13]]);
+        assert_eq!(Vec::from_iter(found.iter().map(|it| it.lines.to_string())), ["1-1", "3-9", "13-13"]);
         assert_eq!(found[1].record.as_deref(), Some("RT-a"));
         assert_eq!(cut(text, false).len(), 4);
     }

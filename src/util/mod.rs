@@ -5,6 +5,7 @@ pub mod files;
 pub mod home;
 pub mod id;
 pub mod interrupt;
+pub mod lines;
 pub mod text;
 pub mod tree;
 pub mod user_files;

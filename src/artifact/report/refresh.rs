@@ -5,8 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::check::LineMap;
+use crate::code::LineRange;
 use crate::code::quotation::{self, Quotation, QuotationChecker, locate};
+use crate::code::relocate::Comparison;
 use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::format::{MANIFEST, Pin, is_manifest};
 use crate::git::Source;
@@ -42,20 +43,18 @@ impl<'a> Refresh<'a> {
     pub fn mend(&self, report: &str) -> String {
         let (mut mended, mut checker) = (report.to_owned(), QuotationChecker::new(self.source));
         for quotation in quotation::scan(&Page::parse(report)).0.iter().rev() {
-            let Some((path, [first, last])) =
-                checker.fault(quotation).and_then(|_| self.new_place(quotation))
-            else {
+            let Some((path, place)) = checker.fault(quotation).and_then(|_| self.new_place(quotation)) else {
                 continue;
             };
             let line = quotation.attribution;
             let start = line.span_in(report).start + line.text.find('>').map_or(0, |mark| mark + 1);
-            let lines = quotation.range.map(|_| format!(":{first}-{last}")).unwrap_or_default();
+            let lines = quotation.range.map(|_| format!(":{place}")).unwrap_or_default();
             mended.replace_range(start..line.span_in(report).end, &format!(" --- `{path}{lines}`"));
         }
         mended
     }
 
-    fn new_place(&self, quotation: &Quotation<'_>) -> Option<(String, [usize; 2])> {
+    fn new_place(&self, quotation: &Quotation<'_>) -> Option<(String, LineRange)> {
         let (changes, quoted) = (self.changes.as_deref().unwrap_or_default(), quotation.text());
         let text_of =
             |path: &str| if let SourceFile::Text(text) = self.source.file(path) { Some(text) } else { None };
@@ -68,9 +67,9 @@ impl<'a> Refresh<'a> {
             if found.len() > 1 {
                 // With several matches, keep the one that the cited lines have moved to.
                 let old = changes.iter().find(|change| change.path == quotation.path)?.old.as_ref()?;
-                let [first, last] =
-                    LineMap::new(&self.source.repo.text(old).ok()?, &text).follow(quotation.range?)?;
-                found.retain(|place| first <= place[0] && place[1] <= last);
+                let comparison = Comparison::new(&self.source.repo.text(old).ok()?, &text);
+                let lines = comparison.relocate(quotation.range?).place(quotation.range?)?;
+                found.retain(|place| lines.contains(*place));
             }
             places.extend(found.into_iter().map(|place| (path.to_owned(), place)));
         }

@@ -145,7 +145,7 @@ impl StepPassages {
         said.iter().filter(|(_, said)| said.result == Judgement::False).map(|(number, said)| {
             let NumberedPassage { text, passage, .. } = &self.all[number - 1];
             let name = passage.record.clone().unwrap_or_else(|| format!("\"{}\"", passage.first_words()));
-            let words = format!("line {}, {name}: {}", passage.lines[0], said.reason);
+            let words = format!("line {}, {name}: {}", passage.lines.first, said.reason);
             Objection { passage: Some(passage.key.clone()), ..Objection::new(text.as_str(), words) }
         })
     }

@@ -98,7 +98,7 @@ pub fn recheck(
         states.iter().for_each(|(piece, state)| standing.basis.add(files, piece, state));
         let Some((finding, range)) = objection(passage, &states) else { continue };
         let lines = &parsed.get_or_insert_with(|| Page::parse(&text)).lines;
-        let line = passage.passage.lines[0];
+        let line = passage.passage.lines.first;
         let finding = match lines.get(line - 1) {
             Some(line) => finding.on(*line),
             None => Finding { line, ..finding },
@@ -159,7 +159,7 @@ fn objection(
         let finding = match state {
             EvidenceState::Good(_) => return None,
             EvidenceState::Gone(why) => Finding::new(GONE, format!("this passage's evidence is gone: {why}")),
-            EvidenceState::Changed { path, lines: [line, _] } => {
+            EvidenceState::Changed { path, lines: crate::code::LineRange { first: line, .. } } => {
                 Finding::new(CHANGED, format!("this passage's evidence has changed around {path}:{line}"))
             }
         };

@@ -7,6 +7,7 @@ use super::document::{ChangedRange, account_for, evidence_of, is_watched, text_o
 use super::files::SnapshotFiles;
 use super::range_diff::RangeDiffs;
 use crate::check::Survey;
+use crate::code::LineRange;
 use crate::evidence::{AccountedPassage, EvidenceState, Inspector, Results};
 use crate::format::{Evidence, Judgement, PassageResult, evidence_path};
 use crate::page::finding::Finding;
@@ -16,7 +17,7 @@ use crate::util::id::Id;
 #[derive(Serialize)]
 pub struct PassageEvidence {
     pub path: String,
-    pub lines: [usize; 2],
+    pub lines: LineRange,
     pub text: String,
     /// The verifier's, except that `holds` becomes `changed` when a piece is no longer good.
     pub result: Judgement,
@@ -48,7 +49,7 @@ pub enum PieceStanding {
 #[derive(Serialize)]
 pub struct Excerpt {
     pub path: String,
-    pub lines: [usize; 2],
+    pub lines: LineRange,
     pub text: String,
 }
 
@@ -61,7 +62,7 @@ pub fn explain_passage(survey: &Survey, document: &str, line: usize) -> Result<P
         true => evidence_of(&files, document).map_err(error)?,
         false => Results::default(),
     };
-    let is_there = |it: &AccountedPassage| (it.passage.lines[0]..=it.passage.lines[1]).contains(&line);
+    let is_there = |it: &AccountedPassage| (it.passage.lines.first..=it.passage.lines.last).contains(&line);
     let found = account_for(&evidence, document, &text).passages.into_iter().find(is_there);
     let AccountedPassage { passage, account } = found.ok_or_else(|| {
         let help = "name a line of a paragraph, a list item, a table's row or a block of code";
@@ -105,19 +106,23 @@ fn pieces_now(files: &SnapshotFiles<'_>, document: &str, account: &PassageResult
 }
 
 /// Where a changed range is now. Only its quote can be found, so the rest is taken to have kept its shape.
-fn widened([first, last]: [usize; 2], piece: &Evidence) -> [usize; 2] {
-    let Evidence::Lines(cited) = piece else { return [first, last] };
-    if cited.lines[0] <= first && last <= cited.lines[1] {
+fn widened(LineRange { first, last }: LineRange, piece: &Evidence) -> LineRange {
+    let Evidence::Lines(cited) = piece else { return LineRange { first, last } };
+    if cited.lines.first <= first && last <= cited.lines.last {
         return cited.lines;
     }
-    let height = cited.lines[1].saturating_sub(cited.lines[0]);
+    let height = cited.lines.last.saturating_sub(cited.lines.first);
     let above = height.saturating_mul(cited.offset).div_ceil(cited.length.max(1));
     let start = first.saturating_sub(above).max(1);
-    [start, last.max(start.saturating_add(height))]
+    LineRange::new(start, last.max(start.saturating_add(height)))
 }
 
-fn excerpt(files: &SnapshotFiles<'_>, path: &str, [first, last]: [usize; 2]) -> Option<Excerpt> {
+fn excerpt(files: &SnapshotFiles<'_>, path: &str, LineRange { first, last }: LineRange) -> Option<Excerpt> {
     let (text, first) = (text_of(files, path).ok()?, first.max(1));
     let lines = Vec::from_iter(text.lines().take(last).skip(first - 1));
-    Some(Excerpt { path: path.to_owned(), lines: [first, first + lines.len() - 1], text: lines.join("\n") })
+    Some(Excerpt {
+        path: path.to_owned(),
+        lines: LineRange::new(first, first + lines.len() - 1),
+        text: lines.join("\n"),
+    })
 }

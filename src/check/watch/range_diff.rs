@@ -7,6 +7,7 @@ use similar::{ChangeTag, DiffOp, DiffTag, TextDiff};
 
 use super::document::ChangedRange;
 use super::files::SnapshotFiles;
+use crate::code::LineRange;
 use crate::code::flat_file::FlatFile;
 use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::evidence::cited_lines_in;
@@ -41,9 +42,9 @@ impl<'a> RangeDiffs<'a> {
             self.compared.entry(key).or_insert_with(|| compare(files, at, &cited.path, path_now));
         let comparison = comparison.as_ref()?;
         // The recorded numbers may be those of a later commit, at which the range had only moved.
-        let [first, last] = cited_lines_in(cited, &comparison.old)?;
-        let lines = comparison.edits_within([first, last]);
-        let mut diff = format!("{}:{first}-{last} since {}:", cited.path, at.short());
+        let range = cited_lines_in(cited, &comparison.old)?;
+        let lines = comparison.edits_within(range);
+        let mut diff = format!("{}:{range} since {}:", cited.path, at.short());
         diff.extend(lines.iter().take(MAX_LINES).map(|line| format!("\n{line}")));
         if lines.len() > MAX_LINES {
             diff += &format!("\nand {}", count(lines.len() - MAX_LINES, "more line"));
@@ -69,7 +70,7 @@ fn compare(files: &SnapshotFiles<'_>, at: &Id, old_path: &str, new_path: &str) -
 }
 
 impl Comparison {
-    fn edits_within(&self, [first, last]: [usize; 2]) -> Vec<String> {
+    fn edits_within(&self, LineRange { first, last }: LineRange) -> Vec<String> {
         let shown = |tag: ChangeTag, text: &str, lines: std::ops::Range<usize>| {
             let lines = text.lines().skip(lines.start).take(lines.len());
             Vec::from_iter(lines.map(|line| format!("{tag} {}", shorten(line.trim_end(), MAX_LINE_BYTES))))

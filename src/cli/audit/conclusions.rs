@@ -50,7 +50,7 @@ impl Conclusions {
         let unknown = all.filter_map(|(text, it)| {
             let account = it.account.as_ref().filter(|account| account.result == Judgement::Unknown)?;
             let (starts, reason) = (it.passage.first_words(), account.reason.clone());
-            Some(Unknown { file: text.id.clone(), line: it.passage.lines[0], starts, reason })
+            Some(Unknown { file: text.id.clone(), line: it.passage.lines.first, starts, reason })
         });
         Self { corrected: Vec::new(), unknown: unknown.collect() }
     }
@@ -78,10 +78,10 @@ fn corrections(file: &TextId, old: &[Passage], new: &[Passage]) -> Vec<Correctio
             .get_mut(&follows)
             .filter(|it| it.line == 0)
             .into_iter()
-            .for_each(|it| it.line = passage.lines[0]);
+            .for_each(|it| it.line = passage.lines.first);
         follows = if is_added { follows } else { Some(&passage.key) };
     }
-    let end = new.last().map_or(1, |last| last.lines[1]);
+    let end = new.last().map_or(1, |last| last.lines.last);
     let mut found = Vec::from_iter(found.into_values());
     found.iter_mut().filter(|it| it.line == 0).for_each(|it| it.line = end);
     found.sort_by_key(|it| it.line);

@@ -2,13 +2,14 @@
 
 use super::style::{BAD, DOUBTFUL, GOOD, paint, printable};
 use crate::check::watch::{PassageEvidence, PieceNow, PieceStanding};
+use crate::code::LineRange;
 use crate::format::Judgement;
 use crate::util::text::shorten;
 
 const MAX_LINE_BYTES: usize = 200;
 
 pub fn passage_evidence(passage: &PassageEvidence) -> String {
-    let PassageEvidence { path, lines: [first, last], .. } = passage;
+    let PassageEvidence { path, lines: LineRange { first, last }, .. } = passage;
     let mut text = printable(format_args!("{path}:{first}-{last}\n{}\n", indented(&passage.text)));
     let (style, word, meaning) = match passage.result {
         Judgement::Holds => (GOOD, "holds", "its evidence still stands"),
@@ -35,9 +36,9 @@ fn piece(piece: &PieceNow) -> String {
     let mut text = format!("{}\n", piece.piece);
     if let Some(now) = &piece.now {
         if piece.state == PieceStanding::Changed {
-            text += &format!("    now near {}:{}\n", now.path, now.lines[0]);
+            text += &format!("    now near {}:{}\n", now.path, now.lines.first);
         }
-        let lines = now.text.lines().zip(now.lines[0]..);
+        let lines = now.text.lines().zip(now.lines.first..);
         text.extend(lines.map(|(line, number)| format!("{number:>6} | {}\n", shorten(line, MAX_LINE_BYTES))));
     }
     text.extend(piece.problem.iter().chain(&piece.diff).map(|it| indented(it)));

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::scan::Target;
+use crate::code::citation::Target;
 use crate::code::file_name::{extension, has_source_extension, is_placeholder_or_foreign};
 use crate::code::flat_file::FlatFile;
 use crate::code::quotation::QuotationChecker;
@@ -98,7 +98,7 @@ impl<'s> Lookup<'s> {
         let is_usual = has_source_extension(&path)
             || (path.contains('/')
                 && extension(&path).is_some_and(|it| self.listing().extensions.contains(it)));
-        if !is_usual || is_placeholder_or_foreign(&path) {
+        if !is_usual || crate::code::file_name::is_product(&path) || is_placeholder_or_foreign(&path) {
             return None;
         }
         let finding = self.files.file(&path).err()?.clone();
@@ -109,9 +109,10 @@ impl<'s> Lookup<'s> {
 /// What a file lacks of what a citation names.
 pub fn fault_in(file: &FlatFile, path: &str, target: &Target) -> Option<Finding> {
     match target {
+        Target::Whole => None,
         Target::Lines(ranges) => {
             let length = file.line_count();
-            ranges.iter().find(|range| !file.has_lines(**range) || range[0] > length)?;
+            ranges.iter().find(|range| !file.has_lines(**range) || range.first > length)?;
             let message = format!("`{path}` has no such lines: it has {}", count(length, "line"));
             Some(Finding::new("wrong-lines", message).help("take line numbers from the file"))
         }

@@ -9,12 +9,13 @@ use std::collections::HashMap;
 
 use lookup::{Lookup, Outcome, fault_in};
 pub use scan::LINES;
-use scan::{Citation, Target, citations_on};
+use scan::{Citation, citations_on};
 
+use super::citation::Target;
 use super::exempt::{exempts_file, exempts_line, speaks_of_the_past};
 use super::file_name::may_be_file;
 use super::loose_quotation::all_quotations;
-use super::quotation::{AMBIGUOUS, Quotation};
+use super::quotation::{Fault, Quotation};
 use crate::code::source_files::SourceFiles;
 use crate::page::finding::Finding;
 use crate::page::{Block, Line, Page};
@@ -127,7 +128,8 @@ impl<'s> CitationChecker<'s> {
                 Outcome::NoFile => {}
             }
         }
-        let has_port = matches!(target, Target::Lines(it) if PORTS.iter().any(|&port| *it == [[port; 2]]));
+        let has_port =
+            matches!(target, Target::Lines(it) if PORTS.iter().any(|&port| *it == [[port; 2].into()]));
         if first.is_some() || (has_port && !path.contains('/')) {
             return first;
         }
@@ -145,7 +147,7 @@ impl<'s> CitationChecker<'s> {
         let (folder, is_document) = (self.folder(), self.own_path.is_some());
         let source = self.sources.first_mut()?;
         let outcome = source.judge(quotation.path, folder, |files, path| {
-            files.fault_at(quotation, path).filter(|finding| finding.code != AMBIGUOUS)
+            files.fault_at(quotation, path).filter(|finding| finding.code != Fault::Ambiguous.code())
         });
         match outcome {
             Outcome::Stands => None,

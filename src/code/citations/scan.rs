@@ -6,18 +6,12 @@ use std::sync::LazyLock;
 use regex::{Regex, regex};
 
 use crate::code::file_name::may_be_file;
+use crate::code::{LineRange, citation::Target};
 use crate::page::{Line, Page};
 use crate::util::text::pattern;
 
 /// How lines are written after a path.
 pub const LINES: &str = r"(?::L?|#L)[0-9]{1,7}(?:[-–]L?[0-9]{1,7})?(?:,[0-9]{1,7}(?:[-–][0-9]{1,7})?)*";
-
-/// What a citation says that its file has.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Target {
-    Lines(Vec<[usize; 2]>),
-    Symbol(String),
-}
 
 pub struct Citation<'a> {
     pub line: Line<'a>,
@@ -54,10 +48,10 @@ pub fn citations_on<'a>(document: &Page<'a>, line: Line<'a>) -> impl Iterator<It
     })
 }
 
-fn ranges(lines: &str) -> Vec<[usize; 2]> {
+fn ranges(lines: &str) -> Vec<LineRange> {
     let read = |found: regex::Captures<'_>| {
         let first = found[1].parse().ok()?;
-        Some([first, found.get(2).map_or(Some(first), |last| last.as_str().parse().ok())?])
+        Some(LineRange::new(first, found.get(2).map_or(Some(first), |last| last.as_str().parse().ok())?))
     };
     regex!(r"([0-9]+)(?:[-–]L?([0-9]+))?").captures_iter(lines).filter_map(read).collect()
 }

@@ -69,7 +69,7 @@ fn what_is_true_or_cites_nothing_raises_no_alarm() {
         "localhost:8080 example.com:443 docs.rs:443 redis:6379 ghcr.io/a/b:1 1.2.3:4 at 12:30 Node.js:18",
         "https://example.org/src/store.py#L99 [store.py:99](https://example.org/x) github.com/a/b.go:3",
         "`std::fs` `self.items::<T>` library/python:3.12 /usr/lib/os.py:12 node_modules/a/b.js:1",
-        "path/to/it.py:10 file.py:3 <name>.py:3 src/*_test.py:3 $ROOT/a.py:1 ~/store.py:99 ../../up.py:1",
+        "path/to/it.py:10 <name>.py:3 src/*_test.py:3 $ROOT/a.py:1 ~/store.py:99 ../../up.py:1",
         "```\nsrc/cache.py:1\n```\n\n    src/cache.py:1\n\n> ```\n> src/cache.py:1\n> ```",
         "Text <!-- src/cache.py:1 -->\n\n<!--\n> gone\n> --- `src/store.py`\n-->",
         "> Be brief.\n> — Some Person\n\n> Be kind.\n> --- Anonymous\n\n> Hi\n> — example.com",

@@ -64,5 +64,5 @@ fn lost_evidence(AccountedPassage { passage, .. }: &AccountedPassage, another_co
             format!("the source does not have what is said to back \"{start}\""),
         ),
     };
-    Finding { line: passage.lines[0], ..finding }
+    Finding { line: passage.lines.first, ..finding }
 }

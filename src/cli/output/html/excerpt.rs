@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use maud::{Markup, html};
 
+use crate::code::LineRange;
 use crate::code::flat_file::FlatFile;
 use crate::code::quotation::Quotation;
 use crate::code::source_files::{SourceFile, SourceFiles};
@@ -53,7 +54,7 @@ impl<'a> Excerpts<'a> {
         let found =
             self.file(quotation.path).and_then(|file| Some((quotation.place_in(&file.flat.raw)?, file)));
         let (place, source) = match found {
-            Some(([first, last], file)) => {
+            Some((LineRange { first, last }, file)) => {
                 let shown = first.saturating_sub(CONTEXT)..=last + CONTEXT;
                 let place = if first == last { format!(":{first}") } else { format!(":{first}-{last}") };
                 (place, numbered(&file, shown, first..=last, QUOTED_WIDTH))
@@ -66,8 +67,9 @@ impl<'a> Excerpts<'a> {
 
     /// The cited lines around the deciding words. `None` if the source at hand has other lines there.
     pub fn cited(&self, cited: &CitedLines) -> Option<Markup> {
-        let (file, [first, last]) = (self.file(&cited.path)?, cited.lines);
-        let [from, to] = deciding_lines(&file.flat, cited)?;
+        let file = self.file(&cited.path)?;
+        let LineRange { first, last } = cited.lines;
+        let LineRange { first: from, last: to } = deciding_lines(&file.flat, cited)?;
         let last = last.min(file.lines.len());
         let start =
             from.saturating_sub(CITED_LINES / 3).min((last + 1).saturating_sub(CITED_LINES)).max(first);
@@ -81,7 +83,7 @@ impl<'a> Excerpts<'a> {
 }
 
 /// The first and the last line of the quote, if it stands where it was cited.
-fn deciding_lines(file: &FlatFile, cited: &CitedLines) -> Option<[usize; 2]> {
+fn deciding_lines(file: &FlatFile, cited: &CitedLines) -> Option<LineRange> {
     let range = file.has_lines(cited.lines).then(|| file.span_of(cited.lines))?;
     let rest = file.text[range.clone()].get(cited.offset..)?;
     let is_there = range.len() == cited.length && !cited.quote.is_empty() && rest.starts_with(&cited.quote);

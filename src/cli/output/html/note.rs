@@ -7,6 +7,7 @@ use super::excerpt::Excerpts;
 use super::mark::Mark;
 use super::prose::Prose;
 use crate::cli::audit::{BlockerHistory, Fate, MarkedPassage, PageData, words};
+use crate::code::LineRange;
 use crate::format::{Evidence, Judgement};
 
 pub struct Notes<'a> {
@@ -28,7 +29,7 @@ impl<'a> Notes<'a> {
         let (passage, result) = (&marked.accounted.passage, marked.accounted.result());
         let is_routine = Mark::all_of(marked).all(|it| matches!(it, Mark::Backed | Mark::NoClaim));
         html! {
-            div.note.(Mark::of_account(marked).class()).routine[is_routine] data-line=(passage.lines[0]) {
+            div.note.(Mark::of_account(marked).class()).routine[is_routine] data-line=(passage.lines.first) {
                 div.marks { @for mark in Mark::all_of(marked) { (mark) } }
                 div.grounds {
                     @if let Some(account) = &marked.accounted.account {
@@ -52,7 +53,7 @@ impl<'a> Notes<'a> {
         let Evidence::Lines(cited) = piece else {
             return html! { p.piece { (self.fact(piece)) } };
         };
-        let [first, last] = cited.lines;
+        let LineRange { first, last } = cited.lines;
         let words = html! {
             span.place { (cited.path) ":" (first) @if last != first { "-" (last) } } " " code { (cited.quote) }
         };

@@ -17,6 +17,11 @@ impl LineRange {
         Self { first, last }
     }
 
+    /// Whether every line of `other` is one of these.
+    pub fn contains(self, other: Self) -> bool {
+        self.first <= other.first && other.last <= self.last
+    }
+
     /// These lines among all of a file's, if it has them.
     pub fn of<T>(self, lines: &[T]) -> Option<&[T]> {
         lines.get(self.first.checked_sub(1)?..self.last).filter(|lines| !lines.is_empty())
