@@ -1,4 +1,4 @@
-//! The only place where Markdown is parsed, so that the checks and the page read a text alike.
+//! The events of CommonMark with GitHub's extensions, from which a page is both read and rendered.
 
 use std::ops::Range;
 
@@ -18,7 +18,8 @@ pub struct Events<'a> {
 
 pub fn events(text: &str) -> Events<'_> {
     let start = text.len() - text.trim_start_matches('\u{feff}').len();
-    let (mut head, mut body_start) = (Vec::new(), start);
+    let mut head = Vec::new();
+    let mut body_start = start;
     if let Some((yaml, end)) = front_matter(text, start) {
         let kind = MetadataBlockKind::YamlStyle;
         head = vec![
@@ -30,6 +31,12 @@ pub fn events(text: &str) -> Events<'_> {
     }
     let body = Parser::new_ext(&text[body_start..], OPTIONS).into_offset_iter();
     Events { front_matter: head.into_iter(), body, body_start }
+}
+
+/// Where a text goes on after its byte-order mark and its front matter.
+pub fn body_start(text: &str) -> usize {
+    let start = text.len() - text.trim_start_matches('\u{feff}').len();
+    front_matter(text, start).map_or(start, |(_, end)| end)
 }
 
 /// The YAML at the head of a text, and the end of its closing line. The parser's own option would also take
@@ -51,7 +58,8 @@ fn front_matter(text: &str, start: usize) -> Option<(Range<usize>, usize)> {
 impl Events<'_> {
     /// The bytes and the destination of each `[label]: destination`, which has no event.
     pub fn definitions(&self) -> impl Iterator<Item = (Range<usize>, &str)> {
-        self.body.reference_definitions().iter().map(|(_, it)| (self.in_text(&it.span), &*it.dest))
+        let definitions = self.body.reference_definitions().iter();
+        definitions.map(|(_, definition)| (self.in_text(&definition.span), &*definition.dest))
     }
 
     fn in_text(&self, span: &Range<usize>) -> Range<usize> {

@@ -1,11 +1,6 @@
-//! Which bytes of a text are code, quoted or hidden.
+//! What a reader of any dialect finds in a text. Every span is in bytes of that text.
 
 use std::ops::Range;
-
-use pulldown_cmark::{CodeBlockKind, Event, Tag, TagEnd};
-use regex::regex;
-
-use super::events::events;
 
 /// Ranges of bytes, in order and apart.
 #[derive(Default)]
@@ -13,90 +8,161 @@ pub struct Spans(Vec<Range<usize>>);
 
 impl Spans {
     /// Adds a span that starts no earlier than the last one.
-    fn add(&mut self, span: Range<usize>) {
+    pub fn add(&mut self, span: Range<usize>) {
         match self.0.last_mut().filter(|last| span.start <= last.end) {
             Some(last) => last.end = last.end.max(span.end),
             None => self.0.push(span),
         }
     }
 
-    fn end(&self) -> usize {
-        self.0.last().map_or(0, |last| last.end)
+    fn first_ending_after(&self, offset: usize) -> Option<&Range<usize>> {
+        self.0.get(self.0.partition_point(|span| span.end <= offset))
     }
 
-    fn first_ending_after(&self, at: usize) -> Option<&Range<usize>> {
-        self.0.get(self.0.partition_point(|it| it.end <= at))
+    pub fn contains(&self, offset: usize) -> bool {
+        self.touches(&(offset..offset + 1))
     }
 
     pub fn touches(&self, span: &Range<usize>) -> bool {
-        self.first_ending_after(span.start).is_some_and(|it| it.start < span.end)
+        self.first_ending_after(span.start).is_some_and(|own| own.start < span.end)
     }
 
     pub fn covers(&self, span: &Range<usize>) -> bool {
-        self.first_ending_after(span.start).is_some_and(|it| it.start <= span.start && span.end <= it.end)
+        self.first_ending_after(span.start).is_some_and(|own| own.start <= span.start && span.end <= own.end)
     }
+}
+
+impl FromIterator<Range<usize>> for Spans {
+    fn from_iter<I: IntoIterator<Item = Range<usize>>>(ranges: I) -> Self {
+        let mut ranges: Vec<_> = ranges.into_iter().filter(|range| !range.is_empty()).collect();
+        ranges.sort_by_key(|range| range.start);
+        let mut spans = Self::default();
+        for range in ranges {
+            spans.add(range);
+        }
+        spans
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LinkKind {
+    Link,
+    /// An `@path` in running text, with which instructions for agents load another file.
+    Import,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    /// As written, without angle brackets. It may be empty.
+    pub destination: Range<usize>,
+    /// Only an inline link has one.
+    pub label: Option<Range<usize>>,
+    pub kind: LinkKind,
+}
+
+impl Link {
+    pub(super) fn to(destination: Range<usize>) -> Self {
+        Self { destination, label: None, kind: LinkKind::Link }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CodeBlock {
+    pub span: Range<usize>,
+    pub language: String,
+    /// Without fences, quote marks and indentation. Each line ends in LF.
+    pub content: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Comment {
+    pub span: Range<usize>,
+    /// What stands between its marks, trimmed.
+    pub text: String,
+}
+
+pub struct Title {
+    pub level: usize,
+    /// The whole heading, with its marks or underline.
+    pub span: Range<usize>,
+    /// Its words as they are written. A heading in HTML has none, because it is no heading to Markdown.
+    pub written: Option<Range<usize>>,
+    /// Its words as they are shown.
+    pub shown: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LeafKind {
+    /// A paragraph, or a list item's own text.
+    Text,
+    Heading,
+    TableHead,
+    TableRow,
+    Code,
+    Html,
+}
+
+/// A block that holds no other block.
+pub struct Leaf {
+    pub span: Range<usize>,
+    pub kind: LeafKind,
 }
 
 #[derive(Default)]
 pub struct Layout {
+    pub leaves: Vec<Leaf>,
+    pub titles: Vec<Title>,
     pub quotes: Spans,
     /// From `<blockquote>` to its end tag.
     pub html_quotes: Spans,
     pub fenced: Spans,
     pub indented: Spans,
-    pub comments: Spans,
     /// The start of a fence that takes the rest of the text, because it is never closed.
     pub open_fence: Option<usize>,
+    pub code_blocks: Vec<CodeBlock>,
+    pub code_spans: Vec<Range<usize>>,
+    pub strong_spans: Vec<Range<usize>>,
+    pub comments: Vec<Comment>,
+    pub front_matter: Option<Range<usize>>,
+    /// What else a reader does not see, or must not take for a path.
+    pub hidden: Vec<Range<usize>>,
+    /// Start tags of HTML and of components.
+    pub tags: Vec<Range<usize>>,
+    pub links: Vec<Link>,
+    pub labels: Vec<Range<usize>>,
+    /// The anchors that markup declares.
+    pub ids: Vec<String>,
+    /// The titles of components, of which a site may make headings.
+    pub component_titles: Vec<String>,
 }
 
 impl Layout {
-    pub fn of(text: &str) -> Self {
-        let mut layout = Self::default();
-        let (mut code_end, mut open_tags) = (0, Vec::new());
-        for (event, span) in events(text) {
-            match event {
-                Event::Start(Tag::BlockQuote(_)) => layout.quotes.add(span),
-                Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => layout.indented.add(span),
-                Event::Start(Tag::CodeBlock(_)) => {
-                    code_end = text[span.clone()].find('\n').map_or(span.end, |at| span.start + at);
-                    layout.fenced.add(span);
-                }
-                Event::Text(_) => code_end = span.end,
-                Event::End(TagEnd::CodeBlock) if layout.fenced.end() == span.end => {
-                    let is_last = text[code_end..].trim_start().is_empty();
-                    if is_last && !layout.quotes.touches(&span) {
-                        layout.open_fence = Some(span.start);
-                    }
-                }
-                // In a block quote, a tag is part of what is quoted.
-                Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) if !layout.quotes.touches(&span) => {
-                    layout.read_html(text, span, &mut open_tags);
-                }
-                _ => {}
-            }
-        }
-        if let Some(&start) = open_tags.first() {
-            // A tag that is only mentioned must not turn the rest of the text into a quotation.
-            layout.html_quotes.add(start..text[start..].find("\n\n").map_or(text.len(), |at| start + at));
-        }
-        layout
+    pub fn is_in_code_block(&self, offset: usize) -> bool {
+        self.fenced.contains(offset) || self.indented.contains(offset)
     }
 
-    /// `open_tags` has the start of each `<blockquote>` that has not ended.
-    fn read_html(&mut self, text: &str, html: Range<usize>, open_tags: &mut Vec<usize>) {
-        for tag in regex!(r"<!--|(?i-u:</?blockquote\b)").find_iter(&text[html.clone()]) {
-            let at = html.start + tag.start();
-            if at < self.comments.end() {
-                continue;
-            }
-            if tag.as_str() == "<!--" {
-                // A browser reads on to the end of a comment, wherever Markdown ends the block.
-                self.comments.add(at..text[at + 2..].find("-->").map_or(text.len(), |end| at + end + 5));
-            } else if !tag.as_str().starts_with("</") {
-                open_tags.push(at);
-            } else if let Some(start) = open_tags.pop().filter(|_| open_tags.is_empty()) {
-                self.html_quotes.add(start..html.start + tag.end());
-            }
-        }
+    pub fn is_in_code_span(&self, offset: usize) -> bool {
+        let index = self.code_spans.partition_point(|span| span.end <= offset);
+        self.code_spans.get(index).is_some_and(|span| span.contains(&offset))
     }
+
+    pub fn is_in_code(&self, offset: usize) -> bool {
+        self.is_in_code_block(offset) || self.is_in_code_span(offset)
+    }
+}
+
+/// The bytes of `text` that its slice `part` takes.
+pub fn span_of(part: &str, text: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
+}
+
+pub fn indent_of(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
+}
+
+/// Joins lines of code, each without up to `width` of the `margin`'s characters at its start.
+pub fn without_margin<'a>(lines: impl Iterator<Item = &'a str>, width: usize, margin: &[char]) -> String {
+    let cut = |line: &'a str| &line[width.min(line.len() - line.trim_start_matches(margin).len())..];
+    lines.flat_map(|line| [cut(line), "\n"]).collect()
 }

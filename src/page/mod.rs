@@ -1,15 +1,28 @@
-//! The one parse of Markdown: its events, and its lines as prose, quotation, code or comment.
+//! The one parse of a document, which the checks, the passages and the readers of reports share.
 
+pub mod anchors;
+mod dialect;
+pub mod escapes;
 mod events;
 pub mod finding;
+mod html;
 mod layout;
+mod markdown;
 pub mod passage;
+mod places;
 pub mod record;
+mod rst;
 
+use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::OnceLock;
 
+use dialect::Rewritten;
 pub use events::events;
-use layout::Layout;
+pub use layout::{CodeBlock, Comment, Link, LinkKind};
+use layout::{Layout, Spans, span_of};
+pub use places::Place;
+use places::Places;
 use regex::regex;
 
 use crate::util::text;
@@ -21,7 +34,7 @@ pub enum Block {
     Quote,
     /// A code block, fenced or indented, outside any quote.
     Fence,
-    /// Nothing but an HTML comment.
+    /// Nothing but a comment.
     Hidden,
 }
 
@@ -30,6 +43,7 @@ pub struct Line<'a> {
     pub number: usize,
     pub text: &'a str,
     pub block: Block,
+    heading: Option<(usize, &'a str)>,
 }
 
 impl<'a> Line<'a> {
@@ -39,21 +53,16 @@ impl<'a> Line<'a> {
 
     /// Its bytes in the text that it was parsed from.
     pub fn span_in(&self, text: &str) -> Range<usize> {
-        let start = self.text.as_ptr().addr() - text.as_ptr().addr();
-        start..start + self.text.len()
+        span_of(self.text, text)
     }
 
     pub fn indent(&self) -> usize {
         self.text.len() - self.text.trim_start().len()
     }
 
-    /// The level and title of a heading.
+    /// The level and title of the heading whose words start on this line, outside any quote.
     pub fn heading(&self) -> Option<(usize, &'a str)> {
-        let marked = self.text.trim();
-        let title = marked.trim_start_matches('#');
-        let level = marked.len() - title.len();
-        let is_heading = self.block == Block::Prose && level > 0 && title.starts_with([' ', '\t']);
-        is_heading.then(|| (level, title.trim_end_matches('#').trim()))
+        self.heading
     }
 
     /// What follows the marker of a list item.
@@ -105,16 +114,21 @@ pub struct Page<'a> {
     pub lines: Vec<Line<'a>>,
     /// The line that opens a fence which is never closed.
     pub open_fence: Option<Line<'a>>,
-    text: &'a str,
+    pub text: &'a str,
     layout: Layout,
+    comments: Spans,
+    /// Whether its dialect reads it otherwise than CommonMark may.
+    is_rewritten: bool,
+    places: OnceLock<Places>,
+    inclusions: OnceLock<Vec<String>>,
 }
 
-fn block_of(line: &str, start: usize, layout: &Layout) -> Block {
+fn block_of(line: &str, start: usize, layout: &Layout, comments: &Spans) -> Block {
     let content = content(line);
     let words = start + line.len() - content.len()..start + line.trim_end().len();
     // A blank line is known by its line end.
     let span = if words.is_empty() { start..start + line.len() + 1 } else { words };
-    if layout.comments.covers(&span) {
+    if comments.covers(&span) && !layout.quotes.touches(&span) {
         Block::Hidden
     } else if layout.quotes.touches(&span) || layout.html_quotes.touches(&span) {
         Block::Quote
@@ -131,16 +145,50 @@ fn block_of(line: &str, start: usize, layout: &Layout) -> Block {
 }
 
 impl<'a> Page<'a> {
+    /// Reads CommonMark with GitHub's extensions, in which workers write.
     pub fn parse(text: &'a str) -> Self {
-        let layout = Layout::of(text);
-        let classified = |(line, number): (&'a str, usize)| {
-            let block = block_of(line, line.as_ptr().addr() - text.as_ptr().addr(), &layout);
-            Line { number, text: line, block }
-        };
-        let lines = Vec::from_iter(text.trim_start_matches('\u{feff}').lines().zip(1..).map(classified));
-        let open_fence = layout.open_fence.and_then(|at| lines.iter().find(|it| at < it.span_in(text).end));
-        let open_fence = open_fence.copied().filter(|line| line.block == Block::Fence);
-        Self { lines, open_fence, text, layout }
+        Self::new(text, markdown::read(text, Rewritten { source: text.into(), ..Rewritten::default() }))
+    }
+
+    /// Reads a user's document as MDX, reStructuredText, or Markdown with MkDocs' blocks, by its extension.
+    pub fn of(path: &str, text: &'a str) -> Self {
+        let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
+        if extension.eq_ignore_ascii_case("rst") {
+            return Self::new(text, rst::read(text));
+        }
+        let rewritten = dialect::rewrite(text, extension.eq_ignore_ascii_case("mdx"));
+        let is_rewritten = matches!(rewritten.source, Cow::Owned(_));
+        Self { is_rewritten, ..Self::new(text, markdown::read(text, rewritten)) }
+    }
+
+    fn new(text: &'a str, layout: Layout) -> Self {
+        let comments = layout.comments.iter().map(|comment| comment.span.clone()).collect();
+        let mut titles =
+            layout.titles.iter().filter_map(|title| Some((title.level, title.written.clone()?))).peekable();
+        let mut lines = Vec::new();
+        let mut open_fence = None;
+        for (words, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
+            let span = span_of(words, text);
+            let block = block_of(words, span.start, &layout, &comments);
+            let title =
+                titles.next_if(|(_, written)| written.start <= span.end).filter(|_| block == Block::Prose);
+            let heading = title.map(|(level, written)| (level, &text[written]));
+            let line = Line { number, text: words, block, heading };
+            if block == Block::Fence && layout.open_fence.is_some_and(|start| span.contains(&start)) {
+                open_fence = Some(line);
+            }
+            lines.push(line);
+        }
+        let places = OnceLock::new();
+        let inclusions = OnceLock::new();
+        Self { lines, open_fence, text, layout, comments, is_rewritten: false, places, inclusions }
+    }
+
+    /// The line that holds an offset. A line's end belongs to it, and an empty text has one empty line.
+    pub fn line_at(&self, offset: usize) -> Line<'a> {
+        let next = self.lines.partition_point(|line| line.span_in(self.text).start <= offset);
+        let empty = Line { number: 1, text: &self.text[..0], block: Block::Prose, heading: None };
+        self.lines.get(next.saturating_sub(1)).copied().unwrap_or(empty)
     }
 
     /// Whether a line stands in a fence, which may itself stand in a quote.
@@ -150,9 +198,11 @@ impl<'a> Page<'a> {
 
     /// Whether some bytes of a line are read as text: they are in no code block and no comment.
     pub fn is_read(&self, line: &Line<'_>, span: &Range<usize>) -> bool {
-        let (start, Layout { fenced, indented, comments, .. }) =
-            (line.span_in(self.text).start, &self.layout);
-        ![fenced, indented, comments].iter().any(|it| it.touches(&(start + span.start..start + span.end)))
+        let start = line.span_in(self.text).start;
+        let span = start + span.start..start + span.end;
+        ![&self.layout.fenced, &self.layout.indented, &self.comments]
+            .iter()
+            .any(|unread| unread.touches(&span))
     }
 
     pub fn prose(&self) -> impl Iterator<Item = Line<'a>> {
@@ -271,7 +321,7 @@ mod tests {
         ] {
             let document = Page::parse(text);
             let initials = document.lines.iter().map(|line| format!("{:?}", line.block).remove(0));
-            assert_eq!(String::from_iter(initials), expected, "{text}");
+            assert_eq!(initials.collect::<String>(), expected, "{text}");
             assert!(document.open_fence.is_none(), "{text}");
         }
     }

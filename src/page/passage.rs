@@ -3,21 +3,24 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use pulldown_cmark::{Event, HeadingLevel, Tag, TagEnd};
 use regex::regex;
 
+use super::layout::{Leaf, LeafKind, span_of};
+use super::record::declarations;
+use super::{Block, Page};
 use crate::format::PassageKey;
-use crate::page::record::declarations;
-use crate::page::{Page, events};
 use crate::util::home::sha256;
 use crate::util::lines::LineRange;
 use crate::util::text::{collapse_whitespace, nesting, shorten};
 
 /// A paragraph, a list item's own text, a table's body row, or a block of code or HTML. In a report,
 /// a record with its heading is one passage.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Passage {
     pub key: PassageKey,
+    /// The key of the passage that holds it when the text is read as plain CommonMark, if that is another.
+    /// Stored results may be filed under it.
+    pub former_key: Option<PassageKey>,
     /// Its bytes in the text, and its first and last line, from 1.
     pub span: Range<usize>,
     pub lines: LineRange,
@@ -33,24 +36,97 @@ impl Passage {
     }
 }
 
-/// The passages of a text, in order. Only a report `has_records`.
+/// The passages of a text in plain CommonMark.
 pub fn passages(text: &str, has_records: bool) -> Vec<Passage> {
-    let (mut blocks, headings) = blocks(text);
-    if has_records {
-        blocks = with_records(text, blocks, &headings);
+    Page::parse(text).passages(has_records)
+}
+
+impl Page<'_> {
+    /// Its passages, in order. Only a report `has_records`.
+    pub fn passages(&self, has_records: bool) -> Vec<Passage> {
+        let mut passages = self.cut(|leaf| !matches!(leaf.kind, LeafKind::Heading | LeafKind::TableHead));
+        if has_records {
+            let records = self.records();
+            passages.retain(|passage| around(&records, passage.span.start).is_none());
+            passages.extend(records);
+            passages.sort_by_key(|passage| passage.span.start);
+        }
+        let mut passages = tell_copies_apart(passages);
+        if self.is_rewritten {
+            let former = Page::parse(self.text).passages(has_records);
+            for passage in &mut passages {
+                let holder =
+                    around(&former, passage.span.start).filter(|old| passage.span.end <= old.span.end);
+                passage.former_key = holder.map(|old| old.key.clone()).filter(|key| *key != passage.key);
+            }
+        }
+        passages
     }
-    let line_ends = Vec::from_iter(memchr::memchr_iter(b'\n', text.as_bytes()));
-    let passage = |Block { span, record, is_quoted, context }: Block| {
-        let span = span.start..span.start + text[span].trim_end().len();
-        let words = match is_quoted {
-            true => collapse_whitespace(&regex!(r"\n[ \t>]*").replace_all(&text[span.clone()], " ")),
-            false => collapse_whitespace(&text[span.clone()]),
+
+    /// The writer's own words, in order: headings too, but neither code nor quotations.
+    pub fn prose_passages(&self) -> Vec<Passage> {
+        self.cut(|leaf| leaf.kind != LeafKind::Code && self.line_at(leaf.span.start).block != Block::Quote)
+    }
+
+    /// A passage for each wanted leaf that a reader can see.
+    fn cut(&self, is_wanted: impl Fn(&Leaf) -> bool) -> Vec<Passage> {
+        let mut passages = Vec::new();
+        let mut columns = String::new();
+        for leaf in &self.layout.leaves {
+            let written = &self.text[leaf.span.clone()];
+            if leaf.kind == LeafKind::TableHead {
+                columns = sha256(collapse_whitespace(written).as_bytes());
+            }
+            if is_wanted(leaf) && is_visible(written) {
+                let context = match leaf.kind {
+                    LeafKind::TableRow => &columns,
+                    LeafKind::Code => &nesting(written.lines().skip(1)),
+                    _ => "",
+                };
+                passages.push(self.passage(written, context));
+            }
+        }
+        passages
+    }
+
+    /// `context` is what its meaning rests on besides its words: a row's columns, or the nesting of code.
+    fn passage(&self, written: &str, context: &str) -> Passage {
+        let written = written.trim_end();
+        let span = span_of(written, self.text);
+        let text = match written.split_once('\n').filter(|_| self.layout.quotes.contains(span.start)) {
+            Some((first, rest)) => {
+                let unquoted = rest.split('\n').map(|line| line.trim_start_matches([' ', '\t', '>']));
+                collapse_whitespace(&format!("{first} {}", unquoted.collect::<Vec<_>>().join(" ")))
+            }
+            None => collapse_whitespace(written),
         };
-        let lines = [span.start, span.end].map(|at| line_ends.partition_point(|&end| end < at) + 1);
-        let key = PassageKey::new(sha256(format!("{words}{context}").as_bytes())[..16].to_owned());
-        Passage { key, span, lines: lines.into(), text: words, record }
-    };
-    tell_copies_apart(blocks.into_iter().map(passage).collect())
+        let lines = [span.start, span.end].map(|offset| self.line_at(offset).number).into();
+        let key = PassageKey::new(sha256(format!("{text}{context}").as_bytes())[..16].to_owned());
+        Passage { key, former_key: None, span, lines, text, record: None }
+    }
+
+    /// A passage for each record, from its heading to the next that is not below it.
+    fn records(&self) -> Vec<Passage> {
+        let titles = self.layout.titles.iter().filter(|title| title.level <= 4 && title.written.is_some());
+        let starts: Vec<_> = titles.map(|title| title.span.start).collect();
+        let mut records = Vec::new();
+        let mut end = 0;
+        for declaration in declarations(self) {
+            let heading = declaration.line.span_in(self.text);
+            if end <= heading.start {
+                let next = starts.get(starts.partition_point(|&start| start < heading.end));
+                end = next.copied().unwrap_or(self.text.len());
+                let record = Some(declaration.id.to_owned());
+                records.push(Passage { record, ..self.passage(&self.text[heading.start..end], "") });
+            }
+        }
+        records
+    }
+}
+
+fn around(passages: &[Passage], offset: usize) -> Option<&Passage> {
+    let index = passages.partition_point(|passage| passage.span.end <= offset);
+    passages.get(index).filter(|passage| passage.span.start <= offset)
 }
 
 /// The same words can be true under one heading and false under another, so each copy has its own key. The
@@ -68,96 +144,10 @@ fn tell_copies_apart(mut passages: Vec<Passage>) -> Vec<Passage> {
     passages
 }
 
-struct Block {
-    span: Range<usize>,
-    record: Option<String>,
-    /// Whether its later lines start with the marks of a block quote.
-    is_quoted: bool,
-    /// What its meaning rests on besides its words: a row's column headings, or the nesting of code.
-    context: String,
-}
-
-/// The blocks that can make a claim, and where each heading starts that can end a record.
-fn blocks(text: &str) -> (Vec<Block>, Vec<usize>) {
-    let (mut blocks, mut headings) = (Vec::<Block>::new(), Vec::new());
-    // `done` is the end of the last block that was taken or skipped as a whole.
-    let (mut done, mut quotes, mut is_open, mut columns) = (0, 0, false, String::new());
-    for (event, span) in events(text) {
-        if span.start < done {
-            continue;
-        }
-        let block = Block { span: span.clone(), record: None, is_quoted: quotes > 0, context: String::new() };
-        match event {
-            Event::Start(Tag::Heading { level, .. }) => {
-                headings.extend((level <= HeadingLevel::H4).then_some(span.start));
-                (done, is_open) = (span.end, false);
-            }
-            Event::Start(Tag::MetadataBlock(_)) => done = span.end,
-            Event::Start(Tag::TableHead) => {
-                (done, columns) = (span.end, sha256(collapse_whitespace(&text[span]).as_bytes()))
-            }
-            Event::Start(tag @ (Tag::TableRow | Tag::CodeBlock(_) | Tag::HtmlBlock)) => {
-                let context = match tag {
-                    Tag::TableRow => columns.clone(),
-                    Tag::CodeBlock(_) => nesting(text[span.clone()].lines().skip(1)),
-                    _ => String::new(),
-                };
-                blocks.push(Block { context, ..block });
-                (done, is_open) = (span.end, false);
-            }
-            Event::Start(Tag::BlockQuote(_)) => (quotes, is_open) = (quotes + 1, false),
-            Event::End(TagEnd::BlockQuote(_)) => quotes -= 1,
-            Event::Start(
-                Tag::Paragraph | Tag::List(_) | Tag::Item | Tag::Table(_) | Tag::FootnoteDefinition(_),
-            )
-            | Event::End(TagEnd::Paragraph | TagEnd::Item)
-            | Event::Rule => is_open = false,
-            Event::End(_) => {}
-            // The rest is inline. A tight list item has no paragraph around it, so runs of these are taken.
-            _ => match blocks.last_mut().filter(|_| std::mem::replace(&mut is_open, true)) {
-                Some(open) => open.span.end = open.span.end.max(span.end),
-                None => {
-                    blocks.push(block);
-                    is_open = true;
-                }
-            },
-        }
-    }
-    blocks.retain(|block| is_visible(&text[block.span.clone()]));
-    (blocks, headings)
-}
-
 /// Whether a reader sees anything of it but comments and bare tags.
 fn is_visible(block: &str) -> bool {
     let markup = regex!(r"(?s)<!--.*?(?:-->|$)|</?[A-Za-z][A-Za-z0-9-]*(?:\s[^>]*)?/?>");
     !block.trim_start().starts_with('<') || !markup.replace_all(block, "").trim().is_empty()
-}
-
-/// Puts one block for each record in the place of the blocks that it holds.
-fn with_records(text: &str, mut blocks: Vec<Block>, headings: &[usize]) -> Vec<Block> {
-    let mut records = Vec::<Block>::new();
-    for declaration in declarations(&Page::parse(text)) {
-        let heading = declaration.line.span_in(text);
-        let end = headings
-            .get(headings.partition_point(|&start| start < heading.end))
-            .copied()
-            .unwrap_or(text.len());
-        if records.last().is_none_or(|last| last.span.end <= heading.start) {
-            records.push(Block {
-                span: heading.start..end,
-                record: Some(declaration.id.to_owned()),
-                is_quoted: false,
-                context: String::new(),
-            });
-        }
-    }
-    let around = |at: usize| {
-        records.get(records.partition_point(|record| record.span.end <= at)).filter(|it| it.span.start <= at)
-    };
-    blocks.retain(|block| around(block.span.start).is_none());
-    blocks.extend(records);
-    blocks.sort_by_key(|block| block.span.start);
-    blocks
 }
 
 #[cfg(test)]
@@ -165,11 +155,11 @@ mod tests {
     use super::*;
 
     fn cut(text: &str, has_records: bool) -> Vec<([usize; 2], String)> {
-        passages(text, has_records).into_iter().map(|it| (it.lines.into(), it.text)).collect()
+        passages(text, has_records).into_iter().map(|passage| (passage.lines.into(), passage.text)).collect()
     }
 
     fn keys(text: &str) -> Vec<PassageKey> {
-        passages(text, false).into_iter().map(|it| it.key).collect()
+        passages(text, false).into_iter().map(|passage| passage.key).collect()
     }
 
     #[test]
@@ -193,7 +183,8 @@ mod tests {
     fn a_record_is_one_passage_in_a_report_only() {
         let text = "Intro.\n\n#### RT-a — A\n\nOne.\n\n##### Detail\n\n- two\n\n## Next\n\nEnd.\n";
         let found = passages(text, true);
-        assert_eq!(Vec::from_iter(found.iter().map(|it| it.lines.to_string())), ["1-1", "3-9", "13-13"]);
+        let lines: Vec<_> = found.iter().map(|passage| passage.lines.to_string()).collect();
+        assert_eq!(lines, ["1-1", "3-9", "13-13"]);
         assert_eq!(found[1].record.as_deref(), Some("RT-a"));
         assert_eq!(cut(text, false).len(), 4);
     }
