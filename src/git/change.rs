@@ -18,7 +18,8 @@ use crate::util::tree::{File, FileChange};
 impl Repo {
     /// How a tree differs from a commit's.
     pub fn change_from(&self, commit: &Id, tree: &Id) -> Result<Vec<FileChange>> {
-        let (old, new) = (self.root_tree(commit)?, self.inner.find_tree(oid(tree))?);
+        let old = self.root_tree(commit)?;
+        let new = self.inner.find_tree(oid(tree))?;
         let mut options = git2::DiffOptions::new();
         options.include_typechange(true);
         let diff = self.inner.diff_tree_to_tree(Some(&old), Some(&new), Some(&mut options))?;
@@ -36,7 +37,8 @@ impl Repo {
 
     /// Writes the tree that results from applying a change to a commit.
     pub fn tree_with(&self, commit: &Id, change: &[FileChange]) -> Result<Id> {
-        let (mut removals, mut additions) = (TreeUpdateBuilder::new(), TreeUpdateBuilder::new());
+        let mut removals = TreeUpdateBuilder::new();
+        let mut additions = TreeUpdateBuilder::new();
         for FileChange { path, new, .. } in change {
             match new.as_ref().map(|file| (oid(&file.blob), file.mode.as_str())) {
                 None => removals.remove(path),
@@ -87,7 +89,8 @@ impl Repo {
     /// that exists only for that. No ref moves.
     pub fn commit_as_user(&self, parent: &Id, tree: &Id, message: &str) -> Result<Id> {
         let folder = tempfile::TempDir::with_prefix("correx-commit-")?;
-        let (path, message_file) = (folder.path().join("tree"), folder.path().join("message"));
+        let path = folder.path().join("tree");
+        let message_file = folder.path().join("message");
         std::fs::write(&message_file, message)?;
         let worktree = |verb: &[&str], last: &[&str]| {
             output(self.command().arg("worktree").args(verb).arg(&path).args(last))

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::program::{command_in, git, output, printed_id};
+use super::program::{command_in, format_flag, git, output, printed_id};
 use super::repo::Repo;
 use crate::util::files;
 use crate::util::id::Id;
@@ -55,14 +55,17 @@ impl Checkout {
         self.remove()?;
         fs::create_dir_all(&self.path)?;
         self.git(&["read-tree", "--reset", "-u", tree.as_str()])?;
-        let format = if commit.is_sha256() { "--object-format=sha256" } else { "--object-format=sha1" };
+        let format = format_flag(commit.is_sha256());
         git(&self.path, ["-c", "init.defaultRefFormat=files", "init", "--quiet", "--template=", format])?;
-        let (own, common) = (self.path.join(".git"), self.repo.common_dir());
+        let own = self.path.join(".git");
+        let common = self.repo.common_dir();
         let objects = common.join("objects");
         files::write(&own.join("objects/info/alternates"), [objects.as_os_str().as_bytes(), b"\n"].concat())?;
         files::write(&own.join("HEAD"), format!("{commit}\n"))?;
         for name in ["shallow", "info/exclude"] {
-            fs::read(common.join(name)).map_or(Ok(()), |content| files::write(&own.join(name), content))?;
+            if let Ok(content) = fs::read(common.join(name)) {
+                files::write(&own.join(name), content)?;
+            }
         }
         git(&self.path, SETTINGS.iter().flat_map(|setting| ["-c", setting]).chain(["read-tree", "HEAD"]))
             .map(drop)
@@ -76,23 +79,24 @@ impl Checkout {
         // written.
         let staged = self.git(&["ls-files", "--stage", "-z"])?;
         let others = self.git(&["ls-files", "--others", "--exclude-standard", "-z"])?;
-        let submodules = staged.split('\0').filter(|it| it.starts_with("160000"));
-        let submodules = submodules.filter_map(|it| Some(it.split_once('\t')?.1));
-        let apart =
-            Vec::from_iter(submodules.chain(others.split('\0').filter_map(|it| it.strip_suffix('/'))));
-        let left_out = Vec::from_iter(apart.iter().map(|path| format!(":(exclude,literal){path}")));
+        let submodules = staged.split('\0').filter(|entry| entry.starts_with("160000"));
+        let submodules = submodules.filter_map(|entry| Some(entry.split_once('\t')?.1));
+        let nested = others.split('\0').filter_map(|path| path.strip_suffix('/'));
+        let apart: Vec<_> = submodules.chain(nested).collect();
+        let left_out: Vec<_> = apart.iter().map(|path| format!(":(exclude,literal){path}")).collect();
         // Python writes these whenever it runs, and few small projects ignore them.
-        let add = ["add", "--all", "--", ".", ":(exclude,glob)**/__pycache__/**"];
-        self.git(&Vec::from_iter(add.into_iter().chain(left_out.iter().map(String::as_str))))?;
-        let is_used = |path: &&str| {
-            fs::read_dir(self.path.join(path)).is_ok_and(|mut entries| entries.next().is_some())
-        };
+        let mut add = vec!["add", "--all", "--", ".", ":(exclude,glob)**/__pycache__/**"];
+        add.extend(left_out.iter().map(String::as_str));
+        self.git(&add)?;
+        let is_used =
+            |path: &&str| fs::read_dir(self.path.join(path)).is_ok_and(|mut dir| dir.next().is_some());
         let tree = printed_id(self.git(&["write-tree"])?.as_bytes())?;
         Ok((tree, apart.into_iter().filter(is_used).map(str::to_owned).collect()))
     }
 
     pub fn remove(&self) -> Result<()> {
-        let lock = self.path.with_extension("index.lock");
-        [&self.path, &self.index, &lock].into_iter().try_for_each(|path| files::remove(path))
+        files::remove(&self.path)?;
+        files::remove(&self.index)?;
+        files::remove(&self.path.with_extension("index.lock"))
     }
 }

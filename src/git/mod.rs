@@ -6,14 +6,12 @@ mod checkout;
 mod config;
 mod convert;
 mod history;
-mod lfs;
 mod objects;
 mod origin;
 mod program;
 mod refs;
 mod remote;
 mod repo;
-mod signing;
 mod source;
 mod worktree;
 

@@ -1,4 +1,4 @@
-//! Blobs, trees and commits.
+//! Blobs, trees and commits, and the files that Git LFS keeps outside them.
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
@@ -15,9 +15,14 @@ use crate::util::id::Id;
 
 /// How many of the last stored blobs stay in memory. Most are reports, which the next jobs read.
 const RECENT: usize = 16;
+/// A smaller blob is quick to read again, and larger ones would take too much memory.
 const RECENT_SIZES: std::ops::Range<usize> = 4 << 10..1 << 20;
 
+/// Above this size, a file with a NUL byte is taken for the binary file that it seems to be.
 const LARGEST_FORCED_TEXT: usize = 1 << 18;
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+/// The LFS specification keeps every pointer below this size.
+pub(super) const LFS_POINTER_BYTES: u64 = 1024;
 
 /// A path, and the blob that it gets or `None` to remove it. A path that ends in `/` gets a tree.
 pub type TreeEdit = (String, Option<Id>);
@@ -102,13 +107,27 @@ impl Repo {
         }
     }
 
+    /// A file's content; `None` for an LFS file that was never downloaded.
+    pub fn content(&self, blob: &Id) -> Result<Option<Vec<u8>>> {
+        let bytes = self.bytes(blob)?;
+        if !bytes.starts_with(LFS_POINTER) || bytes.len() as u64 >= LFS_POINTER_BYTES {
+            return Ok(Some(bytes));
+        }
+        let hash_in = |line: &str| Id::try_from(line.strip_prefix("oid sha256:")?.to_owned()).ok();
+        let Some(hash) = String::from_utf8_lossy(&bytes).lines().find_map(hash_in) else { return Ok(None) };
+        let hex = hash.as_str();
+        let folder = self.common_dir().join("lfs/objects").join(&hex[..2]).join(&hex[2..4]);
+        Ok(std::fs::read(folder.join(hex)).ok())
+    }
+
     pub fn text(&self, blob: &Id) -> Result<String> {
         Ok(String::from_utf8(self.bytes(blob)?)
-            .unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned()))
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
     }
 
     pub fn store(&self, content: impl AsRef<[u8]>) -> Result<Id> {
-        let (blob, mut recent) = (id(self.inner.blob(content.as_ref())?), self.recent.borrow_mut());
+        let blob = id(self.inner.blob(content.as_ref())?);
+        let mut recent = self.recent.borrow_mut();
         if RECENT_SIZES.contains(&content.as_ref().len()) {
             recent.truncate(RECENT - 1);
             recent.push_front((blob.clone(), content.as_ref().to_vec()));
@@ -159,10 +178,13 @@ impl Repo {
                 if is_special || name.contains(&b'/') {
                     continue;
                 }
-                let (path, mode) = (folder.join(OsStr::from_bytes(name)), entry.filemode());
+                let path = folder.join(OsStr::from_bytes(name));
+                let mode = entry.filemode();
                 let is_wanted = in_scope(scope, &path);
                 if mode != i32::from(FileMode::Tree) {
-                    entries.extend(is_wanted.then(|| TreeEntry { path, mode, id: id(entry.id()) }));
+                    if is_wanted {
+                        entries.push(TreeEntry { path, mode, id: id(entry.id()) });
+                    }
                 } else if is_wanted || scope.iter().any(|root| Path::new(root).starts_with(&path)) {
                     pending.push((path, entry.id()));
                 }
@@ -187,7 +209,7 @@ impl Repo {
         let mut update = TreeUpdateBuilder::new();
         for (path, blob) in changes {
             let (path, mode) =
-                path.strip_suffix('/').map_or((&**path, FileMode::Blob), |it| (it, FileMode::Tree));
+                path.strip_suffix('/').map_or((&**path, FileMode::Blob), |folder| (folder, FileMode::Tree));
             match blob {
                 Some(blob) => update.upsert(path, oid(blob), mode),
                 None if base.get_path(Path::new(path)).is_ok() => update.remove(path),
@@ -200,9 +222,10 @@ impl Repo {
     /// Writes a commit, and moves no ref.
     pub fn write_commit(&self, tree: &Id, parent: Option<&Id>, message: &str) -> Result<Id> {
         let parent = parent.map(|parent| self.inner.find_commit(oid(parent))).transpose()?;
-        let (author, committer) = (self.signature("author")?, self.signature("committer")?);
+        let author = self.signature("author")?;
+        let committer = self.signature("committer")?;
         let tree = self.inner.find_tree(oid(tree))?;
-        let commit = self.inner.commit(None, &author, &committer, message, &tree, &Vec::from_iter(&parent));
+        let commit = self.inner.commit(None, &author, &committer, message, &tree, parent.as_ref().as_slice());
         Ok(id(commit.context("cannot write a commit")?))
     }
 

@@ -20,9 +20,10 @@ impl Origin {
     /// Git's own rule: a colon before the first slash makes a URL.
     pub fn parse(argument: &str) -> Self {
         let is_url = argument.split('/').next().is_some_and(|head| head.contains(':'));
-        match is_url && !Path::new(argument).exists() {
-            true => Self::Url(argument.to_owned()),
-            false => Self::Folder(expand_home(argument)),
+        if is_url && !Path::new(argument).exists() {
+            Self::Url(argument.to_owned())
+        } else {
+            Self::Folder(expand_home(argument))
         }
     }
 
@@ -44,7 +45,7 @@ impl Origin {
     /// The repository, if it is local or already in the cache.
     pub fn at_hand(&self) -> Option<Repo> {
         let location = self.location();
-        location.exists().then(|| Repo::open(&location).ok())?
+        if location.exists() { Repo::open(&location).ok() } else { None }
     }
 
     /// The repository, cloned or brought up to date if it is remote.
@@ -73,13 +74,14 @@ fn create_clone(url: &str, location: &Path) -> Result<()> {
     std::fs::create_dir_all(parent)?;
     let head = git(parent, ["-c", "protocol.ext.allow=never", "ls-remote", "--", url, "HEAD"])?;
     let is_sha256 = head.iter().position(|&byte| byte == b'\t') == Some(64);
-    create_bare(location, if is_sha256 { "--object-format=sha256" } else { "--object-format=sha1" })
+    create_bare(location, is_sha256)
 }
 
 /// Opens a repository by its root. A folder inside one is refused, because the source would silently become
 /// the whole repository.
 fn open_root(folder: &Path) -> Result<Repo> {
-    let (repo, folder) = (Repo::open(folder)?, folder.canonicalize()?);
+    let repo = Repo::open(folder)?;
+    let folder = folder.canonicalize()?;
     let root = repo.work_dir().unwrap_or(repo.inner.path()).canonicalize()?;
     if folder != root && folder != repo.inner.path().canonicalize()? && !folder.ends_with(".git") {
         let help = format!("give `--source {}`, and name the folder as a path to analyse", root.display());

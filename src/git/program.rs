@@ -59,7 +59,12 @@ pub fn git_here<const N: usize>(arguments: [&str; N]) -> Result<String> {
     Ok(String::from_utf8_lossy(&output(Command::new("git").args(arguments))?).into_owned())
 }
 
-pub(super) fn create_bare(location: &Path, format: &str) -> Result<()> {
+pub(super) fn format_flag(is_sha256: bool) -> &'static str {
+    if is_sha256 { "--object-format=sha256" } else { "--object-format=sha1" }
+}
+
+pub(super) fn create_bare(location: &Path, is_sha256: bool) -> Result<()> {
+    let format = format_flag(is_sha256);
     let parent = location.parent().context("a repository cannot be the root")?;
     std::fs::create_dir_all(parent)?;
     let partial = tempfile::tempdir_in(parent)?;

@@ -1,10 +1,12 @@
-//! Refs, which move only by compare-and-swap.
+//! Refs, which move only by compare-and-swap, and the signed tags and commits of a publication.
 
 use anyhow::{Context, Result};
 use git2::ErrorCode;
 
 use super::convert::{id, oid, optional};
+use super::program::{output, printed_id};
 use super::repo::Repo;
+use crate::util::error::advise;
 use crate::util::id::Id;
 
 impl Repo {
@@ -60,5 +62,46 @@ impl Repo {
     pub fn unlock_ref(&self, name: &str) -> Result<()> {
         let lock = self.common_dir().join(format!("{name}.lock"));
         if lock.exists() { crate::util::files::remove(&lock) } else { Ok(()) }
+    }
+
+    /// Whether git's configuration asks for a signature on a commit, and on an annotated tag.
+    pub fn wants_signatures(&self) -> Result<[bool; 2]> {
+        let config = self.config()?;
+        let signs_tags = config.is_on("tag.gpgsign") || config.is_on("tag.forcesignannotated");
+        Ok([config.is_on("commit.gpgsign"), signs_tags])
+    }
+
+    /// Whether a tag carries a signature, good or not.
+    pub fn is_signed(&self, tag: &str) -> bool {
+        let reference = self.inner.find_reference(&format!("refs/tags/{tag}"));
+        let Ok(tag) = reference.and_then(|reference| reference.peel_to_tag()) else { return false };
+        memchr::memmem::find(tag.message_bytes().unwrap_or_default(), b"\n-----BEGIN ").is_some()
+    }
+
+    /// Runs a git command that signs, which libgit2 cannot do.
+    fn signing(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        let mut git = self.command();
+        for role in ["author", "committer"] {
+            let person = self.signature(role)?;
+            let prefix = format!("GIT_{}", role.to_uppercase());
+            git.env(format!("{prefix}_NAME"), &*String::from_utf8_lossy(person.name_bytes()));
+            git.env(format!("{prefix}_EMAIL"), &*String::from_utf8_lossy(person.email_bytes()));
+        }
+        output(git.stdin(std::process::Stdio::inherit()).args(arguments)).map_err(|error| {
+            let cause = format!("git's configuration asks for a signature, and {error:#}");
+            advise(cause, "mend the signing key, or publish with --no-sign")
+        })
+    }
+
+    pub fn write_signed_commit(&self, tree: &Id, parent: Option<&Id>, message: &str) -> Result<Id> {
+        let mut arguments = vec!["commit-tree", "-S", "-m", message, tree.as_str()];
+        if let Some(parent) = parent {
+            arguments.extend(["-p", parent.as_str()]);
+        }
+        printed_id(&self.signing(&arguments)?)
+    }
+
+    pub fn create_signed_tag(&self, tag: &str, commit: &Id, message: &str) -> Result<()> {
+        self.signing(&["tag", "--sign", "-m", message, tag, commit.as_str()]).map(drop)
     }
 }

@@ -15,8 +15,7 @@ impl Repo {
         Ok(names.map(str::to_owned).collect())
     }
 
-    /// Runs a push or fetch on the user's
-    /// terminal, so that git can ask for a password.
+    /// Runs a push or fetch on the user's terminal, so that git can ask for a password.
     fn transfer(&self, arguments: &[&str], remote: &str, refspecs: &[String]) -> Result<Output> {
         let mut git = Command::new("git");
         git.arg("--git-dir").arg(self.inner.path()).args(["-c", "advice.pushUpdateRejected=false"]);
@@ -44,7 +43,7 @@ impl Repo {
             .partition(|(_, why)| why.starts_with("[rejected]"));
         if behind.is_empty() && !pushed.status.success() {
             let reasons = others.iter().map(|(refspec, why)| format!(": {refspec} {why}"));
-            bail!("`git push` failed{}", String::from_iter(reasons));
+            bail!("`git push` failed{}", reasons.collect::<String>());
         }
         Ok(behind.iter().filter_map(|(refspec, _)| Some(refspec.split_once(':')?.1.to_owned())).collect())
     }

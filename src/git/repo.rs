@@ -47,7 +47,7 @@ impl Repo {
     /// Opens a bare repository, which it makes if need be.
     pub fn open_or_create(path: &Path) -> Result<Self> {
         if !path.exists() {
-            create_bare(path, "--object-format=sha1")?;
+            create_bare(path, false)?;
         }
         Self::open(path)
     }

@@ -9,14 +9,14 @@ use anyhow::{Context, Result};
 use git2::FileMode;
 
 use super::convert::oid;
-use super::lfs::LFS_POINTER_BYTES;
-use super::objects::{TreeEntry, in_scope};
+use super::objects::{LFS_POINTER_BYTES, TreeEntry, in_scope};
 use super::repo::Repo;
 use crate::code::source_files::{BASE, SourceFile, SourceFiles};
 use crate::util::id::Id;
 use crate::util::text::commas;
 use crate::util::tree::BlobChange;
 
+/// How many files and folders a commit may have for it to be cheap to inspect them all.
 const SMALL: usize = 200;
 
 pub struct Source {
@@ -49,19 +49,20 @@ impl Source {
 
     /// How the scope differs from the base; empty if there is none.
     pub fn changes(&self) -> Result<Vec<BlobChange>> {
-        let changes =
-            self.base.as_ref().map(|base| self.repo.changes_between(base, &self.commit)).transpose()?;
-        Ok(changes.into_iter().flatten().filter(|it| self.covers(&it.path)).collect())
+        let Some(base) = &self.base else { return Ok(Vec::new()) };
+        let changes = self.repo.changes_between(base, &self.commit)?;
+        Ok(changes.into_iter().filter(|change| self.covers(&change.path)).collect())
     }
 
     /// Whether the commit has so few files that inspecting every one is cheap.
     pub fn is_small(&self) -> Result<bool> {
-        let (mut pending, mut seen) = (vec![self.repo.inner.find_commit(oid(&self.commit))?.tree_id()], 0);
+        let mut pending = vec![self.repo.inner.find_commit(oid(&self.commit))?.tree_id()];
+        let mut seen = 0;
         while let Some(tree) = pending.pop().filter(|_| seen <= SMALL) {
             let tree = self.repo.inner.find_tree(tree)?;
             seen += tree.len();
-            let folders = tree.iter().take(SMALL).filter(|it| it.filemode() == i32::from(FileMode::Tree));
-            pending.extend(folders.map(|it| it.id()));
+            let is_folder = |entry: &git2::TreeEntry<'_>| entry.filemode() == i32::from(FileMode::Tree);
+            pending.extend(tree.iter().take(SMALL).filter(is_folder).map(|entry| entry.id()));
         }
         Ok(seen <= SMALL)
     }
@@ -79,11 +80,13 @@ impl Source {
         let modules =
             modules.lines().filter_map(|line| line.split_once('=').filter(|(key, _)| key.trim() == "path"));
         let modules = modules.map(|(_, path)| path.trim().trim_matches('"').to_owned());
-        let modules = Vec::from_iter(modules.filter(|path| self.covers(path)));
-        let entries = match (thorough || has_lfs, modules.is_empty()) {
-            (true, _) => self.repo.walk(&self.commit, &self.scope)?,
-            (false, true) => Vec::new(),
-            (false, false) => self.repo.walk(&self.commit, &modules)?,
+        let modules: Vec<_> = modules.filter(|path| self.covers(path)).collect();
+        let entries = if thorough || has_lfs {
+            self.repo.walk(&self.commit, &self.scope)?
+        } else if modules.is_empty() {
+            Vec::new()
+        } else {
+            self.repo.walk(&self.commit, &modules)?
         };
         let mut found = Unreadable::default();
         for entry in &entries {
@@ -117,12 +120,14 @@ impl Source {
     /// Writes the scope into a new folder, as read-only files. A link becomes a file that holds
     /// its target, so that nothing in the checkout leads out of it. Of the base, only the changed files are written.
     pub fn check_out(&self, folder: &Path) -> Result<()> {
-        let changed = Vec::from_iter(self.changes()?.into_iter().map(|it| it.path));
-        let old =
-            self.base.as_ref().filter(|_| !changed.is_empty()).map(|base| self.repo.walk(base, &changed));
-        let old = old.transpose()?.into_iter().flatten();
-        let old = old.map(|it| TreeEntry { path: format!("{BASE}{}", it.path.display()).into(), ..it });
-        for entry in self.repo.walk(&self.commit, &self.scope)?.into_iter().chain(old) {
+        let changed: Vec<_> = self.changes()?.into_iter().map(|change| change.path).collect();
+        let mut entries = self.repo.walk(&self.commit, &self.scope)?;
+        if let Some(base) = self.base.as_ref().filter(|_| !changed.is_empty()) {
+            for entry in self.repo.walk(base, &changed)? {
+                entries.push(TreeEntry { path: format!("{BASE}{}", entry.path.display()).into(), ..entry });
+            }
+        }
+        for entry in entries {
             let path = folder.join(&entry.path);
             let write = || -> Result<()> {
                 if entry.is_submodule() {

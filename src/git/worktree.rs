@@ -58,7 +58,7 @@ impl<'r> Worktree<'r> {
     /// The paths of all the files in it.
     pub fn entries(&self) -> impl Iterator<Item = String> {
         let entries =
-            walkdir::WalkDir::new(&self.path).into_iter().filter_entry(|it| it.file_name() != ".git");
+            walkdir::WalkDir::new(&self.path).into_iter().filter_entry(|entry| entry.file_name() != ".git");
         let files = entries.flatten().filter(|entry| entry.file_type().is_file());
         // A crash may have left a file of ours half written.
         let files = files.filter(|file| !file.file_name().as_bytes().starts_with(b".correx-"));
@@ -83,6 +83,7 @@ impl<'r> Worktree<'r> {
         entries.filter(|(path, blob)| self.is_new(tip, path, blob)).map(|(path, _)| path).collect()
     }
 
+    /// Whether no commit of the branch has this blob at this path.
     fn is_new(&self, tip: &Id, path: &str, blob: &Id) -> bool {
         let mut history = std::iter::successors(Some(tip.clone()), |commit| self.repo.parent(commit).ok()?);
         !history.any(|commit| self.repo.entry(&commit, path).is_ok_and(|entry| entry.as_ref() == Some(blob)))
@@ -114,7 +115,8 @@ impl<'r> Worktree<'r> {
 
     /// Updates the files from one commit of the branch to another. A file with unsaved edits is left alone.
     pub fn advance(&self, from: &Id, to: &Id) -> Result<()> {
-        let (old, mut new) = (self.repo.files(from)?, self.repo.files(to)?);
+        let old = self.repo.files(from)?;
+        let mut new = self.repo.files(to)?;
         for gone in old.keys().filter(|path| !new.contains_key(*path) && !self.is_unsaved(from, path)) {
             files::remove(&self.path.join(gone))?;
         }

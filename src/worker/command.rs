@@ -9,9 +9,11 @@ use super::process::{Detached, Ended, supervise};
 use super::secrets::Secrets;
 use super::{ANSWERS, Failure, FailureKind, Launch, Needs, REPLY, REPORT, Worker};
 use crate::evidence::EVIDENCE;
-use crate::util::files;
-use crate::util::files::MAX_BYTES;
+use crate::util::files::{self, MAX_BYTES};
 use crate::util::text::shorten;
+
+/// A file name that is longer would crowd the listings that show the worker.
+const NAME_CHARS: usize = 60;
 
 pub struct CommandWorker {
     line: String,
@@ -25,13 +27,9 @@ impl CommandWorker {
         let words = shlex::split(line).unwrap_or_default();
         // Arguments and assignments may hold a key, so the history gets the program's name alone.
         let program = words.iter().find(|word| !word.contains('=')).and_then(|word| word.rsplit('/').next());
-        let name = format!("command:{}", shorten(program.unwrap_or("sh"), 60));
-        Self {
-            line: line.to_owned(),
-            name,
-            capacity,
-            secrets: Secrets::of_command(&words).and_variables(hidden),
-        }
+        let name = format!("command:{}", shorten(program.unwrap_or("sh"), NAME_CHARS));
+        let secrets = Secrets::of_command(&words).and_variables(hidden);
+        Self { line: line.to_owned(), name, capacity, secrets }
     }
 }
 

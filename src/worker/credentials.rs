@@ -1,8 +1,10 @@
-//! Finds credentials by their look, in output that may hold some which our environment does not.
+//! Finds credentials by their form, since output may hold some that are not in our environment.
 
 use regex::{Captures, regex};
 
 pub const REDACTED: &str = "[redacted]";
+/// A shorter value of a name such as `token` is more often a count or an identifier than a key.
+const SHORTEST_KEY: usize = 16;
 
 fn names_password(name: &str) -> bool {
     regex!(
@@ -34,7 +36,9 @@ pub fn redact_by_look(text: &str) -> String {
         r#"([A-Za-z0-9_-]*(?i:pass|pwd|secret|token|credential|key|auth)[A-Za-z0-9_-]*)(["']? ?[=:] ?)("[^"\n]*"|'[^'\n]*'|[^\s"'\\&]+)"#
     );
     let assigned = |found: &Captures<'_>| {
-        let (name, between, value) = (&found[1], &found[2], &found[3]);
+        let name = &found[1];
+        let between = &found[2];
+        let value = &found[3];
         let quote = if value.starts_with(['"', '\'']) { &value[..1] } else { "" };
         // A traceback also shows code, such as `token = next_token`, and a model needs to read that.
         let is_code = quote.is_empty() && value.contains('(');
@@ -42,12 +46,10 @@ pub fn redact_by_look(text: &str) -> String {
         let is_secret = match between {
             "=" if names_password(name) || !name.contains(char::is_lowercase) => true,
             _ if names_password(name) && name != "PASS" => has_digit || !quote.is_empty(),
-            _ => has_digit && value.len() >= 16,
+            _ => has_digit && value.len() >= SHORTEST_KEY,
         };
-        match names_credential(name) && is_secret && !is_code {
-            true => format!("{name}{between}{quote}{REDACTED}{quote}"),
-            false => found[0].to_owned(),
-        }
+        let is_hidden = names_credential(name) && is_secret && !is_code;
+        if is_hidden { format!("{name}{between}{quote}{REDACTED}{quote}") } else { found[0].to_owned() }
     };
     let text = key_block.replace_all(text, REDACTED);
     // Names such as `hf_hub_download_with_retries` have a token's prefix and no digit.

@@ -21,10 +21,8 @@ fn variable_pattern() -> &'static Regex {
 
 /// The variables that a header's value names.
 pub fn variables_in(template: &str) -> impl Iterator<Item = &str> {
-    variable_pattern()
-        .captures_iter(template)
-        .map(|found| found.extract::<1>().1[0])
-        .filter(|name| *name != "$")
+    let names = variable_pattern().captures_iter(template).map(|found| found.extract::<1>().1[0]);
+    names.filter(|name| *name != "$")
 }
 
 impl ExtraHeader {

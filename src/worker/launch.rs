@@ -1,14 +1,13 @@
-//! The [`Worker`] trait, and the [`Launch`] that a worker is given for one attempt at a job.
+//! The [`Worker`] trait, the [`Launch`] that it is given for one attempt at a job, and how that can fail.
 
 use std::cell::Cell;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use futures_util::future::LocalBoxFuture;
 
-use super::failure::Failure;
 use super::meter::Meter;
 use super::secrets::Secrets;
 use super::shell::Shell;
@@ -145,4 +144,48 @@ pub trait Worker {
 
     /// Leaves the outputs in `out/`. Dropping the future stops the work.
     fn work<'a>(&'a self, launch: Launch<'a>) -> LocalBoxFuture<'a, Result<(), Failure>>;
+}
+
+/// Why a launch ended without output.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub cause: String,
+    pub kind: FailureKind,
+}
+
+/// The kind of a failure, which tells whether and when to try again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    Transient,
+    Permanent,
+    /// The provider rejects the request, as for a wrong key or setting. Only the user can mend that.
+    Rejected,
+    /// Waiting will help; until `resets`, if the provider said when.
+    RateLimited {
+        resets: Option<SystemTime>,
+    },
+    /// The account has no credit left, so waiting will not help.
+    OutOfCredit,
+    /// The run has reached its `--max-tokens`.
+    Capped,
+}
+
+/// How much of a provider's or an agent's own error message a failure quotes.
+pub(super) const QUOTED_CHARS: usize = 2000;
+
+impl Failure {
+    pub(super) fn new(kind: FailureKind, cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), kind }
+    }
+
+    pub(super) fn permanent(cause: impl Into<String>) -> Self {
+        Self::new(FailureKind::Permanent, cause)
+    }
+}
+
+/// An error of our own, such as a file that cannot be written, would come again at a retry.
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Self {
+        Self::permanent(format!("{error:#}"))
+    }
 }

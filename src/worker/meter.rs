@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::failure::{Failure, FailureKind};
+use super::launch::{Failure, FailureKind};
 use crate::format::Tokens;
 
 /// What a run has spent, shared by its launches.

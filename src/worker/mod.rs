@@ -4,12 +4,10 @@
 //! its jobs wait for `next` and `submit`.
 
 mod agent;
-mod available;
 mod command;
 mod create;
 mod credentials;
 mod extras;
-mod failure;
 mod launch;
 mod meter;
 mod model;
@@ -22,15 +20,15 @@ mod secrets;
 mod shell;
 mod spec;
 
-pub use available::available;
 pub use create::{EvidenceRule, create, evidence_rule};
-pub use failure::{Failure, FailureKind};
 pub use launch::{
-    ANSWERS, Activity, Candidate, Exchange, Launch, Message, Needs, REPLY, REPORT, Worker, parse_reply,
+    ANSWERS, Activity, Candidate, Exchange, Failure, FailureKind, Launch, Message, Needs, REPLY, REPORT,
+    Worker, parse_reply,
 };
 pub use meter::{Budget, Meter};
 pub use probe::probe;
 pub use profile::{configured_names, key_variables};
+pub use provider::available;
 pub use replay::{Recording, Replay};
 pub use secrets::{holds_new_key, redact, without_keys};
 pub use shell::Shell;

@@ -7,8 +7,7 @@ use serde_json::json;
 
 use super::{Activity, Exchange, Launch, Message, Meter, REPLY, Worker, parse_reply};
 use crate::page::finding::Finding;
-use crate::util::files;
-use crate::util::interrupt;
+use crate::util::{files, interrupt};
 
 const PROMPT: &str =
     "This is a test of the connection. Write the word ready into out/report.md, and hand it in.\n";
@@ -30,7 +29,8 @@ pub fn probe(
         "request": null, "source": folder.join("in").to_string_lossy(), "blockers": [], "refusals": [],
     });
     files::write(&folder.join("job.json"), format!("{ticket:#}\n"))?;
-    ["in", "out"].iter().try_for_each(|part| std::fs::create_dir(folder.join(part)))?;
+    std::fs::create_dir(folder.join("in"))?;
+    std::fs::create_dir(folder.join("out"))?;
     let check = || {
         let finding = if !folder.join("out/report.md").is_file() {
             Finding::new("no-report", "out/report.md was not written")
@@ -71,7 +71,7 @@ pub fn probe(
     if worker.converses() {
         let Some(()) = work(Some(question())).context(NO_SCHEMA)? else { return Ok(None) };
         let reply = parse_reply(&std::fs::read_to_string(folder.join("out").join(REPLY))?);
-        ensure!(reply.is_ok_and(|it| it["ready"].is_boolean()), "{NO_SCHEMA}: its reply does not fit");
+        ensure!(reply.is_ok_and(|json| json["ready"].is_boolean()), "{NO_SCHEMA}: its reply does not fit");
     }
     Ok(Some(()))
 }

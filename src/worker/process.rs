@@ -9,7 +9,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
 
 use super::credentials::redact_by_look;
-use super::failure::{Failure, FailureKind};
+use super::launch::{Failure, FailureKind};
 use super::secrets::Secrets;
 use crate::git::REPOSITORY_VARIABLES;
 use crate::util::text::shorten;
@@ -17,7 +17,9 @@ use crate::util::text::shorten;
 /// How much of the start and of the end of each output stream is kept.
 const FIRST_BYTES: usize = 1 << 16;
 const LAST_BYTES: usize = 1 << 20;
+/// How much of a failed program's output its message quotes.
 const LAST_LINES: usize = 10;
+const LINE_CHARS: usize = 400;
 /// How long to read on after the group is dead. A process that left it may hold the pipes open.
 const DRAIN: Duration = Duration::from_secs(1);
 
@@ -63,10 +65,12 @@ impl Ended {
     /// The last lines that it printed, worded to follow a message about its failure.
     pub fn last_lines(&self) -> String {
         let said = if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr };
-        let lines: Vec<_> = said.trim().lines().map(|line| shorten(line, 400)).collect();
-        match lines[lines.len().saturating_sub(LAST_LINES)..].join("\n") {
-            words if words.is_empty() => " and printed nothing".to_owned(),
-            words => format!(": {}", redact_by_look(&words)),
+        let lines: Vec<_> = said.trim().lines().map(|line| shorten(line, LINE_CHARS)).collect();
+        let last = lines[lines.len().saturating_sub(LAST_LINES)..].join("\n");
+        if last.is_empty() {
+            " and printed nothing".to_owned()
+        } else {
+            format!(": {}", redact_by_look(&last))
         }
     }
 }
@@ -125,13 +129,18 @@ pub async fn supervise(
     // The cache may lie inside a repository, such as one of dotfiles.
     command.env("GIT_CEILING_DIRECTORIES", folder.parent().unwrap_or(folder));
     let mark = (detached == Detached::Killed).then(|| format!("CORREX_LAUNCH_{:016X}", fastrand::u64(..)));
-    command.envs(mark.iter().map(|mark| (mark, "1")));
+    if let Some(mark) = &mark {
+        command.env(mark, "1");
+    }
     let group = Group::new(mark.as_deref())?;
     command.current_dir(folder).process_group(group.id()?);
     let mut child = spawn(command.stdout(Stdio::piped()).stderr(Stdio::piped()))?;
 
-    let (mut stdout, mut stderr) = (Kept::default(), Kept::default());
-    let (out, err) = (child.stdout.take(), child.stderr.take());
+    let mut stdout = Captured::default();
+    let mut stderr = Captured::default();
+
+    let out = child.stdout.take();
+    let err = child.stderr.take();
     let status = {
         let mut drained = std::pin::pin!(futures_util::future::maybe_done(async {
             tokio::join!(stdout.read(out), stderr.read(err));
@@ -148,14 +157,14 @@ pub async fn supervise(
     Ok(Ended { status, timeout, stdout: stdout.text(), stderr: stderr.text() })
 }
 
-/// A stream of any length, less its middle.
+/// What a program printed to one stream. The middle of a long output is dropped.
 #[derive(Default)]
-struct Kept {
+struct Captured {
     bytes: Vec<u8>,
     left_out: usize,
 }
 
-impl Kept {
+impl Captured {
     async fn read(&mut self, stream: Option<impl AsyncRead + Unpin>) {
         let Some(mut stream) = stream else { return };
         while stream.read_buf(&mut self.bytes).await.is_ok_and(|read| read > 0) {
@@ -169,7 +178,8 @@ impl Kept {
         if self.left_out == 0 {
             return String::from_utf8_lossy(&self.bytes).into_owned();
         }
-        let [start, end] = <[_; 2]>::from(self.bytes.split_at(FIRST_BYTES)).map(String::from_utf8_lossy);
+        let start = String::from_utf8_lossy(&self.bytes[..FIRST_BYTES]);
+        let end = String::from_utf8_lossy(&self.bytes[FIRST_BYTES..]);
         // A word that is cut in two may be half of a key, which redaction would not recognise.
         let start = start.rsplit_once(char::is_whitespace).map_or(&*start, |(whole, _)| whole);
         let end = end.split_once(char::is_whitespace).map_or(&*end, |(_, whole)| whole);

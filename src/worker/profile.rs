@@ -17,6 +17,9 @@ use crate::util::files::expand_home;
 use crate::util::text::{clean, commas, duration};
 
 const SECTION: &str = "correx.worker.";
+const DEFAULT_MAX_TURNS: u32 = 100;
+/// With the pauses between them, this many outlast a limit on requests a minute.
+const DEFAULT_RETRIES: u32 = 6;
 
 /// A coding agent that is run as a program.
 #[derive(Clone, Copy)]
@@ -120,9 +123,9 @@ pub fn configured_names(config: &Config) -> BTreeSet<String> {
 /// The variables that git's configuration names as holding keys, or the values of headers.
 pub fn key_variables(config: &Config) -> Vec<String> {
     let settings = config.under(SECTION).filter(|(key, _)| key.ends_with(".keyenv"));
-    let is_header = |key: &str| key.rsplit('.').next().is_some_and(|it| it.starts_with(HEADER_PREFIX));
-    let in_headers =
-        config.under(SECTION).filter(|(key, _)| is_header(key)).flat_map(|(_, it)| variables_in(it));
+    let is_header = |key: &str| key.rsplit('.').next().is_some_and(|last| last.starts_with(HEADER_PREFIX));
+    let headers = config.under(SECTION).filter(|(key, _)| is_header(key));
+    let in_headers = headers.flat_map(|(_, template)| variables_in(template));
     settings.map(|(_, name)| name.trim()).chain(in_headers).map(str::to_owned).collect()
 }
 
@@ -149,20 +152,21 @@ impl ConfigSection<'_> {
             keys.iter().any(|known| known.eq_ignore_ascii_case(key))
         };
         let Some(key) = self.values.keys().find(|key| !is_known(key)) else { return Ok(()) };
-        let help = match key.ends_with("key") || key.ends_with("token") {
-            true => "a key does not belong in git's configuration: put it in a variable, and name that with keyEnv".to_owned(),
-            false => format!("its settings are {}", commas(keys)),
+        let help = if key.ends_with("key") || key.ends_with("token") {
+            "a key does not belong in git's configuration: put it in a variable, and name that with keyEnv"
+                .to_owned()
+        } else {
+            format!("its settings are {}", commas(keys))
         };
         Err(advise(format!("{SECTION}{}.{key} is no setting of this worker", self.name), help))
     }
 
     fn headers(&self) -> Vec<ExtraHeader> {
-        let named = self
-            .values
-            .iter()
-            .filter_map(|(key, value)| Some((key.strip_prefix(HEADER_PREFIX)?, value.trim())));
-        let set = named.filter(|(_, value)| !value.is_empty());
-        set.map(|(name, value)| ExtraHeader { name: name.to_owned(), template: value.to_owned() }).collect()
+        let header = |(key, value): (&&str, &&str)| {
+            let name = key.strip_prefix(HEADER_PREFIX)?.to_owned();
+            Some(ExtraHeader { name, template: value.trim().to_owned() })
+        };
+        self.values.iter().filter_map(header).filter(|header| !header.template.is_empty()).collect()
     }
 
     fn kind(&self) -> Result<WorkerKind> {
@@ -191,6 +195,7 @@ impl Profile {
         section.refuse_other_keys(kind.keys())?;
         let argument = argument.map(str::to_owned);
         let silent_minutes = if kind.has(Difference::HoldsBackCalls) { 60 } else { 5 };
+        let default_idle_timeout = Duration::from_secs(silent_minutes * 60);
         let (url, model) = if kind.has(Difference::OneModel) { (argument, None) } else { (None, argument) };
         Ok(Self {
             name: name.to_owned(),
@@ -205,12 +210,10 @@ impl Profile {
             max_output_tokens: section.value("maxOutputTokens")?.map(NonZeroU32::get),
             cache_ttl: section.read("cacheTtl", cache_ttl)?,
             system_prompt: section.read("systemPrompt", read_instruction)?,
-            max_turns: section.value("maxTurns")?.map_or(100, NonZeroU32::get),
+            max_turns: section.value("maxTurns")?.map_or(DEFAULT_MAX_TURNS, NonZeroU32::get),
             max_requests: section.value("maxRequests")?.map(NonZeroUsize::get),
-            idle_timeout: section
-                .read("idleTimeout", duration)?
-                .unwrap_or(Duration::from_secs(silent_minutes * 60)),
-            retries: section.value("retries")?.unwrap_or(6),
+            idle_timeout: section.read("idleTimeout", duration)?.unwrap_or(default_idle_timeout),
+            retries: section.value("retries")?.unwrap_or(DEFAULT_RETRIES),
             prices: section.read("prices", prices)?,
             headers: section.headers(),
             body: section.read("body", parse_body)?,
@@ -242,10 +245,10 @@ fn variable_name(text: &str) -> Result<String> {
 }
 
 fn prices(text: &str) -> Result<[f64; 3]> {
-    let price = |word: &str| word.trim_start_matches('$').parse().ok().filter(|it| (0.0..1e6).contains(it));
-    let prices: Option<Vec<f64>> =
-        text.split_whitespace().map(|word| price(word.trim_end_matches(','))).collect();
-    prices.and_then(|it| it.try_into().ok()).context("it must be the dollars for a million tokens of input, of cached input and of output, as in `3 0.30 15`")
+    let price = |word: &str| word.trim_end_matches(',').trim_start_matches('$').parse().ok();
+    let prices: Option<Vec<f64>> = text.split_whitespace().map(price).collect();
+    let prices = prices.filter(|prices| prices.iter().all(|price| (0.0..1e6).contains(price)));
+    prices.and_then(|prices| prices.try_into().ok()).context("it must be the dollars for a million tokens of input, of cached input and of output, as in `3 0.30 15`")
 }
 
 fn temperature(text: &str) -> Result<f64> {

@@ -212,9 +212,21 @@ impl Provider {
 
     pub fn owns(&self, host: &str) -> bool {
         let is_under =
-            |domain| host.strip_suffix(domain).is_some_and(|it| it.is_empty() || it.ends_with('.'));
+            |domain| host.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
         self.domains.iter().copied().any(is_under)
     }
+}
+
+/// The workers that need no setting up: each one's spec, and how it was noticed. Nothing is run or sent.
+pub fn available() -> Vec<(String, String)> {
+    let is_set = |name: &&&str| std::env::var(name).is_ok_and(|value| !value.trim().is_empty());
+    let hosted = PROVIDERS.iter().filter(|provider| !provider.has(Difference::Local));
+    let keys = hosted.filter_map(|provider| {
+        let variable = provider.key_variables.iter().find(is_set)?;
+        Some((format!("{}:MODEL", provider.name), format!("{variable} is set")))
+    });
+    let programs = ["claude", "codex"].into_iter().filter(|program| which::which(program).is_ok());
+    keys.chain(programs.map(|program| (program.to_owned(), format!("{program} is installed")))).collect()
 }
 
 #[cfg(test)]

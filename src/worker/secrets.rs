@@ -4,7 +4,7 @@ use super::credentials::{REDACTED, names_credential, password_in, redact_by_look
 
 /// Shorter values are not redacted, because they would match ordinary text.
 const SHORTEST: usize = 8;
-/// Reports lose only values this long. Real keys are longer, while a password such as `postgres` may also be
+/// In a report, only values this long are redacted. Real keys are longer, while a password such as `postgres` may also be
 /// a word that a report quotes.
 const SHORTEST_IN_REPORTS: usize = 20;
 
@@ -49,7 +49,7 @@ impl Secrets {
             let is_word =
                 |value: &&str| value.len() < SHORTEST_IN_REPORTS && value.chars().all(char::is_lowercase);
             let password = if is_named { Some(value.trim()) } else { password_in(&value) };
-            password.filter(|it| !is_word(it)).map(str::to_owned)
+            password.filter(|password| !is_word(password)).map(str::to_owned)
         });
         let mut values: Vec<_> = guessed.chain(known).filter(|value| value.len() >= SHORTEST).collect();
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));

@@ -31,7 +31,7 @@ impl Shell {
                 || name.ends_with("_BASE_URL")
                 || PROVIDERS.iter().any(|provider| provider.url_variable == name)
                 || name.starts_with("GIT_CONFIG_")
-                || self.hidden.iter().any(|it| it == name)
+                || self.hidden.iter().any(|hidden| hidden == name)
         };
         for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_withheld)) {
             shell.env_remove(name);

@@ -38,7 +38,7 @@ impl Spec {
             }
             (name, argument) if is_plain_name(name) => Ok(Self::Named {
                 name: name.to_owned(),
-                argument: Some(argument.to_owned()).filter(|it| !it.is_empty()),
+                argument: Some(argument.to_owned()).filter(|text| !text.is_empty()),
             }),
             _ => Err(advise("this names no worker", "`git correx run -h` lists the workers")),
         }

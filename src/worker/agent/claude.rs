@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::summary::AgentSummary;
+use super::AgentSummary;
 use crate::format::Tokens;
 use crate::util::text::{commas, shorten};
+use crate::worker::launch::{Failure, FailureKind, QUOTED_CHARS};
 use crate::worker::profile::Profile;
-use crate::worker::{Failure, FailureKind};
 
 pub fn arguments(profile: &Profile, checkout: Option<&Path>, editable: Option<&Path>) -> Vec<String> {
     let fixed = [
@@ -41,7 +41,8 @@ pub fn read(stdout: &str) -> AgentSummary {
     let texts = [stdout].into_iter().chain(stdout.lines().rev());
     let documents = texts.filter_map(|text| serde_json::from_str::<Value>(text).ok());
     // In verbose mode it prints a list of all its messages.
-    let mut documents = documents.flat_map(|it| if let Value::Array(all) = it { all } else { vec![it] });
+    let mut documents =
+        documents.flat_map(|json| if let Value::Array(all) = json { all } else { vec![json] });
     let Some(result) = documents.find(|document| document["type"] == "result") else {
         return AgentSummary::default();
     };
@@ -53,11 +54,9 @@ pub fn read(stdout: &str) -> AgentSummary {
             count("inputTokens").saturating_add(count("cacheCreationInputTokens")).saturating_add(cached);
         (model, Tokens::new(input, cached, count("outputTokens")))
     });
+    let total = by_model.clone().fold(Tokens::default(), |sum, (_, tokens)| sum + tokens);
     AgentSummary {
-        tokens: by_model
-            .clone()
-            .fold(Tokens::default(), |sum, (_, tokens)| sum + tokens)
-            .costing(result["total_cost_usd"].as_f64()),
+        tokens: total.costing(result["total_cost_usd"].as_f64()),
         model: by_model.max_by_key(|(_, tokens)| tokens.output).map(|(model, _)| model.clone()),
         denials: result["permission_denials"].as_array().into_iter().flatten().map(denial).collect(),
         outcome: Some(outcome(&result)),
@@ -66,9 +65,8 @@ pub fn read(stdout: &str) -> AgentSummary {
 
 fn denial(call: &Value) -> String {
     let path = ["file_path", "path"].iter().find_map(|key| call["tool_input"][key].as_str());
-    format!("{} {}", call["tool_name"].as_str().unwrap_or("a tool"), path.unwrap_or_default())
-        .trim_end()
-        .to_owned()
+    let tool = call["tool_name"].as_str().unwrap_or("a tool");
+    format!("{tool} {}", path.unwrap_or_default()).trim_end().to_owned()
 }
 
 fn outcome(result: &Value) -> Result<(), Failure> {
@@ -86,5 +84,5 @@ fn outcome(result: &Value) -> Result<(), Failure> {
         None if result["subtype"] == "error_during_execution" => FailureKind::Transient,
         _ => FailureKind::Permanent,
     };
-    Err(Failure::new(kind, format!("claude says: {}", shorten(said, 2000))))
+    Err(Failure::new(kind, format!("claude says: {}", shorten(said, QUOTED_CHARS))))
 }

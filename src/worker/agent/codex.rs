@@ -4,16 +4,16 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::summary::AgentSummary;
+use super::AgentSummary;
 use crate::format::Tokens;
 use crate::util::text::shorten;
+use crate::worker::launch::{Failure, FailureKind, QUOTED_CHARS};
 use crate::worker::profile::Profile;
-use crate::worker::{Failure, FailureKind};
 
 pub fn arguments(profile: &Profile, editable: Option<&Path>) -> Vec<String> {
     let fixed = ["exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "workspace-write"];
     // The workspace is the job's folder. Beside it, only an implementer's checkout is writable.
-    let roots = Value::from_iter(editable.map(Path::to_string_lossy));
+    let roots = Value::from(editable.map(Path::to_string_lossy).as_slice());
     let writable = format!("sandbox_workspace_write.writable_roots={roots}");
     let settings = [
         r#"approval_policy="never""#,
@@ -25,20 +25,19 @@ pub fn arguments(profile: &Profile, editable: Option<&Path>) -> Vec<String> {
         // No AGENTS.md of a project is read. The user's own has no such switch.
         "project_doc_max_bytes=0",
     ];
-    let effort = profile.effort.as_deref().map(|it| format!("model_reasoning_effort={}", Value::from(it)));
-    let settings = settings.map(str::to_owned).into_iter().chain(effort);
-    let settings = settings.flat_map(|setting| ["--config".to_owned(), setting]);
-    let model = profile.model.as_ref().map(|model| format!("--model={model}"));
+    let mut arguments = fixed.map(str::to_owned).to_vec();
     // By default the user's settings count: they may name the only provider that the code may be sent to.
-    let alone = (profile.user_settings == Some(false)).then_some("--ignore-user-config");
-    fixed
-        .into_iter()
-        .chain(alone)
-        .map(str::to_owned)
-        .chain(settings)
-        .chain(model)
-        .chain(["-".to_owned()])
-        .collect()
+    if profile.user_settings == Some(false) {
+        arguments.push("--ignore-user-config".to_owned());
+    }
+    let effort = profile.effort.as_deref().map(Value::from);
+    let effort = effort.map(|effort| format!("model_reasoning_effort={effort}"));
+    for setting in settings.into_iter().chain(effort.as_deref()) {
+        arguments.extend(["--config", setting].map(str::to_owned));
+    }
+    arguments.extend(profile.model.as_ref().map(|model| format!("--model={model}")));
+    arguments.push("-".to_owned());
+    arguments
 }
 
 pub fn read(stdout: &str) -> AgentSummary {
@@ -50,7 +49,8 @@ pub fn read(stdout: &str) -> AgentSummary {
             Some("turn.completed") => {
                 let tokens =
                     Tokens::new(count("input_tokens"), count("cached_input_tokens"), count("output_tokens"));
-                (summary.tokens, summary.outcome) = (summary.tokens + tokens, Some(Ok(())));
+                summary.tokens = summary.tokens + tokens;
+                summary.outcome = Some(Ok(()));
             }
             Some("turn.failed") => summary.outcome = Some(Err(failure(&event["error"]))),
             Some("error") => summary.outcome = Some(Err(failure(&event))),
@@ -75,5 +75,5 @@ fn failure(error: &Value) -> Failure {
     } else {
         FailureKind::Transient
     };
-    Failure::new(kind, format!("codex says: {}", shorten(message, 2000)))
+    Failure::new(kind, format!("codex says: {}", shorten(message, QUOTED_CHARS)))
 }

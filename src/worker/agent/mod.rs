@@ -5,7 +5,6 @@
 
 mod claude;
 mod codex;
-mod summary;
 
 use std::path::PathBuf;
 
@@ -15,8 +14,19 @@ use futures_util::future::LocalBoxFuture;
 use super::profile::{Profile, Program};
 use super::secrets::Secrets;
 use super::{Activity, Failure, FailureKind, Launch, Needs, Worker, command};
+use crate::format::Tokens;
 use crate::util::error::advise;
-use summary::AgentSummary;
+
+/// What an agent program says of its own work.
+#[derive(Default)]
+pub struct AgentSummary {
+    pub tokens: Tokens,
+    pub model: Option<String>,
+    /// The calls that its permissions refused.
+    pub denials: Vec<String>,
+    /// `None` if the output never came to its end.
+    pub outcome: Option<Result<(), Failure>>,
+}
 
 pub struct Agent {
     program: Program,
@@ -38,13 +48,8 @@ impl Agent {
             let help = format!("install it, or give its path as correx.worker.{}.program", profile.name);
             advise(format!("the program `{}` was not found", wanted.display()), help)
         })?;
-        Ok(Self {
-            program,
-            path,
-            name: profile.title(),
-            profile,
-            secrets: Secrets::new([], None).and_variables(hidden),
-        })
+        let secrets = Secrets::new([], None).and_variables(hidden);
+        Ok(Self { program, path, name: profile.title(), profile, secrets })
     }
 
     async fn launch(&self, launch: Launch<'_>) -> Result<(), Failure> {
@@ -58,7 +63,9 @@ impl Agent {
         process.args(arguments);
         let ended = command::run(process, &launch, &self.secrets).await?;
         let AgentSummary { tokens, model, denials, outcome } = read(&ended.stdout);
-        denials.iter().for_each(|call| (launch.tell)(Activity::Denied(self.secrets.redact_output(call))));
+        for call in &denials {
+            (launch.tell)(Activity::Denied(self.secrets.redact_output(call)));
+        }
         launch.meter.count(self.profile.priced(tokens), model.or(self.profile.model.clone()));
         // A killed agent reports no usage, so retrying a timeout would spend tokens that the cap never sees.
         let kind = if ended.timed_out() { FailureKind::Permanent } else { FailureKind::Transient };

@@ -16,8 +16,9 @@ use super::wire::{self, PartialReply};
 use crate::util::files::MAX_BYTES;
 use crate::worker::profile::Profile;
 
-/// How much is read of a body that is no stream.
+/// How much is read of a body that is not a stream of events, such as an error page.
 const PLAIN_BYTES: usize = 1 << 20;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Client {
     pub endpoint: Endpoint,
@@ -35,7 +36,7 @@ impl Client {
             .default_headers(endpoint.headers.clone())
             // A redirect would carry `x-api-key` to another host.
             .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(Duration::from_secs(30))
+            .connect_timeout(CONNECT_TIMEOUT)
             .read_timeout(profile.idle_timeout);
         if endpoint.base.scheme() == "http" {
             // A machine that talks only to its own server may have no certificates to load.
@@ -106,7 +107,8 @@ impl Client {
         if response.status().is_success() {
             return Ok(response);
         }
-        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        let status = response.status().as_u16();
+        let headers = response.headers().clone();
         let body = self.text(response).await.unwrap_or_default();
         Err(ProviderFault::of_response(status, &headers, &body, SystemTime::now()))
     }
@@ -122,9 +124,10 @@ impl Client {
     }
 
     fn broken(&self, error: &(dyn std::error::Error + 'static)) -> ProviderFault {
-        let mut causes = std::iter::successors(Some(error), |error| error.source());
+        let causes = std::iter::successors(Some(error), |error| error.source());
         let http = causes.clone().find_map(|cause| cause.downcast_ref::<reqwest::Error>());
-        let (host, root) = (self.endpoint.host(), causes.by_ref().last().unwrap_or(error));
+        let host = self.endpoint.host();
+        let root = causes.last().unwrap_or(error);
         if is_about_certificate(root) {
             let message = format!(
                 "cannot trust {host}: {root}; SSL_CERT_FILE can name a private authority, whose certificate must not be the server's own"

@@ -2,13 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::configured::Model;
+use super::Model;
 use super::session::Session;
 use super::tools::{self, Toolbox};
 use super::truncation::SentTokens;
 use super::wire::{self, ModelReply, ReplyMode, Setup, StopReason, Wire};
+use crate::format::Tokens;
 use crate::util::text::{collapse_whitespace, count};
 use crate::worker::extras::patch;
+use crate::worker::launch::QUOTED_CHARS;
 use crate::worker::provider::Difference;
 use crate::worker::{Exchange, Failure, Launch, Message, REPLY};
 
@@ -16,6 +18,10 @@ const TOOLS_PROMPT: &str = include_str!("../../../instructions/common/tools.md")
 /// How often a model that stops without submitting is reminded.
 const REMINDERS: u32 = 2;
 const REMINDER: &str = "Nothing is handed in yet, and no one reads your replies. Do the work with `write` or `edit`, as the prompt says, then call `submit`.";
+/// How much a failure quotes of the model's last words, and of a provider's code for why a reply stopped.
+const LAST_WORDS_CHARS: usize = 300;
+const CUT_REASON_CHARS: usize = 100;
+const FAILED_REASON_CHARS: usize = 200;
 
 pub struct Conversation<'a> {
     model: &'a Model,
@@ -30,7 +36,8 @@ pub struct Conversation<'a> {
 
 impl<'a> Conversation<'a> {
     pub fn new(model: &'a Model, launch: &'a Launch<'a>) -> Self {
-        let (endpoint, profile) = (&model.client.endpoint, &model.profile);
+        let endpoint = &model.client.endpoint;
+        let profile = &model.profile;
         let (role, mode) = match &launch.exchange {
             Some(exchange) => {
                 ("You reply with one JSON document, and nothing else.", ReplyMode::Schema(&exchange.schema))
@@ -38,7 +45,8 @@ impl<'a> Conversation<'a> {
             None => (TOOLS_PROMPT, ReplyMode::Tools(tools::definitions(launch))),
         };
         let system = profile.system_prompt.as_ref().map_or(role.to_owned(), |own| format!("{role}\n{own}"));
-        let (wire, mut sent) = (wire::of(endpoint.api), SentTokens::default());
+        let wire = wire::of(endpoint.api);
+        let mut sent = SentTokens::default();
         sent.add(&system);
         let setup = Setup { endpoint, profile, system, mode };
         Self { model, launch, wire, setup, items: Vec::new(), session: Session::new(model, launch), sent }
@@ -77,16 +85,18 @@ impl<'a> Conversation<'a> {
         let (stable, rest) = prompt.split_at_checked(self.launch.stable_bytes).unwrap_or(("", &prompt));
         self.say(stable, rest);
 
-        let (mut toolbox, mut reminders) = (Toolbox::new(self.launch, &self.model.secrets), 0);
+        let mut toolbox = Toolbox::new(self.launch, &self.model.secrets);
+        let mut reminders = 0;
         for _ in 0..self.setup.profile.max_turns {
             let ModelReply { items, text, calls, stop } = self.ask().await?;
             self.append(items);
             if !calls.is_empty() {
                 let mut tool_results = Vec::new();
                 for call in &calls {
-                    tool_results.push(toolbox.answer(call).await);
+                    let result = toolbox.answer(call).await;
+                    self.sent.add(&result.text);
+                    tool_results.push(result);
                 }
-                tool_results.iter().for_each(|answer| self.sent.add(&answer.text));
                 self.append(self.wire.tool_results(tool_results));
                 if toolbox.is_done() {
                     return Ok(());
@@ -102,8 +112,8 @@ impl<'a> Conversation<'a> {
                     return Ok(());
                 }
                 if reminders == REMINDERS {
-                    let (why, said) =
-                        (toolbox.diagnosis(), self.model.shown(&collapse_whitespace(&text), 300));
+                    let why = toolbox.diagnosis();
+                    let said = self.model.shown(&collapse_whitespace(&text), LAST_WORDS_CHARS);
                     let cause = format!("the model stopped without writing anything; {why}; it said: {said}");
                     return Err(Failure::permanent(cause));
                 }
@@ -111,25 +121,31 @@ impl<'a> Conversation<'a> {
                 self.say("", REMINDER);
             }
         }
-        let (turns, why) = (count(self.setup.profile.max_turns as usize, "turn"), toolbox.diagnosis());
+        let turns = count(self.setup.profile.max_turns as usize, "turn");
+        let why = toolbox.diagnosis();
         Err(Failure::permanent(format!("the model used its {turns} (maxTurns) and did not finish; {why}")))
     }
 
     fn request(&self) -> Value {
         let mut request = self.wire.request(&self.setup, &self.items);
-        self.setup.profile.body.iter().for_each(|changes| patch(&mut request, changes));
+        if let Some(changes) = &self.setup.profile.body {
+            patch(&mut request, changes);
+        }
         request
     }
 
     fn say(&mut self, stable: &str, rest: &str) {
         self.sent.forget_replies();
-        [stable, rest].iter().for_each(|text| self.sent.add(text));
+        self.sent.add(stable);
+        self.sent.add(rest);
         self.append(vec![self.wire.user(&self.setup, stable, rest)]);
     }
 
     fn append(&mut self, items: Vec<Value>) {
-        items.iter().for_each(|item| self.launch.log(&self.model.secrets, || item.clone()));
-        self.items.extend(items);
+        for item in items {
+            self.launch.log(&self.model.secrets, || item.clone());
+            self.items.push(item);
+        }
     }
 
     /// llama.cpp drops the tools without a word when the model's template has no place for them.
@@ -151,8 +167,8 @@ impl<'a> Conversation<'a> {
     async fn ask(&mut self) -> Result<ModelReply, Failure> {
         let reply = self.session.ask(&self.request()).await?;
         let tokens = self.session.last;
-        if let Some(counted) =
-            tokens.map(|tokens| tokens.input).filter(|_| self.setup.endpoint.has(Difference::DropsText))
+        if self.setup.endpoint.has(Difference::DropsText)
+            && let Some(counted) = tokens.map(|tokens| tokens.input)
             && let Some(sent) = self.sent.shortfall(counted)
         {
             return Err(Failure::permanent(format!(
@@ -160,18 +176,22 @@ impl<'a> Conversation<'a> {
                  start it with a larger OLLAMA_CONTEXT_LENGTH, such as 65536"
             )));
         }
-        let sizes =
-            tokens.map(|it| format!(" after {} tokens of output, on {} of input", it.output, it.input));
+        let sizes = tokens.map(|Tokens { input, output, .. }| {
+            format!(" after {output} tokens of output, on {input} of input")
+        });
         match &reply.stop {
             StopReason::Truncated(reason) => Err(Failure::permanent(format!(
                 "the reply was cut off ({}){}; raise maxOutputTokens, or the server's context",
-                self.model.shown(reason, 100),
+                self.model.shown(reason, CUT_REASON_CHARS),
                 sizes.unwrap_or_default(),
             ))),
-            StopReason::Refused(reason) => {
-                Err(Failure::permanent(format!("the model refused: {}", self.model.shown(reason, 2000))))
+            StopReason::Refused(reason) => Err(Failure::permanent(format!(
+                "the model refused: {}",
+                self.model.shown(reason, QUOTED_CHARS)
+            ))),
+            StopReason::Failed(reason) => {
+                Err(Failure::permanent(self.model.shown(reason, FAILED_REASON_CHARS)))
             }
-            StopReason::Failed(reason) => Err(Failure::permanent(self.model.shown(reason, 200))),
             StopReason::Complete | StopReason::Paused => Ok(reply),
         }
     }

@@ -58,7 +58,8 @@ impl Endpoint {
             let help = format!("export it, or name another variable with correx.worker.{name}.keyEnv");
             return Err(advise(format!("the worker `{name}` needs a key, and {wanted} is not set"), help));
         }
-        let (mut headers, mut in_headers) = (key_headers(provider, api, key.as_ref())?, Vec::new());
+        let mut headers = key_headers(provider, api, key.as_ref())?;
+        let mut in_headers = Vec::new();
         for header in &profile.headers {
             let (value, secrets) = header.resolve(variable)?;
             set(&mut headers, &header.name, &value)
@@ -83,10 +84,8 @@ impl Endpoint {
     /// The key, and whatever the base URL or a header holds that could be one.
     pub fn credentials(&self) -> impl Iterator<Item = String> {
         let in_query = self.base.query_pairs().map(|(_, value)| value.into_owned());
-        in_query
-            .chain(self.base.password().map(str::to_owned))
-            .chain(self.key.clone())
-            .chain(self.in_headers.clone())
+        let password = self.base.password().map(str::to_owned);
+        in_query.chain(password).chain(self.key.clone()).chain(self.in_headers.clone())
     }
 
     pub fn has(&self, difference: Difference) -> bool {

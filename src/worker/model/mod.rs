@@ -1,7 +1,6 @@
 //! A model over HTTP, in our own tool loop.
 
 mod client;
-mod configured;
 mod conversation;
 mod endpoint;
 mod fault;
@@ -10,13 +9,38 @@ mod tools;
 mod truncation;
 mod wire;
 
+use anyhow::Result;
 use futures_util::future::LocalBoxFuture;
 
-pub use configured::Model;
-
-use super::provider::Difference;
+use super::profile::Profile;
+use super::provider::{Difference, Provider};
+use super::secrets::Secrets;
 use super::{Failure, Launch, Needs, Worker};
+use crate::util::text::shorten;
+use client::Client;
 use conversation::Conversation;
+use endpoint::Endpoint;
+
+/// A model with its settings and its HTTP client, which all of its launches share.
+pub struct Model {
+    name: String,
+    profile: Profile,
+    client: Client,
+    secrets: Secrets,
+}
+
+impl Model {
+    pub fn new(provider: &'static Provider, profile: Profile) -> Result<Self> {
+        let endpoint = Endpoint::new(provider, &profile)?;
+        let secrets = Secrets::new([], endpoint.credentials());
+        Ok(Self { name: profile.title(), client: Client::new(endpoint, &profile)?, profile, secrets })
+    }
+
+    /// A provider's text, redacted before it is cut, so that no half of a key is left.
+    fn shown(&self, text: &str, limit: usize) -> String {
+        shorten(&self.secrets.redact(text), limit).into_owned()
+    }
+}
 
 impl Worker for Model {
     fn name(&self) -> &str {

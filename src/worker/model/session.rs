@@ -4,16 +4,24 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::Value;
 
-use super::configured::Model;
+use super::Model;
 use super::fault::{FaultKind, ProviderFault};
+use super::truncation::BYTES_PER_TOKEN;
 use super::wire::{self, ModelReply, PartialReply, StopReason};
 use crate::format::Tokens;
 use crate::util::interrupt::sleep_until;
+use crate::worker::launch::QUOTED_CHARS;
 use crate::worker::{Activity, Failure, FailureKind, Launch};
 
 /// A request to wait longer than this is treated as a rate limit, not as a passing error.
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 const LOADING_PAUSE: Duration = Duration::from_secs(2);
+/// A server chooses these texts, so they are cut before the history or the progress display gets them.
+const MODEL_NAME_CHARS: usize = 200;
+const RETRY_CAUSE_CHARS: usize = 500;
+/// The pause doubles from half a second, to at most 8 s after an error, 64 s at a rate limit.
+const ERROR_DOUBLINGS: u32 = 4;
+const LIMIT_DOUBLINGS: u32 = 7;
 
 pub struct Session<'a> {
     model: &'a Model,
@@ -37,16 +45,16 @@ impl Drop for UsageGuard<'_> {
     fn drop(&mut self) {
         let Self { session, request, draft } = self;
         let mut tokens = draft.tokens.unwrap_or_default();
-        // Without a full count from the server, estimate four bytes a token, so that the run's cap still
-        // holds.
+        // Without a full count from the server, estimate one, so that the run's cap still holds.
         if draft.bytes > 0 && !draft.is_counted() {
-            tokens.output = tokens.output.max(draft.bytes / 4);
+            tokens.output = tokens.output.max(draft.bytes / BYTES_PER_TOKEN);
             if tokens.input == 0 {
-                tokens.input = request.to_string().len() as u64 / 4;
+                tokens.input = request.to_string().len() as u64 / BYTES_PER_TOKEN;
             }
         }
         let tokens = session.model.profile.priced(tokens);
-        session.launch.meter.count(tokens, draft.model.as_deref().map(|name| session.model.shown(name, 200)));
+        let name = draft.model.as_deref().map(|name| session.model.shown(name, MODEL_NAME_CHARS));
+        session.launch.meter.count(tokens, name);
     }
 }
 
@@ -63,8 +71,8 @@ impl<'a> Session<'a> {
     /// The provider's reply, once one has come to its end.
     pub async fn ask(&mut self, request: &Value) -> Result<ModelReply, Failure> {
         let exchange = async |session: &Session<'_>| {
-            let (client, mut guard) =
-                (&session.model.client, UsageGuard { session, request, draft: PartialReply::default() });
+            let client = &session.model.client;
+            let mut guard = UsageGuard { session, request, draft: PartialReply::default() };
             client.stream(request, &mut guard.draft).await?;
             let reply = wire::of(client.endpoint.api).finish(client.endpoint.provider, &mut guard.draft);
             let cause = match reply {
@@ -79,7 +87,8 @@ impl<'a> Session<'a> {
         let (reply, tokens) =
             self.with_retries(exchange).await.map_err(|fault| self.failure(fault, request))?;
         self.launch.meter.count_reply();
-        (self.last, self.has_replies) = (tokens, true);
+        self.last = tokens;
+        self.has_replies = true;
         Ok(reply)
     }
 
@@ -88,12 +97,11 @@ impl<'a> Session<'a> {
         &mut self,
         request: impl AsyncFn(&Session<'_>) -> Result<T, ProviderFault>,
     ) -> Result<T, ProviderFault> {
-        let (mut retries, first) = (0, Instant::now());
+        let mut retries = 0;
+        let first = Instant::now();
         loop {
-            self.launch
-                .meter
-                .permit()
-                .map_err(|failure| ProviderFault::new(FaultKind::Capped, failure.cause))?;
+            let permit = self.launch.meter.permit();
+            permit.map_err(|failure| ProviderFault::new(FaultKind::Capped, failure.cause))?;
             let start = Instant::now();
             let left = self.launch.timeout.saturating_sub(self.busy);
             let Ok(result) = tokio::time::timeout(left, request(self)).await else {
@@ -107,7 +115,8 @@ impl<'a> Session<'a> {
                 Err(fault) => fault,
             };
             let Some(pause) = self.pause_after(&fault, retries, first.elapsed()) else { return Err(fault) };
-            (self.launch.tell)(Activity::Retrying { cause: self.model.shown(&fault.message, 500), pause });
+            let cause = self.model.shown(&fault.message, RETRY_CAUSE_CHARS);
+            (self.launch.tell)(Activity::Retrying { cause, pause });
             sleep_until(SystemTime::now() + pause).await;
             retries += u32::from(fault.class != FaultKind::Loading);
         }
@@ -120,20 +129,22 @@ impl<'a> Session<'a> {
         let may_retry = retries < profile.retries.saturating_mul(if self.has_replies { 2 } else { 1 });
         let pause = match fault.class {
             FaultKind::Loading => return (waited < profile.idle_timeout).then_some(LOADING_PAUSE),
-            FaultKind::Transient => fault.wait.unwrap_or_else(|| backoff(retries.min(4))),
+            FaultKind::Transient => fault.wait.unwrap_or_else(|| backoff(retries.min(ERROR_DOUBLINGS))),
             // The default six retries add up to more than a minute, so they outlast a per-minute limit.
-            FaultKind::RateLimit => fault.wait.unwrap_or_else(|| backoff(retries.min(5) + 2)),
+            FaultKind::RateLimit => {
+                fault.wait.unwrap_or_else(|| backoff(retries.saturating_add(2).min(LIMIT_DOUBLINGS)))
+            }
             _ => return None,
         };
         if may_retry && pause <= LONGEST_PAUSE {
             return Some(pause);
         }
         let is_limit = fault.class == FaultKind::RateLimit || pause > LONGEST_PAUSE;
-        (is_limit && self.launch.waits_for_limits).then(|| pause.max(backoff(retries.min(7))))
+        (is_limit && self.launch.waits_for_limits).then(|| pause.max(backoff(retries.min(LIMIT_DOUBLINGS))))
     }
 
     fn failure(&self, ProviderFault { class, message, wait }: ProviderFault, request: &Value) -> Failure {
-        let message = self.model.shown(&message, 2000);
+        let message = self.model.shown(&message, QUOTED_CHARS);
         match class {
             FaultKind::Transient if wait.is_none_or(|wait| wait <= LONGEST_PAUSE) => {
                 Failure::permanent(message)
@@ -154,7 +165,8 @@ impl<'a> Session<'a> {
             ),
             FaultKind::Overflow => {
                 let before = self.last.map(|last| format!(", and the one before it {} tokens", last.input));
-                let (bytes, before) = (request.to_string().len(), before.unwrap_or_default());
+                let before = before.unwrap_or_default();
+                let bytes = request.to_string().len();
                 Failure::permanent(format!(
                     "the conversation overflows the model's context: this request has {bytes} bytes{before}; {message}"
                 ))

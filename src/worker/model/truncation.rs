@@ -1,6 +1,12 @@
 //! Ollama answers an overlong conversation by silently dropping part of it. Its own count of
 //! the input gives that away, by falling behind the text that was sent.
 
+/// What a usual tokenizer makes of prose and code.
+pub const BYTES_PER_TOKEN: u64 = 4;
+/// Context sizes are multiples of this, and a cut prompt fills one, or all but `SPARE_TOKENS`.
+const CONTEXT_STEP: u64 = 1024;
+const SPARE_TOKENS: u64 = 4;
+
 #[derive(Clone, Copy, Default)]
 struct Estimate {
     /// No tokenizer needs fewer than this.
@@ -20,12 +26,12 @@ pub struct SentTokens {
 
 impl SentTokens {
     pub fn add(&mut self, text: &str) {
-        let (words, letters) = text
-            .split_whitespace()
-            .fold((0, 0), |(words, letters), word| (words + 1, letters + word.len() as u64));
+        let words = text.split_whitespace().count() as u64;
+        let letters: u64 = text.split_whitespace().map(|word| word.len() as u64).sum();
         for estimate in [&mut self.own, &mut self.whole] {
+            // Generous bounds: a token seldom holds more than one word, or more than seven letters.
             estimate.least += (words * 3 / 4).max(letters / 7);
-            estimate.likely += text.len() as u64 / 4;
+            estimate.likely += text.len() as u64 / BYTES_PER_TOKEN;
         }
     }
 
@@ -37,8 +43,8 @@ impl SentTokens {
     /// Compares the estimate with the server's count. If text was lost, returns about how many tokens were
     /// sent.
     pub fn shortfall(&mut self, counted: u64) -> Option<u64> {
-        // Context sizes are multiples of 1,024, and a cut prompt fills one, or all but a few tokens.
-        let fills_a_context = counted >= 1024 && counted.saturating_add(4) % 1024 <= 4;
+        let fills_a_context =
+            counted >= CONTEXT_STEP && counted.saturating_add(SPARE_TOKENS) % CONTEXT_STEP <= SPARE_TOKENS;
         let Estimate { least, likely } = self.whole;
         let is_cut = counted < least || (fills_a_context && counted + counted / 8 < likely);
         self.whole = Estimate { least: counted, likely: counted };

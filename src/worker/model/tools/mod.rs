@@ -20,7 +20,11 @@ const SUBMISSIONS: u32 = 5;
 
 /// A model that makes the very same call this often in a row is stuck, and the launch fails.
 const REPEATS: u32 = 4;
+/// How much of a command's output the model gets, since it pays for it again in every later turn.
 const SHELL_BYTES: usize = 16 << 10;
+/// How much the progress display shows of a call, and of the reason why it was denied.
+const TITLE_CHARS: usize = 100;
+const DENIAL_CHARS: usize = 300;
 
 pub fn definitions(launch: &Launch<'_>) -> Vec<Tool> {
     let tool = |name, description, properties: Value, required: &[&str]| Tool {
@@ -28,16 +32,17 @@ pub fn definitions(launch: &Launch<'_>) -> Vec<Tool> {
         description,
         parameters: json!({ "type": "object", "properties": properties, "required": required }),
     };
-    let (text, number) = (json!({ "type": "string" }), json!({ "type": "integer" }));
-    let (write, edit) = match launch.changes_source {
-        true => (
-            "Write a whole file of the source, or out/report.md or out/answers.md.",
-            "In a file, replace `old`, which must occur exactly once, with `new`.",
-        ),
-        false => (
-            "Write the whole of out/report.md, out/answers.md or out/evidence.md.",
-            "In a file of out/, replace `old`, which must occur exactly once, with `new`.",
-        ),
+    let text = json!({ "type": "string" });
+    let number = json!({ "type": "integer" });
+    let write = if launch.changes_source {
+        "Write a whole file of the source, or out/report.md or out/answers.md."
+    } else {
+        "Write the whole of out/report.md, out/answers.md or out/evidence.md."
+    };
+    let edit = if launch.changes_source {
+        "In a file, replace `old`, which must occur exactly once, with `new`."
+    } else {
+        "In a file of out/, replace `old`, which must occur exactly once, with `new`."
     };
     let mut tools = vec![
         tool(
@@ -71,7 +76,9 @@ pub fn definitions(launch: &Launch<'_>) -> Vec<Tool> {
         tools.push(tool("delete", "Delete a file of the source.", json!({ "path": text }), &["path"]));
     }
     let shell = "Run a shell command at the root of the source. It can write only there, and has a deadline.";
-    tools.extend(launch.shell.map(|_| tool("shell", shell, json!({ "command": text }), &["command"])));
+    if launch.shell.is_some() {
+        tools.push(tool("shell", shell, json!({ "command": text }), &["command"]));
+    }
     tools
 }
 
@@ -118,12 +125,12 @@ impl<'a> Toolbox<'a> {
         let subject = ["pattern", "path", "command"].iter().find_map(|key| given[key].as_str()).unwrap_or("");
         let shown =
             |text: &str, limit| shorten(&collapse_whitespace(&self.secrets.redact(text)), limit).into_owned();
-        let title = shown(&format!("{} {subject}", call.name), 100);
+        let title = shown(&format!("{} {subject}", call.name), TITLE_CHARS);
         (self.launch.tell)(Activity::Tool(title.clone()));
         let (text, is_error) = match self.run(call).await {
             Ok(text) => (text, false),
             Err(error) => {
-                let denial = format!("{title}: {}", shown(&format!("{error:#}"), 300));
+                let denial = format!("{title}: {}", shown(&format!("{error:#}"), DENIAL_CHARS));
                 (self.launch.tell)(Activity::Denied(denial.clone()));
                 self.last_denial = Some(denial);
                 (format!("Error: {error:#}"), true)
@@ -185,7 +192,7 @@ impl<'a> Toolbox<'a> {
 
     /// How the model repeats itself, if it does.
     pub fn repetition(&self) -> Option<String> {
-        let tool = shorten(&self.last_call.0, 100);
+        let tool = shorten(&self.last_call.0, TITLE_CHARS);
         (self.repeats >= REPEATS)
             .then(|| format!("it made the same call to `{tool}` {} times in a row", self.repeats))
     }

@@ -13,8 +13,7 @@ use walkdir::WalkDir;
 use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::evidence::EVIDENCE;
 use crate::git::Source;
-use crate::util::files::MAX_BYTES;
-use crate::util::files::{read_limited, within_root};
+use crate::util::files::{MAX_BYTES, read_limited, within_root};
 use crate::util::id::Id;
 use crate::worker::{ANSWERS, REPORT};
 
@@ -43,8 +42,8 @@ fn resolve(given: &str) -> Result<Resolved> {
     let path = path.ok_or_else(|| {
         anyhow!("`{given}` is outside the source; give a path from its root, or one in in/ or out/")
     })?;
-    let may_be_job =
-        [given, &path].iter().all(|it| ["in", "out"].contains(&it.split('/').next().unwrap_or_default()));
+    let is_in_job = |path: &str| matches!(path.split('/').next(), Some("in" | "out"));
+    let may_be_job = is_in_job(given) && is_in_job(&path);
     Ok(Resolved { path, may_be_job })
 }
 

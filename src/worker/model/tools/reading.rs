@@ -9,10 +9,13 @@ use serde::Deserialize;
 use super::place::Places;
 use crate::util::text::{count, shorten};
 
+// A result stays in the conversation, and is paid for again in every later turn.
 const PAGE_BYTES: usize = 32 << 10;
 const PAGE_LINES: usize = 500;
 const LISTED: usize = 300;
 const MATCHES: usize = 100;
+const BEFORE_MATCH_CHARS: usize = 100;
+const MATCH_CHARS: usize = 300;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -47,7 +50,8 @@ fn page(
     if first > total {
         bail!("offset {first} is past the end: there are {total} lines");
     }
-    let (mut text, mut next) = (String::new(), first);
+    let mut text = String::new();
+    let mut next = first;
     for line in lines.skip(first - 1).take(limit.max(1)) {
         if next > first && text.len() + line.len() > PAGE_BYTES {
             break;
@@ -105,8 +109,8 @@ pub fn search(places: &Places<'_>, Search { pattern, path }: Search) -> Result<S
             }
             // In a long line the match matters, not the start.
             let before = pattern.find(line).map_or("", |found| &line[..found.start()]);
-            let start = before.char_indices().nth_back(100).map_or(0, |(at, _)| at);
-            found.push(format!("{path}:{number}: {}\n", shorten(line[start..].trim(), 300)));
+            let start = before.char_indices().nth_back(BEFORE_MATCH_CHARS).map_or(0, |(at, _)| at);
+            found.push(format!("{path}:{number}: {}\n", shorten(line[start..].trim(), MATCH_CHARS)));
         }
     }
     Ok(if found.is_empty() { "[no match]".to_owned() } else { found.concat() })

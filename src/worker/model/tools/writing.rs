@@ -38,17 +38,15 @@ pub fn delete(places: &Places<'_>, Delete { path }: Delete) -> Result<String> {
 
 fn ordinary_file(places: &Places<'_>, given: &str) -> Result<PathBuf> {
     let path = places.output(given)?;
-    let is_ordinary = path.symlink_metadata().ok().is_none_or(|it| it.is_file());
+    let is_ordinary = path.symlink_metadata().ok().is_none_or(|metadata| metadata.is_file());
     ensure!(is_ordinary, "`{given}` is a link or a folder, not a file");
     Ok(path)
 }
 
 fn save(path: &Path, secrets: &Secrets, text: &str) -> Result<String> {
     ensure!(text.len() as u64 <= MAX_BYTES, "a file may have at most {} MiB", MAX_BYTES >> 20);
-    crate::util::user_files::replace(
-        path,
-        secrets.redact_new(&std::fs::read_to_string(path).unwrap_or_default(), text),
-    )?;
+    let before = std::fs::read_to_string(path).unwrap_or_default();
+    crate::util::user_files::replace(path, secrets.redact_new(&before, text))?;
     Ok(format!("Saved; the file has {}.", count(text.lines().count(), "line")))
 }
 
@@ -65,7 +63,7 @@ pub fn edit(places: &Places<'_>, secrets: &Secrets, Edit { path, old, new }: Edi
         && !old.contains('\r')
         && !new.contains('\r')
         && (!text.contains(&old) || !old.contains('\n'));
-    let [old, new] = [old, new].map(|it| if has_crlf { it.replace('\n', "\r\n") } else { it });
+    let [old, new] = [old, new].map(|text| if has_crlf { text.replace('\n', "\r\n") } else { text });
     match (text.find(&old), text.rfind(&old)) {
         (Some(first), Some(last)) if first == last => save(&path, secrets, &text.replacen(&old, &new, 1)),
         (None, _) => {

@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 
-use super::format::{Call, ModelReply, PartialReply, Setup, StopReason, Tool, ToolResult, Wire};
 use super::json::{arguments_object, elements, merge, number, text, without_unset};
+use super::{Call, ModelReply, PartialReply, Setup, StopReason, Tool, ToolResult, Wire};
 use crate::format::Tokens;
 use crate::worker::provider::{Difference, Provider};
 
@@ -17,7 +17,8 @@ impl Wire for Chat {
     }
 
     fn tool_results(&self, tool_results: Vec<ToolResult>) -> Vec<Value> {
-        let item = |it: ToolResult| json!({ "role": "tool", "tool_call_id": it.call, "content": it.text });
+        let item =
+            |ToolResult { call, text, .. }| json!({ "role": "tool", "tool_call_id": call, "content": text });
         tool_results.into_iter().map(item).collect()
     }
 
@@ -37,13 +38,14 @@ impl Wire for Chat {
             None => (system.clone(), Value::Null),
         };
         let system = json!({ "role": "system", "content": system });
+        let messages: Vec<_> = std::iter::once(&system).chain(conversation).collect();
         let limit =
             if endpoint.has(Difference::CompletionLimit) { "max_completion_tokens" } else { "max_tokens" };
         // Claude caches only when it is asked to, and gateways pass this mark on to it.
         let marks_cache = profile.cache_ttl.is_some() || setup.claude_model().is_some();
         let mut body = json!({
             "model": profile.model,
-            "messages": Vec::from_iter([&system].into_iter().chain(conversation)),
+            "messages": messages,
             "tools": mode.tools(tool),
             "response_format": format,
             "stream": true,
@@ -73,7 +75,7 @@ impl Wire for Chat {
             // Content may come as a list of parts, of which only the text is the reply.
             if delta["content"].is_array() {
                 delta["content"] =
-                    String::from_iter(elements(&delta["content"]).map(|part| text(&part["text"]))).into();
+                    elements(&delta["content"]).map(|part| text(&part["text"])).collect::<String>().into();
             }
             draft.bytes += merge(&mut draft.parts[0], delta);
         }
@@ -89,7 +91,8 @@ impl Wire for Chat {
     }
 
     fn finish(&self, provider: &Provider, draft: &mut PartialReply) -> Option<ModelReply> {
-        let (message, stop) = (draft.parts.pop()?, draft.stop.clone()?);
+        let message = draft.parts.pop()?;
+        let stop = draft.stop.clone()?;
         let parts = elements(&message["tool_calls"]).filter(|part| part["function"].is_object());
         let (calls, echoes): (Vec<_>, Vec<_>) =
             parts.enumerate().map(|(position, part)| call(position, part)).unzip();
@@ -108,8 +111,8 @@ impl Wire for Chat {
 }
 
 fn tokens(usage: &Value) -> Tokens {
-    let (input, cached) =
-        (number(&usage["prompt_tokens"]), number(&usage["prompt_tokens_details"]["cached_tokens"]));
+    let input = number(&usage["prompt_tokens"]);
+    let cached = number(&usage["prompt_tokens_details"]["cached_tokens"]);
     // Some providers count reasoning only in the total.
     let output =
         number(&usage["completion_tokens"]).max(number(&usage["total_tokens"]).saturating_sub(input));
@@ -127,7 +130,8 @@ fn stop_reason(reason: &str) -> StopReason {
 
 /// A call, and the form in which it goes back to the provider.
 fn call(position: usize, part: &Value) -> (Call, Value) {
-    let (name, given) = (text(&part["function"]["name"]), &part["function"]["arguments"]);
+    let name = text(&part["function"]["name"]);
+    let given = &part["function"]["arguments"];
     let arguments = if given.is_object() { given.to_string() } else { text(given) };
     let id =
         part["id"].as_str().filter(|id| !id.is_empty()).map_or(format!("call_{position}"), str::to_owned);

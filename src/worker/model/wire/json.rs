@@ -93,7 +93,8 @@ fn starts_another_call(begun: &Value, fragment: &Value) -> bool {
     fn field<'a>(call: &'a Value, key: &str) -> &'a str {
         call["function"][key].as_str().unwrap_or_default()
     }
-    let (name, earlier) = (field(fragment, "name"), field(begun, "name"));
+    let name = field(fragment, "name");
+    let earlier = field(begun, "name");
     let is_whole = || {
         field(fragment, "arguments").starts_with('{') && arguments_object(field(begun, "arguments")).is_some()
     };

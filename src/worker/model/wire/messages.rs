@@ -9,8 +9,8 @@ use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 
-use super::format::{Call, ModelReply, PartialReply, Setup, StopReason, Tool, ToolResult, Wire};
 use super::json::{arguments_object, merge, number, text, without_unset};
+use super::{Call, ModelReply, PartialReply, Setup, StopReason, Tool, ToolResult, Wire};
 use crate::worker::provider::Provider;
 
 pub struct Messages;
@@ -23,9 +23,10 @@ fn usual_limit(claude_model: Option<&str>) -> u32 {
 }
 
 fn stop_reason(delta: &Value) -> Option<StopReason> {
-    let (reason, details) = (delta["stop_reason"].as_str()?, &delta["stop_details"]);
+    let reason = delta["stop_reason"].as_str()?;
+    let details = &delta["stop_details"];
     let words = [Some(reason), details["category"].as_str(), details["explanation"].as_str()];
-    let explained = Vec::from_iter(words.into_iter().flatten()).join(": ");
+    let explained = words.into_iter().flatten().collect::<Vec<_>>().join(": ");
     Some(match reason {
         "end_turn" | "tool_use" | "stop_sequence" => StopReason::Complete,
         "pause_turn" => StopReason::Paused,
@@ -45,13 +46,15 @@ impl Wire for Messages {
     }
 
     fn user(&self, setup: &Setup<'_>, stable: &str, rest: &str) -> Value {
-        let stable = (!stable.is_empty()).then(|| text_block(stable, setup.cache_mark()));
-        json!({ "role": "user", "content": Vec::from_iter(stable.into_iter().chain([text_block(rest, Value::Null)])) })
+        let rest = text_block(rest, Value::Null);
+        let blocks =
+            if stable.is_empty() { vec![rest] } else { vec![text_block(stable, setup.cache_mark()), rest] };
+        json!({ "role": "user", "content": blocks })
     }
 
     fn tool_results(&self, tool_results: Vec<ToolResult>) -> Vec<Value> {
-        let block = |it: ToolResult| json!({ "type": "tool_result", "tool_use_id": it.call, "content": it.text, "is_error": it.is_error });
-        vec![json!({ "role": "user", "content": Vec::from_iter(tool_results.into_iter().map(block)) })]
+        let block = |result: ToolResult| json!({ "type": "tool_result", "tool_use_id": result.call, "content": result.text, "is_error": result.is_error });
+        vec![json!({ "role": "user", "content": tool_results.into_iter().map(block).collect::<Vec<_>>() })]
     }
 
     fn request(&self, setup: &Setup<'_>, conversation: &[Value]) -> Value {
@@ -103,8 +106,10 @@ impl Wire for Messages {
     }
 
     fn finish(&self, _: &Provider, draft: &mut PartialReply) -> Option<ModelReply> {
-        let (parts, stop) = (std::mem::take(&mut draft.parts), draft.stop.clone());
-        let (mut blocks, mut calls, mut said) = (Vec::new(), Vec::new(), String::new());
+        let parts = std::mem::take(&mut draft.parts);
+        let mut blocks = Vec::new();
+        let mut calls = Vec::new();
+        let mut said = String::new();
         for mut block in parts.into_iter().map(|mut part| part["block"].take()) {
             let streamed = block.as_object_mut()?.remove("partial_json");
             let streamed = streamed.map(|json| text(&json)).filter(|json| !json.is_empty());
@@ -120,8 +125,12 @@ impl Wire for Messages {
                 blocks.push(block);
             }
         }
-        let message = (!blocks.is_empty()).then(|| json!({ "role": "assistant", "content": blocks }));
-        Some(ModelReply { items: Vec::from_iter(message), text: said, calls, stop: stop? })
+        let items = if blocks.is_empty() {
+            Vec::new()
+        } else {
+            vec![json!({ "role": "assistant", "content": blocks })]
+        };
+        Some(ModelReply { items, text: said, calls, stop: draft.stop.clone()? })
     }
 }
 

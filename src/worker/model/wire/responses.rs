@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 
-use super::format::{Call, ModelReply, PartialReply, Setup, StopReason, Tool, ToolResult, Wire};
 use super::json::{elements, number, text, without_unset};
+use super::{Call, ModelReply, PartialReply, Setup, StopReason, Tool, ToolResult, Wire};
 use crate::format::Tokens;
 use crate::worker::provider::Provider;
 
@@ -17,10 +17,8 @@ impl Wire for Responses {
     }
 
     fn tool_results(&self, tool_results: Vec<ToolResult>) -> Vec<Value> {
-        tool_results
-            .into_iter()
-            .map(|it| json!({ "type": "function_call_output", "call_id": it.call, "output": it.text }))
-            .collect()
+        let item = |ToolResult { call, text, .. }| json!({ "type": "function_call_output", "call_id": call, "output": text });
+        tool_results.into_iter().map(item).collect()
     }
 
     fn request(&self, Setup { profile, system, mode, .. }: &Setup<'_>, conversation: &[Value]) -> Value {
@@ -43,7 +41,8 @@ impl Wire for Responses {
     }
 
     fn absorb(&self, draft: &mut PartialReply, event: Value) -> ControlFlow<()> {
-        let (response, usage) = (&event["response"], &event["response"]["usage"]);
+        let response = &event["response"];
+        let usage = &response["usage"];
         let reason = text(&response["incomplete_details"]["reason"]);
         draft.bytes += event["delta"].as_str().map_or(0, str::len) as u64;
         draft.stop = match event["type"].as_str() {
@@ -71,7 +70,7 @@ impl Wire for Responses {
     }
 
     fn finish(&self, _: &Provider, draft: &mut PartialReply) -> Option<ModelReply> {
-        let (parts, stop) = (std::mem::take(&mut draft.parts), draft.stop.clone());
+        let parts = std::mem::take(&mut draft.parts);
         let call = |item: &Value| Call {
             id: text(&item["call_id"]),
             name: text(&item["name"]),
@@ -82,8 +81,10 @@ impl Wire for Responses {
             let messages = parts.iter().filter(|item| item["type"] == "message");
             messages.flat_map(|item| elements(&item["content"])).map(|part| text(&part[key])).collect()
         };
-        let (text, refusal) = (said("text"), said("refusal"));
-        let stop = stop.map(|stop| if refusal.is_empty() { stop } else { StopReason::Refused(refusal) })?;
+        let text = said("text");
+        let refusal = said("refusal");
+        let stop = draft.stop.clone()?;
+        let stop = if refusal.is_empty() { stop } else { StopReason::Refused(refusal) };
         Some(ModelReply { items: parts, text, calls, stop })
     }
 }
