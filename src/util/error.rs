@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// An error with a hint at what to do. `view` prints the two parts on separate lines.
+/// An error with a hint at what to do. The two parts are printed on separate lines.
 #[derive(Debug)]
 pub struct Advice {
     pub cause: String,

@@ -47,9 +47,12 @@ pub fn remove(path: &Path) -> Result<()> {
 
 fn unlock(folder: &Path) -> io::Result<()> {
     fs::set_permissions(folder, fs::Permissions::from_mode(0o700))?;
-    let entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
-    let mut folders = entries.iter().filter(|entry| entry.file_type().is_ok_and(|it| it.is_dir()));
-    folders.try_for_each(|entry| unlock(&entry.path()))
+    for entry in fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()? {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            unlock(&entry.path())?;
+        }
+    }
+    Ok(())
 }
 
 /// Reads a file that someone else wrote. A link could lead anywhere and a pipe could block,

@@ -28,10 +28,8 @@ impl TryFrom<String> for Id {
 
     fn try_from(mut hex: String) -> Result<Self, String> {
         hex.make_ascii_lowercase();
-        match matches!(hex.len(), 40 | 64) && hex.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            true => Ok(Self(hex)),
-            false => Err(format!("`{hex}` is not a full object name")),
-        }
+        let is_full = matches!(hex.len(), 40 | 64) && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if is_full { Ok(Self(hex)) } else { Err(format!("`{hex}` is not a full object name")) }
     }
 }
 

@@ -1,8 +1,16 @@
 //! Small text helpers that every layer shares.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::time::Duration;
+
+/// The longest file name that common file systems take.
+const NAME_MAX: usize = 255;
+/// How much of a name that is too long is kept. It leaves room for a checksum and a suffix.
+const KEPT_NAME_BYTES: usize = 200;
+/// Well below [`NAME_MAX`], since a plain name becomes a part of longer ones.
+const MAX_PLAIN_NAME_BYTES: usize = 100;
 
 /// The text without a byte-order mark and with LF line ends.
 pub fn clean(text: &str) -> String {
@@ -12,11 +20,11 @@ pub fn clean(text: &str) -> String {
 
 /// A text with LF line ends, in which each line gets the end that it, or the line in its place, has in `model`.
 pub fn with_line_ends_of(model: &str, text: &str) -> String {
-    let [old, new] = [model, text].map(|text| Vec::from_iter(text.lines()));
-    let has_return = Vec::from_iter(
-        model.split_inclusive('\n').filter(|it| it.ends_with('\n')).map(|it| it.ends_with("\r\n")),
-    );
-    let (mut result, mut lines) = (String::new(), text.split_inclusive('\n'));
+    let [old, new] = [model, text].map(|text| text.lines().collect::<Vec<_>>());
+    let ended = model.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+    let has_return: Vec<_> = ended.map(|line| line.ends_with("\r\n")).collect();
+    let mut result = String::new();
+    let mut lines = text.split_inclusive('\n');
     for step in similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new) {
         for (place, line) in (step.old_range().start..).zip(lines.by_ref().take(step.new_range().len())) {
             let is_crlf = has_return.get(place).or(has_return.last()) == Some(&true);
@@ -101,16 +109,16 @@ pub fn folder_of(path: &str) -> &str {
 /// A path with a suffix. If its last name would be too long for a file system, a checksum replaces the middle.
 pub fn suffixed(path: &str, suffix: &str) -> String {
     let name = name_of(path);
-    if name.len() + suffix.len() <= 255 {
+    if name.len() + suffix.len() <= NAME_MAX {
         return format!("{path}{suffix}");
     }
     let folder = &path[..path.len() - name.len()];
-    format!("{folder}{}{:08x}{suffix}", shorten(name, 200), crc32fast::hash(name.as_bytes()))
+    format!("{folder}{}{:08x}{suffix}", shorten(name, KEPT_NAME_BYTES), crc32fast::hash(name.as_bytes()))
 }
 
 /// Whether the text is safe as one component of a path and of a ref.
 pub fn is_plain_name(text: &str) -> bool {
-    text.len() <= 100
+    text.len() <= MAX_PLAIN_NAME_BYTES
         && text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
         && !text.contains("..")
@@ -120,15 +128,16 @@ pub fn is_plain_name(text: &str) -> bool {
 
 /// Whether moving a line of this file to the left or right can change what it means.
 pub fn is_indentation_syntax(path: &str) -> bool {
-    [".py", ".pyi", ".yaml", ".yml"].iter().any(|it| path.ends_with(it))
+    [".py", ".pyi", ".yaml", ".yml"].iter().any(|extension| path.ends_with(extension))
 }
 
 /// How deeply each line that is not blank is nested, such as `0 1 1 0`. The width of a level does not show.
 pub fn nesting<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let indent = |line: &str| line.len() - line.trim_start().len();
-    let indents = Vec::from_iter(lines.filter(|line| !line.trim().is_empty()).map(indent));
-    let levels = Vec::from_iter(std::collections::BTreeSet::from_iter(&indents));
-    Vec::from_iter(indents.iter().map(|it| levels.partition_point(|level| *level < it).to_string())).join(" ")
+    let indents: Vec<_> = lines.filter(|line| !line.trim().is_empty()).map(indent).collect();
+    let levels: Vec<_> = indents.iter().collect::<BTreeSet<_>>().into_iter().collect();
+    let depth = |indent| levels.partition_point(|level| *level < indent).to_string();
+    indents.iter().map(depth).collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

@@ -28,9 +28,13 @@ pub fn replace_all<'a>(files: impl IntoIterator<Item = (PathBuf, &'a [u8])>) -> 
             Some(ready) => ready.persist(&path).map_err(|failed| failed.error),
             None => fs::write(&path, content),
         };
-        result.with_context(|| match written.is_empty() {
-            true => format!("cannot write {}", path.display()),
-            false => format!("wrote only {}, and cannot write {}", commas(&written), path.display()),
+        result.with_context(|| {
+            let failure = format!("cannot write {}", path.display());
+            if written.is_empty() {
+                failure
+            } else {
+                format!("wrote only {}, and {failure}", commas(&written))
+            }
         })?;
         written.push(path.display().to_string());
     }

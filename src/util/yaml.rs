@@ -13,11 +13,14 @@ const MAX_BYTES: usize = 64 << 20;
 const MAX_DEPTH: usize = 100;
 /// What a value costs beside its text.
 const BYTES_PER_VALUE: usize = 64;
+/// A file within both of these sizes, and without aliases, is read quickly however it is nested.
+const HARMLESS_BYTES: usize = 1 << 18;
+const HARMLESS_BRACKETS: usize = 1000;
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     // The two parsers differ on malformed YAML, so the stricter one is asked only where there is a danger.
     let has_aliases = text.contains('&') && text.contains('*');
-    if has_aliases || text.len() > 1 << 18 || text.matches(['[', '{']).count() > 1000 {
+    if has_aliases || text.len() > HARMLESS_BYTES || text.matches(['[', '{']).count() > HARMLESS_BRACKETS {
         measure(text)?;
     }
     serde_yaml::from_str(text).or_else(|error| {
@@ -32,7 +35,9 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
 }
 
 fn measure(text: &str) -> Result<()> {
-    let (mut size, mut open, mut anchored) = (0, Vec::new(), HashMap::new());
+    let mut size = 0;
+    let mut open = Vec::new();
+    let mut anchored = HashMap::new();
     for event in Parser::new_from_str(text) {
         match event?.0 {
             Event::Scalar { value, anchor_id, .. } => {
@@ -44,18 +49,17 @@ fn measure(text: &str) -> Result<()> {
                 size += BYTES_PER_VALUE;
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                anchored.extend(open.pop().map(|(anchor, start)| (anchor, size - start)));
+                if let Some((anchor, start)) = open.pop() {
+                    anchored.insert(anchor, size - start);
+                }
             }
             // An alias inside its own anchor has no size yet, and no end.
             Event::Alias { anchor_id, .. } => size += anchored.get(&anchor_id).unwrap_or(&MAX_BYTES),
             _ => {}
         }
         ensure!(open.len() <= MAX_DEPTH, "it is nested more than {MAX_DEPTH} levels deep");
-        ensure!(
-            size <= MAX_BYTES,
-            "with its aliases written out, it would take more than {} MiB",
-            MAX_BYTES >> 20
-        );
+        let limit = MAX_BYTES >> 20;
+        ensure!(size <= MAX_BYTES, "with its aliases written out, it would take more than {limit} MiB");
     }
     Ok(())
 }
@@ -78,9 +82,8 @@ mod tests {
     fn aliases_work_until_they_would_fill_the_memory() {
         assert_eq!(parse::<Vec<Vec<u8>>>("- &a [1]\n- *a\n").unwrap(), [[1], [1]]);
         let level = |n: usize| format!("- &a{} [{}]\n", n + 1, format!("*a{n},").repeat(9));
-        assert!(
-            refusal(&("- &a0 x\n".to_owned() + &String::from_iter((0..12).map(level)))).contains("64 MiB")
-        );
+        let levels: String = (0..12).map(level).collect();
+        assert!(refusal(&format!("- &a0 x\n{levels}")).contains("64 MiB"));
         assert!(refusal(&format!("[&a {}, {}]", "x".repeat(100_000), "*a,".repeat(1000))).contains("64 MiB"));
         assert!(refusal("&a [*a]").contains("64 MiB"));
     }
