@@ -60,7 +60,7 @@ struct ReportKeys {
 /// The first of some keys that the file gives.
 macro_rules! first_given {
     ($keys:expr, $($key:ident),+) => {
-        [$((stringify!($key), $keys.$key.is_some())),+].into_iter().find(|it| it.1).map(|it| it.0)
+        [$((stringify!($key), $keys.$key.is_some())),+].into_iter().find_map(|(key, is_given)| is_given.then_some(key))
     };
 }
 
@@ -100,7 +100,7 @@ impl Workflow {
         let of_stages = workflow.steps.iter().filter_map(Step::stage).flat_map(Stage::instruction_files);
         let files =
             of_roles.map(|name| format!("{name}.md")).chain(of_stages).chain(workflow.preamble.clone());
-        for file in Vec::from_iter(files) {
+        for file in files.collect::<Vec<_>>() {
             if let Entry::Vacant(entry) = workflow.files.entry(file) {
                 let text = read(entry.key()).context("an instruction is missing")?;
                 ensure!(!text.trim().is_empty(), "the instruction {origin}/{} is empty", entry.key());
@@ -122,12 +122,10 @@ impl Definition {
             };
             steps.push(step.map_err(|fault| anyhow!("steps[{index}]{fault}"))?);
         }
-        let (description, needs_request) = (self.description, self.needs_request.unwrap_or(false));
-        let needs_base = self.needs_base.unwrap_or(false);
         Ok(Workflow {
-            description,
-            needs_request,
-            needs_base,
+            description: self.description,
+            needs_request: self.needs_request.unwrap_or(false),
+            needs_base: self.needs_base.unwrap_or(false),
             steps,
             preamble: self.preamble,
             ..Workflow::default()
@@ -184,9 +182,10 @@ impl Definition {
         if !(0.0..=1.0).contains(&policy.min_confidence) {
             return Err(": min_confidence must be from 0 to 1".to_owned());
         }
+        let same_role = earlier.iter().filter_map(Step::stage).filter(|stage| stage.role == *role);
         let stage = Stage {
             role: role.clone(),
-            occurrence: earlier.iter().filter_map(Step::stage).map(|it| u32::from(it.role == *role)).sum(),
+            occurrence: same_role.count() as u32,
             policy,
             builtin: keys.builtin.unwrap_or(false),
             meaning: self.meaning.clone(),
@@ -215,7 +214,7 @@ impl StepKeys {
         if self.implementer.is_some() && self.reports.iter().any(|(_, report)| report.must_be_backed) {
             return Err(".reports: the reviewer of a change gives no evidence, so `must_be_backed` needs a step of its own".to_owned());
         }
-        let mut roles = Vec::from_iter(earlier.iter().flat_map(|step| step.roles.clone()));
+        let mut roles: Vec<_> = earlier.iter().flat_map(|step| step.roles.clone()).collect();
         let first = roles.len();
         self.add_roles(earlier.len(), &mut roles).map_err(|fault| format!(".{fault}"))?;
         Ok(Step { roles: roles.split_off(first), procedure: Procedure::Rounds { verifications } })
@@ -223,7 +222,7 @@ impl StepKeys {
 
     fn add_roles(&self, step: usize, roles: &mut Vec<Role>) -> Result<(), String> {
         let writers = |roles: &[Role]| {
-            Vec::from_iter(roles.iter().filter(|role| !role.verifies()).map(|role| role.name.clone()))
+            roles.iter().filter(|role| !role.verifies()).map(|role| role.name.clone()).collect::<Vec<_>>()
         };
         let earlier = writers(roles);
         for (name, report) in in_reading_order(self.reports.clone(), &earlier)? {
@@ -286,8 +285,8 @@ fn in_reading_order(
     let among =
         |reports: &[(RoleName, ReportKeys)], read: &RoleName| reports.iter().any(|(name, _)| name == read);
     for (name, report) in &pending {
-        if let Some(read) = report.reads.iter().find(|read| !earlier.contains(read) && !among(&pending, read))
-        {
+        let is_unknown = |read: &&RoleName| !earlier.contains(read) && !among(&pending, read);
+        if let Some(read) = report.reads.iter().find(is_unknown) {
             return Err(format!(
                 "reports.{name}.reads: `{read}` is no report of this step or an earlier one"
             ));
@@ -295,13 +294,10 @@ fn in_reading_order(
     }
     let mut sorted = Vec::new();
     while !pending.is_empty() {
-        let Some(ready) =
-            pending.iter().position(|(_, report)| !report.reads.iter().any(|read| among(&pending, read)))
-        else {
-            return Err(format!(
-                "reports: `reads` has a cycle among {}",
-                commas(pending.iter().map(|(name, _)| name))
-            ));
+        let is_ready = |report: &ReportKeys| !report.reads.iter().any(|read| among(&pending, read));
+        let Some(ready) = pending.iter().position(|(_, report)| is_ready(report)) else {
+            let names = commas(pending.iter().map(|(name, _)| name));
+            return Err(format!("reports: `reads` has a cycle among {names}"));
         };
         sorted.push(pending.remove(ready));
     }
@@ -324,7 +320,7 @@ mod tests {
     fn roles_follow_what_they_read_and_later_steps_read_everything() {
         let yaml = "\u{feff}steps:\r\n- {reports: {b: {reads: [a]}, a: }, reconciler: r, verifier: v}\r\n- {reports: {c: {}}, verifier: w}";
         let workflow = Workflow::sketch(yaml).unwrap();
-        let reads = |role: &Role| String::from_iter(role.reads.iter().map(RoleName::as_str));
+        let reads = |role: &Role| role.reads.iter().map(RoleName::as_str).collect::<String>();
         let roles: Vec<_> = workflow.roles().map(|role| format!("{}<{}", role.name, reads(role))).collect();
         assert_eq!(roles, ["a<", "b<a", "r<ab", "v<abr", "c<abr", "w<abrc"]);
     }

@@ -5,8 +5,7 @@ use include_dir::{Dir, include_dir};
 
 use super::model::{DEFINITION, Workflow};
 use crate::util::error::advise;
-use crate::util::files::MAX_BYTES;
-use crate::util::files::{expand_home, read_limited};
+use crate::util::files::{MAX_BYTES, expand_home, read_limited};
 use crate::util::text::commas;
 
 /// Where the skill is installed, below an agent's own folder.

@@ -122,19 +122,19 @@ impl Workflow {
     pub fn for_files(mut self, files: &[String], sections: usize) -> Self {
         let edits_files = |role: &&Role| role.artifact().is_some_and(|kind| kind.rules().edits_files);
         let editor = self.roles().find(edits_files).filter(|_| !files.is_empty()).map(|role| &role.name);
-        let ids = |role: &RoleName| match editor == Some(role) {
-            true => files.iter().cloned().map(TextId::File).collect(),
-            false => vec![TextId::Role(role.clone())],
+        let ids = |role: &RoleName| {
+            if editor == Some(role) {
+                return files.iter().cloned().map(TextId::File).collect();
+            }
+            vec![TextId::Role(role.clone())]
         };
         let mut texts = Vec::new();
         // Later stages go on with the files of the first, and have no texts of their own.
         for role in self.roles().filter(|role| role.step == 0 || !edits_files(role)) {
-            let reads = Vec::from_iter(role.reads.iter().flat_map(ids));
-            texts.extend(ids(&role.name).into_iter().map(|id| Text {
-                id,
-                role: role.clone(),
-                reads: reads.clone(),
-            }));
+            let reads: Vec<_> = role.reads.iter().flat_map(ids).collect();
+            for id in ids(&role.name) {
+                texts.push(Text { id, role: role.clone(), reads: reads.clone() });
+            }
         }
         self.text_indexes = texts.iter().map(|text| text.id.clone()).zip(0..).collect();
         Self { texts, sections, ..self }
@@ -156,13 +156,11 @@ impl Workflow {
 
     pub fn require_role(&self, name: &RoleName) -> Result<()> {
         let names = self.role_names();
-        let unknown = || {
-            advise(
-                format!("`{name}` is no role of this workflow"),
-                format!("the roles are {}", commas(&names)),
-            )
-        };
-        if names.contains(name) { Ok(()) } else { Err(unknown()) }
+        if names.contains(name) {
+            return Ok(());
+        }
+        let help = format!("the roles are {}", commas(&names));
+        Err(advise(format!("`{name}` is no role of this workflow"), help))
     }
 
     /// The role whose worker takes a job from the job's own role, if the user chose a worker for it.
@@ -186,7 +184,8 @@ impl Workflow {
     }
 
     pub fn texts_of(&self, step: usize) -> &[Text] {
-        let [start, end] = [step, step + 1].map(|step| self.texts.partition_point(|it| it.role.step < step));
+        let [start, end] =
+            [step, step + 1].map(|step| self.texts.partition_point(|text| text.role.step < step));
         &self.texts[start..end]
     }
 
