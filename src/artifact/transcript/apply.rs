@@ -15,6 +15,9 @@ use crate::util::id::Id;
 use crate::util::text::{commas, shorten};
 use crate::util::user_files::replace_all;
 
+/// A JSON file may have any number of fields, and a warning that lists them should fit on a screen.
+const MAX_LISTED_BYTES: usize = 2000;
+
 type Contents = BTreeMap<String, Vec<u8>>;
 
 /// The file that each transcript goes to. With several, `output` is a folder.
@@ -24,21 +27,17 @@ pub fn destinations(
 ) -> Result<BTreeMap<String, PathBuf>> {
     let is_folder =
         originals.len() > 1 || output.is_dir() || output.as_os_str().as_encoded_bytes().ends_with(b"/");
-    ensure!(
-        !is_folder || !output.is_file(),
-        "{} is a file; several transcripts need a folder",
-        output.display()
-    );
+    let shown = output.display();
+    ensure!(!is_folder || !output.is_file(), "{shown} is a file; several transcripts need a folder");
     ensure!(!output.ends_with("-"), "a transcript is written to a file, and not to standard output");
-    Ok(originals
-        .keys()
-        .map(|name| (name.clone(), if is_folder { output.join(name) } else { output.to_owned() }))
-        .collect())
+    let place = |name: &str| if is_folder { output.join(name) } else { output.to_owned() };
+    Ok(originals.keys().map(|name| (name.clone(), place(name))).collect())
 }
 
 /// Nothing is written if an original, or an earlier output, has been edited since.
 pub fn apply(run: &Run<'_>, ApplyOptions { output, except, .. }: &ApplyOptions) -> Result<Applied> {
-    let (mut settings, id) = (Settings::load(run.repo, &run.id)?, &run.id);
+    let mut settings = Settings::load(run.repo, &run.id)?;
+    let id = &run.id;
     let except = edit_numbers(run, except)?;
     let (contents, mut warnings) = corrected(run, &except)?;
     warnings.extend(leftovers(run, &except)?);
@@ -49,44 +48,41 @@ pub fn apply(run: &Run<'_>, ApplyOptions { output, except, .. }: &ApplyOptions) 
         None => settings.files.originals.clone(),
     };
     let elsewhere = format!("`git correx apply {id} -o PATH` writes it elsewhere");
-    let (mut due, mut in_the_way) = (Vec::new(), Vec::new());
+    let mut due = Vec::new();
+    let mut in_the_way = Vec::new();
     for (name, bytes) in &contents {
         let path = targets
             .get(name)
             .ok_or_else(|| advise(format!("this clone does not know where {name} came from"), &elsewhere))?;
         let mut known = settings.files.originals.values().chain(&settings.files.written_paths);
         if path.is_file() {
-            let is_known = known.any(|it| it.canonicalize().ok() == path.canonicalize().ok());
+            let is_known = known.any(|other| other.canonicalize().ok() == path.canonicalize().ok());
             let found = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
             let blob = hash_blob(&found, &run.tip)?;
             if found == *bytes {
                 continue;
-            } else if !is_known {
-                in_the_way.extend(
-                    (!found.is_empty() && !is_version(run, name, &blob)).then(|| (name.clone(), found)),
-                );
-            } else if !is_version(run, name, &blob) && !settings.files.written_blobs.contains(&blob) {
-                return Err(advise(
-                    format!(
-                        "nothing is written, because {} has changed since the run read or wrote it",
-                        path.display()
-                    ),
-                    elsewhere,
-                ));
+            }
+            let is_version = is_version(run, name, &blob);
+            if is_known && !is_version && !settings.files.written_blobs.contains(&blob) {
+                let path = path.display();
+                let cause =
+                    format!("nothing is written, because {path} has changed since the run read or wrote it");
+                return Err(advise(cause, elsewhere));
+            }
+            if !is_known && !is_version && !found.is_empty() {
+                in_the_way.push((name.clone(), found));
             }
         }
         due.push((path, bytes));
     }
-    settings
-        .files
-        .written_blobs
-        .extend(due.iter().map(|(_, bytes)| hash_blob(bytes, &run.tip)).collect::<Result<Vec<_>>>()?);
-    settings.files.written_paths.extend(due.iter().filter_map(|(path, _)| std::path::absolute(path).ok()));
+    for (path, bytes) in &due {
+        settings.files.written_blobs.insert(hash_blob(bytes, &run.tip)?);
+        settings.files.written_paths.extend(std::path::absolute(path).ok());
+    }
     settings.save(run.repo, id)?;
-    let saved = save_files(run.repo, id, in_the_way, &format!("Files that {id} wrote over"))?;
-    warnings.extend(
-        saved.map(|name| format!("the output replaces other text, which `git show {name}` still shows")),
-    );
+    if let Some(name) = save_files(run.repo, id, in_the_way, &format!("Files that {id} wrote over"))? {
+        warnings.push(format!("the output replaces other text, which `git show {name}` still shows"));
+    }
     replace_all(due.iter().map(|(path, bytes)| (path.to_path_buf(), &bytes[..])))?;
     let here = std::env::current_dir().unwrap_or_default();
     let written =
@@ -96,18 +92,21 @@ pub fn apply(run: &Run<'_>, ApplyOptions { output, except, .. }: &ApplyOptions) 
 
 /// A warning for each transcript that still has corrected words where no edit reaches.
 fn leftovers(run: &Run<'_>, except: &BTreeSet<usize>) -> Result<Vec<String>> {
-    let edits = by_transcript(all_applied(run).filter(|it| !except.contains(&it.number)));
+    let edits = by_transcript(all_applied(run).filter(|edit| !except.contains(&edit.number)));
     let originals = EditedTranscripts::original(run)?.transcripts;
-    let warning = |(index, edits): (usize, Vec<Proposed<'_>>)| {
-        let proposals = edits.iter().map(|it| &it.state.current.proposal);
-        let fields =
-            originals[index].leftovers(proposals.map(|it| [&*it.original_text, &*it.corrected_text]));
-        let listed = commas(fields.iter().map(|field| format!("`{field}`")));
-        let (name, listed) = (&run.spec.transcripts[index].name, shorten(&listed, 2000));
-        (!fields.is_empty())
-            .then(|| format!("in {name}, corrected words still stand as they were in {listed}"))
-    };
-    Ok(edits.into_iter().filter_map(warning).collect())
+    let mut warnings = Vec::new();
+    for (index, edits) in edits {
+        let proposals = edits.iter().map(|edit| &edit.state.current.proposal);
+        let texts = proposals.map(|proposal| [&*proposal.original_text, &*proposal.corrected_text]);
+        let fields = originals[index].leftovers(texts);
+        if !fields.is_empty() {
+            let name = &run.spec.transcripts[index].name;
+            let listed = commas(fields.iter().map(|field| format!("`{field}`")));
+            let listed = shorten(&listed, MAX_LISTED_BYTES);
+            warnings.push(format!("in {name}, corrected words still stand as they were in {listed}"));
+        }
+    }
+    Ok(warnings)
 }
 
 /// Whether a transcript has had this content at any point of the run.
@@ -124,7 +123,7 @@ fn all_applied<'a>(run: &'a Run<'_>) -> impl Iterator<Item = Proposed<'a>> {
 
 /// The numbers of the applied edits that the user names.
 fn edit_numbers(run: &Run<'_>, ids: &[String]) -> Result<BTreeSet<usize>> {
-    let applied = BTreeSet::from_iter(all_applied(run).map(|it| it.number));
+    let applied: BTreeSet<_> = all_applied(run).map(|edit| edit.number).collect();
     let number = |id: &String| {
         let number =
             id.trim().trim_start_matches(['E', 'e']).parse().ok().filter(|number| applied.contains(number));
@@ -138,15 +137,13 @@ fn edit_numbers(run: &Run<'_>, ids: &[String]) -> Result<BTreeSet<usize>> {
 /// The transcripts without some edits, and a warning for each other edit that had to go with those.
 fn corrected(run: &Run<'_>, except: &BTreeSet<usize>) -> Result<(Contents, Vec<String>)> {
     if except.is_empty() {
-        let stored =
-            run.state.versions.iter().map(|(name, it)| Ok((name.to_string(), run.repo.bytes(&it.blob)?)));
+        let versions = run.state.versions.iter();
+        let stored = versions.map(|(name, version)| Ok((name.to_string(), run.repo.bytes(&version.blob)?)));
         return Ok((stored.collect::<Result<_>>()?, Vec::new()));
     }
     let (transcripts, lost) = without(run, except)?;
     let names = run.spec.transcripts.iter().map(|given| given.name.clone());
-    let also_dropped = lost
-        .iter()
-        .map(|number| format!("E{number} is left out too: it rested on an edit that you dropped"))
-        .collect();
-    Ok((names.zip(transcripts.iter().map(|transcript| transcript.bytes())).collect(), also_dropped))
+    let contents = names.zip(transcripts.iter().map(|transcript| transcript.bytes())).collect();
+    let warning = |number| format!("E{number} is left out too: it rested on an edit that you dropped");
+    Ok((contents, lost.iter().map(warning).collect()))
 }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
@@ -12,7 +13,7 @@ use crate::artifact::transcript::rules::glossary::Glossary;
 use crate::artifact::transcript::rules::validation::Validator;
 use crate::format::{Event, Fault, Section, Skip, TextId, Versions};
 use crate::git::hash_blob;
-use crate::run::engine::{ProposalState, Standing};
+use crate::run::engine::{ProposalState, ProposalStatus};
 use crate::run::store::{NewEntry, Run};
 use crate::run::workflow::Policy;
 
@@ -40,8 +41,9 @@ pub enum Application<'a> {
 
 /// The proposals of a step, in order.
 pub fn proposals<'a>(run: &'a Run<'_>, step: usize) -> impl Iterator<Item = Proposed<'a>> {
-    let stages = |range: std::ops::Range<usize>| run.state.steps[range].iter().filter_map(|it| it.stage());
-    let earlier: usize = stages(0..step).flat_map(|it| &it.sections).map(|it| it.proposals.len()).sum();
+    let stages = |range: Range<usize>| run.state.steps[range].iter().filter_map(|step| step.stage());
+    let earlier: usize =
+        stages(0..step).flat_map(|stage| &stage.sections).map(|section| section.proposals.len()).sum();
     let sections = stages(step..step + 1).flat_map(|stage| {
         stage.sections.iter().zip(&run.spec.sections).zip(1..).map(move |section| (&stage.end, section))
     });
@@ -52,7 +54,7 @@ pub fn proposals<'a>(run: &'a Run<'_>, step: usize) -> impl Iterator<Item = Prop
             .map(move |(state, proposal)| (end, place.transcript, section, proposal, state))
     });
     placed.zip(earlier + 1..).map(|((end, transcript, section, proposal, state), number)| {
-        let application = match end.as_ref().filter(|_| state.standing == Standing::Approved) {
+        let application = match end.as_ref().filter(|_| state.status == ProposalStatus::Approved) {
             Some(end) => {
                 end.skips.get(&(section, proposal)).map_or(Application::Applied, Application::Skipped)
             }
@@ -63,14 +65,16 @@ pub fn proposals<'a>(run: &'a Run<'_>, step: usize) -> impl Iterator<Item = Prop
 }
 
 pub fn applied<'a>(run: &'a Run<'_>, step: usize) -> impl Iterator<Item = Proposed<'a>> {
-    proposals(run, step).filter(|it| it.application == Application::Applied)
+    proposals(run, step).filter(|edit| edit.application == Application::Applied)
 }
 
 pub fn by_transcript<'a>(
     proposals: impl Iterator<Item = Proposed<'a>>,
 ) -> BTreeMap<usize, Vec<Proposed<'a>>> {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    proposals.for_each(|proposed| groups.entry(proposed.transcript).or_default().push(proposed));
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for proposed in proposals {
+        groups.entry(proposed.transcript).or_default().push(proposed);
+    }
     groups
 }
 
@@ -89,17 +93,14 @@ impl EditedTranscripts {
         let mut transcripts = Vec::new();
         for file in &run.spec.transcripts {
             let blob = originals.get(&TextId::File(file.name.clone())).context("an original is missing")?;
-            transcripts.push(Transcript::parse_as(
-                file.reading,
-                &file.name,
-                &run.repo.bytes(blob)?,
-                Some(file.encoding.parse()?),
-            )?);
+            let bytes = run.repo.bytes(blob)?;
+            let encoding = file.encoding.parse()?;
+            transcripts.push(Transcript::parse_as(file.reading, &file.name, &bytes, Some(encoding))?);
         }
         let fits = |Section { transcript, segments }: &Section| {
-            let (ends, transcript) =
-                ([segments.start, segments.end.saturating_sub(1)], transcripts.get(*transcript));
-            ends.is_sorted() && ends.iter().all(|id| transcript.is_some_and(|it| it.segment(*id).is_some()))
+            let Some(transcript) = transcripts.get(*transcript) else { return false };
+            let ends = [segments.start, segments.end.saturating_sub(1)];
+            ends.is_sorted() && ends.iter().all(|id| transcript.segment(*id).is_some())
         };
         ensure!(run.spec.sections.iter().all(fits), "its sections are not those of its transcripts");
         Ok(Self { transcripts, glossary: Glossary::parse(&glossary_json)?, glossary_json, stages_applied: 0 })
@@ -108,7 +109,8 @@ impl EditedTranscripts {
     /// Takes in the next stage's edits.
     pub fn advance(&mut self, run: &Run<'_>) {
         for (index, edits) in by_transcript(applied(run, self.stages_applied)) {
-            apply(&mut self.transcripts[index], &Vec::from_iter(edits.iter().map(|it| &it.state.current)));
+            let checked: Vec<_> = edits.iter().map(|edit| &edit.state.current).collect();
+            apply(&mut self.transcripts[index], &checked);
         }
         self.stages_applied += 1;
     }
@@ -119,14 +121,16 @@ impl EditedTranscripts {
 
     /// The commit that ends the current stage, with all the edits that it approved.
     pub fn close_stage(&self, run: &Run<'_>, lacked_model: bool) -> Result<NewEntry> {
-        let (step, mut skips, mut transcripts, mut applied) =
-            (run.state.current, Vec::new(), Versions::new(), 0);
+        let step = run.state.current;
+        let mut skips = Vec::new();
+        let mut transcripts = Versions::new();
+        let mut applied = 0;
         let stage = run.workflow.steps[step].stage().context("no stage is open")?;
-        for (index, approved) in
-            by_transcript(proposals(run, step).filter(|it| it.state.standing == Standing::Approved))
-        {
-            let checked = Vec::from_iter(approved.iter().map(|it| &it.state.current));
-            let (faults, mut decided) = (decide(&self.validator(index, stage.policy), &checked), Vec::new());
+        let approved = proposals(run, step).filter(|edit| edit.state.status == ProposalStatus::Approved);
+        for (index, approved) in by_transcript(approved) {
+            let checked: Vec<_> = approved.iter().map(|edit| &edit.state.current).collect();
+            let faults = decide(&self.validator(index, stage.policy), &checked);
+            let mut decided = Vec::new();
             for (&Proposed { section, proposal, state, .. }, why) in approved.iter().zip(faults) {
                 match why {
                     Some(why) => skips.push(Skip { section, proposal, why }),
@@ -135,22 +139,13 @@ impl EditedTranscripts {
             }
             let mut transcript = self.transcripts[index].clone();
             applied += decided.len() - apply(&mut transcript, &decided).len();
-            transcripts.insert(
-                TextId::File(run.spec.transcripts[index].name.clone()),
-                run.repo.store(transcript.bytes())?,
-            );
+            let id = TextId::File(run.spec.transcripts[index].name.clone());
+            transcripts.insert(id, run.repo.store(transcript.bytes())?);
         }
         let edits = transcripts.iter().map(|(id, blob)| (id.path(), Some(blob.clone()))).collect();
-        Ok(NewEntry {
-            event: Event::StageApplied {
-                stage: stage.role.clone(),
-                applied,
-                skips,
-                transcripts,
-                lacked_model,
-            },
-            edits,
-        })
+        let stage = stage.role.clone();
+        let event = Event::StageApplied { stage, applied, skips, transcripts, lacked_model };
+        Ok(NewEntry { event, edits })
     }
 }
 
@@ -158,9 +153,11 @@ impl EditedTranscripts {
 /// and had to go too.
 pub fn without(run: &Run<'_>, except: &BTreeSet<usize>) -> Result<(Vec<Transcript>, Vec<usize>)> {
     let mut whole = EditedTranscripts::original(run)?;
-    let (mut reduced, mut lost) = (whole.transcripts.clone(), Vec::new());
+    let mut reduced = whole.transcripts.clone();
+    let mut lost = Vec::new();
     for step in 0..run.state.steps.len() {
-        for (index, edits) in by_transcript(applied(run, step).filter(|it| !except.contains(&it.number))) {
+        let kept = applied(run, step).filter(|edit| !except.contains(&edit.number));
+        for (index, edits) in by_transcript(kept) {
             let mut carried = Vec::new();
             for edit in edits {
                 match carry(&edit.state.current, &whole.transcripts[index], &reduced[index]) {
@@ -168,7 +165,7 @@ pub fn without(run: &Run<'_>, except: &BTreeSet<usize>) -> Result<(Vec<Transcrip
                     None => lost.push(edit.number),
                 }
             }
-            apply(&mut reduced[index], &Vec::from_iter(&carried));
+            apply(&mut reduced[index], &carried.iter().collect::<Vec<_>>());
         }
         whole.advance(run);
     }

@@ -38,7 +38,8 @@ impl SectionJob {
         id: &JobId,
         edited: Rc<EditedTranscripts>,
     ) -> Result<Self> {
-        let (question, workers) = (Question::new(run, id, edited)?, &settings.workers);
+        let question = Question::new(run, id, edited)?;
+        let workers = &settings.workers;
         let stage = &question.stage;
         let judge = workers.for_job(&run.workflow, &stage.job(1, Task::Meaning { batch: 1 }));
         Ok(Self {
@@ -62,9 +63,10 @@ impl SectionJob {
                 Ok(revision) => Reply::Revised { revision: check(revision) },
                 Err(reason) => Reply::Withdrawn { reason },
             },
-            Task::Meaning { .. } => Reply::Judged {
-                objections: read_verdicts(reply, &Vec::from_iter(subjects.iter().map(|it| it.0)))?,
-            },
+            Task::Meaning { .. } => {
+                let numbers: Vec<_> = subjects.iter().map(|(number, _)| *number).collect();
+                Reply::Judged { objections: read_verdicts(reply, &numbers)? }
+            }
         })
     }
 
@@ -119,7 +121,7 @@ impl Job for SectionJob {
             }
             (Obstacle::Outage(turn, cause), Task::Meaning { .. }) => (turn, None, cause),
             (Obstacle::Refusals(turn, refused), Task::Repair { .. } | Task::Meaning { .. }) => {
-                let cause = refused.findings.iter().map(|it| it.message.as_str()).collect();
+                let cause = refused.findings.iter().map(|finding| finding.message.as_str()).collect();
                 (turn, refused.candidate.report.as_deref(), cause)
             }
             _ => return Ok(None),

@@ -9,11 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 use super::apply::destinations;
 use super::current::GLOSSARY_PATH;
 use crate::artifact::opening::{Opened, Opening, untracked_warning};
-use crate::artifact::transcript::rules::divided::divided_mishearings;
-use crate::artifact::transcript::rules::file::{Encoding, Transcript};
-use crate::artifact::transcript::rules::glossary::{Finder, Glossary};
+use crate::artifact::transcript::rules::file::{Encoding, Transcript, divide};
+use crate::artifact::transcript::rules::glossary::{Finder, Glossary, divided_mishearings};
 use crate::artifact::transcript::rules::language::other_than_english;
-use crate::artifact::transcript::rules::section;
 use crate::format::{Pin, Reading, RunSpec, Section, TextId, TranscriptFile};
 use crate::git::Repo;
 use crate::run::store::{Import, NewRun};
@@ -50,9 +48,7 @@ pub fn open(Opening { repo, workflow_name, request, settings, .. }: Opening<'_>)
             &mishearings,
         ));
         sections.extend(
-            section::divide(&transcript.segments)
-                .into_iter()
-                .map(|segments| Section { transcript: index, segments }),
+            divide(&transcript.segments).into_iter().map(|segments| Section { transcript: index, segments }),
         );
         transcripts.push(TranscriptFile {
             name: name.clone(),

@@ -52,14 +52,16 @@ impl Question {
     pub fn new(run: &Run<'_>, id: &JobId, edited: Rc<EditedTranscripts>) -> Result<Self> {
         let Part::Section(SectionTask { section, task }) = id.part else { bail!("{id} is about no section") };
         let step = run.state.current;
-        let (stage, state) = run.workflow.steps[step]
-            .stage()
-            .zip(run.state.steps[step].stage())
-            .context("no stage is open")?;
-        let (work, mut subjects, mut earlier) = (&state.sections[section - 1], Vec::new(), Vec::new());
+        let stage = run.workflow.steps[step].stage().context("no stage is open")?;
+        let state = run.state.steps[step].stage().context("no stage is open")?;
+        let work = &state.sections[section - 1];
+        let mut subjects = Vec::new();
+        let mut earlier = Vec::new();
         match task {
             Task::Proposals => {}
-            Task::Meaning { .. } => subjects.extend(work.batch().map(|(number, it)| (number, it.clone()))),
+            Task::Meaning { .. } => {
+                subjects.extend(work.batch().map(|(number, checked)| (number, checked.clone())))
+            }
             Task::Repair { proposal, .. } => {
                 let state = &work.proposals[proposal - 1];
                 let replies =
@@ -72,41 +74,39 @@ impl Question {
                 subjects.push((proposal, state.current.clone()));
             }
         }
+        let section = run.spec.sections[section - 1].clone();
+        let exact = run.spec.transcripts.get(section.transcript).is_some_and(|file| file.exact);
         Ok(Self {
             attempt: Attempt::next(run, id)?,
             task,
             stage: stage.clone(),
-            section: run.spec.sections[section - 1].clone(),
+            section,
             edited,
             subjects,
             earlier,
             workflow: Rc::clone(&run.workflow),
             request: run.spec.request.clone(),
-            exact: run
-                .spec
-                .transcripts
-                .get(run.spec.sections[section - 1].transcript)
-                .is_some_and(|it| it.exact),
+            exact,
         })
     }
 
     /// The section, and the segments on each side of it.
     fn segments(&self) -> [(&'static str, Vec<Value>); 3] {
-        let (transcript, ids) =
-            (&self.edited.transcripts[self.section.transcript], self.section.segments.clone());
+        let transcript = &self.edited.transcripts[self.section.transcript];
+        let ids = self.section.segments.clone();
         let show = |id| {
             let segment = transcript.segment(id)?;
-            let speaker = segment.speaker.as_ref().map(|speaker| ("speaker", json!(speaker)));
-            Some(Value::from_iter(
-                [("id", json!(id))].into_iter().chain(speaker).chain([("text", json!(segment.text))]),
-            ))
+            let mut shown = json!({ "id": id });
+            if let Some(speaker) = &segment.speaker {
+                shown["speaker"] = json!(speaker);
+            }
+            shown["text"] = json!(segment.text);
+            Some(shown)
         };
-        [
-            ("before", ids.start - NEIGHBOURS..ids.start),
-            ("segments", ids.clone()),
-            ("after", ids.end..ids.end + NEIGHBOURS),
-        ]
-        .map(|(name, ids)| (name, ids.filter_map(show).collect()))
+        let before = ids.start - NEIGHBOURS..ids.start;
+        let after = ids.end..ids.end + NEIGHBOURS;
+        let parts = [("before", before), ("segments", ids), ("after", after)];
+        parts.map(|(name, ids)| (name, ids.filter_map(show).collect()))
     }
 
     fn section_text(&self) -> String {
@@ -115,20 +115,17 @@ impl Question {
             listed.map(|(name, segments)| format!("## {name}\n\n{}\n", lines(segments))).collect();
         let terms =
             lines(self.edited.glossary.nearest(&section, GLOSSARY_BYTES).into_iter().map(|term| json!(term)));
-        let request = self.request.iter().map(|text| format!("## From the user\n\n{}\n", fenced(text)));
-        request
-            .chain((!terms.is_empty()).then(|| format!("## glossary\n\n{terms}\n")))
-            .chain([section])
-            .collect()
+        let request = self.request.as_ref().map(|text| format!("## From the user\n\n{}\n", fenced(text)));
+        let glossary = if terms.is_empty() { terms } else { format!("## glossary\n\n{terms}\n") };
+        request.unwrap_or_default() + &glossary + &section
     }
 
     fn edits(&self) -> impl Iterator<Item = Value> {
         self.subjects.iter().map(|(number, Checked { proposal, faults, .. })| {
             let mut edit = json!({ "proposal_ref": number });
-            edit.as_object_mut()
-                .into_iter()
-                .zip(json!(proposal).as_object().cloned())
-                .for_each(|(it, more)| it.extend(more));
+            if let (Value::Object(edit), Value::Object(fields)) = (&mut edit, json!(proposal)) {
+                edit.extend(fields);
+            }
             if !faults.is_empty() {
                 edit["findings"] = json!(faults);
             }
@@ -147,27 +144,22 @@ impl Question {
                 let own = self.stage.meaning.as_ref().map_or("", |role| self.workflow.instruction(role));
                 let theirs = self.workflow.instruction(&self.stage.role);
                 let stable = format!("{own}\nThe proposer was told:\n\n{}\n", fenced(theirs));
-                (
-                    proposal::verdicts_schema(),
-                    stable,
-                    format!("{}## edits\n\n{}", self.section_text(), lines(self.edits())),
-                )
+                let text = format!("{}## edits\n\n{}", self.section_text(), lines(self.edits()));
+                (proposal::verdicts_schema(), stable, text)
             }
         };
         let mut messages = vec![Message::User { stable, text }];
         for ((reply, findings), (number, _)) in self.earlier.iter().zip(self.subjects.iter().cycle()) {
             let findings: String =
-                findings.iter().map(|it| bullet(&format!("{}: {}", it.code, it.message))).collect();
+                findings.iter().map(|fault| bullet(&format!("{}: {}", fault.code, fault.message))).collect();
             let which = if repair.is_empty() {
                 "Your revision".to_owned()
             } else {
                 format!("Proposal {number} of your list, counting from 1,")
             };
             let text = format!("{which} was rejected. Its `proposal_ref` is {number}.\n\n{findings}");
-            messages.extend([
-                Message::Model(reply.clone()),
-                Message::User { stable: std::mem::take(&mut repair), text },
-            ]);
+            messages.push(Message::Model(reply.clone()));
+            messages.push(Message::User { stable: std::mem::take(&mut repair), text });
         }
         if let Attempt { number: 2.., refused, defects, .. } = &self.attempt {
             let reply = refused.report.clone().unwrap_or_default();
@@ -180,24 +172,23 @@ impl Question {
     /// The same job as files, for a person or a program.
     pub fn packet(&self) -> Packet {
         let Exchange { schema, messages } = self.exchange();
+        let section: Value = self.segments().into_iter().collect();
         let mut inputs = BTreeMap::from([
-            ("section.json".to_owned(), format!("{:#}\n", Value::from_iter(self.segments()))),
+            ("section.json".to_owned(), format!("{section:#}\n")),
             ("glossary.json".to_owned(), self.edited.glossary_json.clone()),
             ("schema.json".to_owned(), format!("{schema:#}\n")),
         ]);
         if !self.subjects.is_empty() {
-            inputs.insert(
-                "proposals.json".to_owned(),
-                format!("{:#}\n", json!({ "proposals": Vec::from_iter(self.edits()) })),
-            );
+            let proposals = json!({ "proposals": self.edits().collect::<Value>() });
+            inputs.insert("proposals.json".to_owned(), format!("{proposals:#}\n"));
         }
         let text = |message| match message {
             Message::User { stable, text } => stable + &text,
             Message::Model(reply) => format!("## You replied\n\n{}", fenced(&reply)),
         };
-        let mut sections = Vec::from_iter(
-            messages.into_iter().map(text).zip(1..).map(|(text, turn)| (format!("turn-{turn}"), text)),
-        );
+        let turns = messages.into_iter().zip(1..);
+        let mut sections: Vec<_> =
+            turns.map(|(message, turn)| (format!("turn-{turn}"), text(message))).collect();
         let job = format!(
             "## This job\n\nThis is the job `{}`. Write your reply into `out/{REPLY}`; `in/schema.json` has its form.",
             self.attempt.job

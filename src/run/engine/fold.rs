@@ -5,11 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::inconsistency::Inconsistency;
 use super::plan::{Plan, plan};
 use super::stage::StageState;
 use super::state::{
-    ATTEMPTS, Attempts, Done, OpenBlocker, Raiser, State, StepState, VerificationPart, Version, WrittenBy,
+    ATTEMPTS, Attempts, Done, Inconsistency, OpenBlocker, Raiser, State, StepState, TextVersion,
+    VerificationPart, WrittenBy,
 };
 use crate::format::{
     Answer, Blocker, BlockerId, CodeCheck, Event, JobId, Limit, Part, Refusal, Response, Skip, Stop,
@@ -23,7 +23,7 @@ impl State {
     /// Takes in one event. An error means that this workflow cannot have led to it.
     pub fn apply(&mut self, workflow: &Workflow, event: &Event) -> Folded {
         match event {
-            Event::Opened { limits } => limits.iter().for_each(|limit| self.inherit(limit)),
+            Event::Opened { limits } => self.inherit(limits),
             Event::Imported { texts, initial } => self.import(workflow, texts, *initial)?,
             Event::Inspected { blockers } => {
                 self.raise(blockers, Raiser::Inspection)?;
@@ -49,10 +49,11 @@ impl State {
             Event::CandidateRefused { turn, refusal } => self.refuse(workflow, &turn.job, refusal)?,
             Event::LaunchFailed { .. } | Event::OriginalsCommitted { .. } => {}
             Event::TestCommandReplaced => {
-                let steps = self.steps.iter_mut().zip(&workflow.steps);
-                steps
-                    .filter(|(_, it)| it.artifact_with(Gate::Test).is_some())
-                    .for_each(|(step, _)| step.forget_test())
+                for (step, defined) in self.steps.iter_mut().zip(&workflow.steps) {
+                    if defined.artifact_with(Gate::Test).is_some() {
+                        step.forget_test();
+                    }
+                }
             }
             Event::Tested { result } => self.current_step_mut()?.take_test(result),
             Event::SentBack { blocker } => {
@@ -64,7 +65,8 @@ impl State {
                 if !is_passed || *texts != self.versions_through(workflow, *step) {
                     return Err(Inconsistency::UnverifiedStep);
                 }
-                (self.acceptances, self.accepted) = (*number, texts.clone());
+                self.acceptances = *number;
+                self.accepted = texts.clone();
                 self.current += 1;
             }
             Event::BudgetExtended { verifications, attempts, .. } => {
@@ -98,11 +100,13 @@ impl State {
         text.ok_or_else(|| Inconsistency::JobOutOfTurn(job.clone()))
     }
 
-    /// Takes in a limit that the run opens with: one of the source, or one of the set that it refreshes.
-    fn inherit(&mut self, limit: &Limit) {
-        let step = limit.step.checked_sub(1).and_then(|step| self.steps.get_mut(step));
-        step.map_or(&mut self.source_limits, |step| &mut step.limits).push(limit.clone());
-        self.limits_raised = self.limits_raised.max(limit.id.number());
+    /// Takes in the limits that the run opens with: those of the source, and those of the set that it refreshes.
+    fn inherit(&mut self, limits: &[Limit]) {
+        for limit in limits {
+            let step = limit.step.checked_sub(1).and_then(|step| self.steps.get_mut(step));
+            step.map_or(&mut self.source_limits, |step| &mut step.limits).push(limit.clone());
+            self.limits_raised = self.limits_raised.max(limit.id.number());
+        }
     }
 
     fn raise(&mut self, blockers: &[Blocker], raiser: Raiser) -> Folded {
@@ -130,17 +134,17 @@ impl State {
             return Err(Inconsistency::ForbiddenChange(job.clone()));
         }
         let Work { read, wrote: blob, supersessions, change, .. } = work.clone();
-        self.versions.insert(
-            id.clone(),
-            Version { blob, read, by: WrittenBy::Job(job.clone()), supersessions, change },
-        );
+        let by = WrittenBy::Job(job.clone());
+        self.versions.insert(id.clone(), TextVersion { blob, read, by, supersessions, change });
         self.attempts.remove(job);
         self.limits_raised += work.limits.len();
         let step = self.current_step_mut()?;
         if let Done::Texts(done) = &mut step.done {
             done.insert(id.clone());
         }
-        step.test.take_if(|_| role.changes_source());
+        if role.changes_source() {
+            step.test = None;
+        }
         if !role.verifies() {
             step.take_answers(&work.answers);
             return Ok(());
@@ -154,7 +158,9 @@ impl State {
     }
 
     fn divide(&mut self, workflow: &Workflow, parts: &[Vec<TextId>]) -> Folded {
-        parts.iter().flatten().try_for_each(|id| published_text(workflow, id).map(drop))?;
+        for id in parts.iter().flatten() {
+            published_text(workflow, id)?;
+        }
         let is_verifiers_turn = matches!(
             plan(workflow, self),
             Plan::Jobs(jobs) if jobs.iter().any(|job| job.part == Part::Whole && workflow.is_verification(job))
@@ -184,7 +190,8 @@ impl State {
         if !matches!(job.part, Part::Section(_)) {
             self.text_of(workflow, job)?;
         }
-        let (refused, allowed) = self.attempts.get(job).map_or((0, ATTEMPTS), |it| (it.refused, it.allowed));
+        let (refused, allowed) =
+            self.attempts.get(job).map_or((0, ATTEMPTS), |spent| (spent.refused, spent.allowed));
         self.attempts.insert(job.clone(), Attempts { refused: refused + 1, allowed, last: refusal.clone() });
         Ok(())
     }
@@ -198,8 +205,8 @@ impl State {
     ) -> Folded {
         self.current_stage_mut(workflow)?.0.close(skips, lacked_model)?;
         for (id, blob) in edited {
-            self.versions.get_mut(id).ok_or_else(|| Inconsistency::UnknownText(id.clone()))?.blob =
-                blob.clone();
+            let version = self.versions.get_mut(id).ok_or_else(|| Inconsistency::UnknownText(id.clone()))?;
+            version.blob = blob.clone();
         }
         self.attempts.clear();
         self.current_step_mut()?.passed = true;
@@ -210,7 +217,7 @@ impl State {
         let step = self.current_step_mut()?;
         step.stalled = false;
         step.verifications_left = step.verifications_left.saturating_add(verifications);
-        for spent in self.attempts.values_mut().filter(|it| it.refused >= it.allowed) {
+        for spent in self.attempts.values_mut().filter(|spent| spent.refused >= spent.allowed) {
             spent.allowed = spent.allowed.saturating_add(attempts);
         }
         self.stopped = None;
@@ -223,11 +230,10 @@ impl State {
         for (id, blob) in texts {
             let text = published_text(workflow, id)?;
             let by = WrittenBy::Import { replaced: self.versions.get(id).map(|old| old.blob.clone()) };
-            let (blob, read) = (blob.clone(), self.versions_of(&text.reads));
-            self.versions.insert(
-                id.clone(),
-                Version { blob, read, by, supersessions: Vec::new(), change: Vec::new() },
-            );
+            let read = self.versions_of(&text.reads);
+            let version =
+                TextVersion { blob: blob.clone(), read, by, supersessions: Vec::new(), change: Vec::new() };
+            self.versions.insert(id.clone(), version);
             self.steps[text.role.step].answer_by_edit(id);
             earliest = earliest.min(text.role.step);
         }
@@ -250,7 +256,8 @@ impl State {
         if earliest <= self.current {
             self.current = earliest;
             self.attempts.clear();
-            (self.stopped, self.published) = (None, None);
+            self.stopped = None;
+            self.published = None;
         }
         Ok(())
     }
@@ -273,11 +280,15 @@ impl State {
         let awaits_more = step.needs_inspection || step.test_command_replaced || !step.parts.is_empty();
         step.passed = is_judged && step.blockers.is_empty() && !awaits_more;
         // A job that is no longer needed cannot keep the run stopped by its refusals.
-        let (passed, is_excused) = (step.passed, step.blockers.iter().all(|it| it.blocker.to != addressee));
-        self.attempts.retain(|job, _| !(passed || is_excused && job.text() == addressee));
-        self.stopped.take_if(|stop| {
-            passed || matches!(stop, Stop::Attempts { job } if !self.attempts.contains_key(job))
-        });
+        let is_excused = step.blockers.iter().all(|open| open.blocker.to != addressee);
+        if step.passed {
+            self.attempts.clear();
+            self.stopped = None;
+        } else if is_excused {
+            self.attempts.retain(|job, _| job.text() != addressee);
+        }
+        self.stopped
+            .take_if(|stop| matches!(stop, Stop::Attempts { job } if !self.attempts.contains_key(job)));
         Ok(())
     }
 
@@ -288,16 +299,12 @@ impl State {
         }
         for blocker in blockers {
             let step = published_text(workflow, &blocker.to)?.role.step;
-            self.steps[step].blockers.push(OpenBlocker {
-                blocker: blocker.clone(),
-                raiser: Raiser::User,
-                answer: None,
-            });
+            let open = OpenBlocker { blocker: blocker.clone(), raiser: Raiser::User, answer: None };
+            self.steps[step].blockers.push(open);
             self.current = self.current.min(step);
         }
-        for (index, (step, defined)) in
-            self.steps.iter_mut().zip(&workflow.steps).enumerate().skip(self.current)
-        {
+        let steps = self.steps.iter_mut().zip(&workflow.steps);
+        for (index, (step, defined)) in steps.enumerate().skip(self.current) {
             step.next_round();
             step.verifications_left = defined.verifications();
             step.must_follow = index > self.current;
@@ -311,10 +318,8 @@ impl State {
 }
 
 fn published_text<'w>(workflow: &'w Workflow, id: &TextId) -> Folded<&'w Text> {
-    workflow
-        .text(id)
-        .filter(|text| !text.role.verifies())
-        .ok_or_else(|| Inconsistency::UnknownText(id.clone()))
+    let text = workflow.text(id).filter(|text| !text.role.verifies());
+    text.ok_or_else(|| Inconsistency::UnknownText(id.clone()))
 }
 
 impl StepState {
@@ -324,7 +329,8 @@ impl StepState {
         if let Done::Texts(done) = &mut self.done {
             done.clear();
         }
-        (self.passed, self.stalled) = (false, false);
+        self.passed = false;
+        self.stalled = false;
     }
 
     fn take_answers(&mut self, answers: &[Answer]) {
@@ -351,15 +357,17 @@ impl StepState {
         self.limits.extend_from_slice(&work.limits);
         self.parts.clear();
         let judged = std::mem::take(&mut self.blockers);
-        let declined =
-            judged.iter().filter(|it| it.answer.as_ref().is_some_and(|it| it.response == Response::Declined));
-        let declined: BTreeSet<_> = declined.map(|it| (&it.blocker.to, &it.blocker.text)).collect();
-        (self.must_follow, self.test_command_replaced, self.passed) =
-            (false, false, work.blockers.is_empty());
+        let is_declined = |answer: &Answer| answer.response == Response::Declined;
+        let declined = judged.iter().filter(|open| open.answer.as_ref().is_some_and(is_declined));
+        let declined: BTreeSet<_> = declined.map(|open| (&open.blocker.to, &open.blocker.text)).collect();
+        self.must_follow = false;
+        self.test_command_replaced = false;
+        self.passed = work.blockers.is_empty();
         self.has_unjudged_failure = false;
         if !self.passed {
             self.next_round();
-            self.stalled = work.blockers.iter().all(|it| declined.contains(&(&it.to, &it.text)));
+            self.stalled =
+                work.blockers.iter().all(|blocker| declined.contains(&(&blocker.to, &blocker.text)));
         }
         self.closed.extend(judged.into_iter().map(|open| open.blocker));
         Ok(())
@@ -380,7 +388,8 @@ impl StepState {
     }
 
     fn forget_test(&mut self) {
-        (self.test, self.test_command_replaced) = (None, true);
+        self.test = None;
+        self.test_command_replaced = true;
         if self.passed {
             self.next_round();
             self.verifications_left = self.verifications_left.max(1);

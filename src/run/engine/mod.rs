@@ -6,7 +6,6 @@
 mod fold;
 #[cfg(test)]
 mod fold_tests;
-mod inconsistency;
 mod plan;
 #[cfg(test)]
 mod plan_properties;
@@ -15,5 +14,5 @@ mod stage;
 mod state;
 
 pub use plan::{Plan, plan};
-pub use section::{ProposalState, SectionState, Standing};
+pub use section::{ProposalState, ProposalStatus, SectionState};
 pub use state::{ATTEMPTS, OpenBlocker, Raiser, State, WrittenBy};

@@ -25,27 +25,32 @@ pub fn plan(workflow: &Workflow, state: &State) -> Plan {
         return Plan::Accepted;
     };
     let gate = |gate, is_due: bool| defined.artifact_with(gate).filter(|_| is_due).map(Plan::Gate);
-    let before_jobs = (state.stopped.clone().map(Plan::Stopped))
-        .or_else(|| gate(Gate::Inspection, step.needs_inspection))
-        .or_else(|| Some(Plan::Record(Box::new(conclusion(workflow, state)?))));
-    before_jobs.unwrap_or_else(|| {
-        let jobs = match &step.done {
-            Done::Texts(done) => text_jobs(workflow, state, done),
-            Done::Sections(sections) => defined.stage().map_or(Vec::new(), |stage| sections.jobs(stage)),
-        };
-        let is_verifiers_turn = jobs.first().is_some_and(|job| workflow.is_verification(job));
-        let may_be_reviewed = matches!(step.test, Some(TestResult::Passed { .. } | TestResult::NotRun));
-        gate(Gate::Test, is_verifiers_turn && !may_be_reviewed)
-            .or_else(|| gate(Gate::Edits, jobs.is_empty()))
-            .unwrap_or_else(|| in_parts(step, jobs))
-    })
+    if let Some(stop) = &state.stopped {
+        return Plan::Stopped(stop.clone());
+    }
+    if let Some(inspection) = gate(Gate::Inspection, step.needs_inspection) {
+        return inspection;
+    }
+    if let Some(event) = conclusion(workflow, state) {
+        return Plan::Record(Box::new(event));
+    }
+    let jobs = match &step.done {
+        Done::Texts(done) => text_jobs(workflow, state, done),
+        Done::Sections(sections) => defined.stage().map_or(Vec::new(), |stage| sections.jobs(stage)),
+    };
+    let is_verifiers_turn = jobs.first().is_some_and(|job| workflow.is_verification(job));
+    let may_be_reviewed = matches!(step.test, Some(TestResult::Passed { .. } | TestResult::NotRun));
+    gate(Gate::Test, is_verifiers_turn && !may_be_reviewed)
+        .or_else(|| gate(Gate::Edits, jobs.is_empty()))
+        .unwrap_or_else(|| in_parts(step, jobs))
 }
 
 /// Puts the parts of a divided verification in the place of the whole.
 fn in_parts(step: &StepState, jobs: Vec<JobId>) -> Plan {
     let Some(whole) = jobs.first().filter(|_| !step.parts.is_empty()) else { return Plan::Jobs(jobs) };
     let open = step.parts.iter().zip(1..).filter(|(part, _)| part.result.is_none());
-    let parts = Vec::from_iter(open.map(|(_, number)| JobId { part: Part::Number(number), ..whole.clone() }));
+    let parts: Vec<_> =
+        open.map(|(_, number)| JobId { part: Part::Number(number), ..whole.clone() }).collect();
     if parts.is_empty() { Plan::Merge(whole.clone()) } else { Plan::Jobs(parts) }
 }
 
@@ -53,8 +58,8 @@ fn in_parts(step: &StepState, jobs: Vec<JobId>) -> Plan {
 fn conclusion(workflow: &Workflow, state: &State) -> Option<Event> {
     let step = &state.steps[state.current];
     if step.passed && !step.has_unjudged_failure {
-        let (number, texts) =
-            (state.acceptances.saturating_add(1), state.versions_through(workflow, state.current));
+        let number = state.acceptances.saturating_add(1);
+        let texts = state.versions_through(workflow, state.current);
         return Some(Event::StepAccepted { step: state.current, number, texts });
     }
     let stops_early = |kind: &ArtifactKind| kind.rules().stops_when_stalled;
@@ -75,7 +80,8 @@ fn text_jobs(workflow: &Workflow, state: &State, done: &BTreeSet<TextId>) -> Vec
     let step = &state.steps[state.current];
     let addressed =
         step.blockers.iter().filter(|open| open.answer.is_none()).map(|open| &open.blocker.to).collect();
-    let (mut unsettled, mut ready) = (BTreeSet::new(), Vec::new());
+    let mut unsettled = BTreeSet::new();
+    let mut ready = Vec::new();
     for text in workflow.texts_of(state.current) {
         if text.reads.iter().any(|read| unsettled.contains(read)) {
             unsettled.insert(&text.id);

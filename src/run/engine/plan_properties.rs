@@ -38,7 +38,7 @@ proptest! {
     fn the_result_does_not_depend_on_timing_or_crashes(content: u64, timings: [u64; 2], is_alone: bool) {
         let user = if is_alone { User::Absent } else { User::Patient };
         let runs = timings.map(|timing| Simulation::finished(content, timing, user));
-        let [one, other] = runs.each_ref().map(|run| Vec::from_iter(run.history.iter().flat_map(Event::blockers)));
+        let [one, other] = runs.each_ref().map(|run| run.history.iter().flat_map(Event::blockers).collect::<Vec<_>>());
         prop_assert_eq!(one, other, "blockers are numbered by which job or part ended first");
         let [one, other] = runs.map(|run| run.state);
         prop_assert_eq!((one.current, one.acceptances), (other.current, other.acceptances));

@@ -5,12 +5,12 @@
 
 use std::collections::BTreeSet;
 
-use super::inconsistency::Inconsistency;
+use super::state::Inconsistency;
 use crate::format::{Checked, Fault, FaultCode, Proposal, Reply, Task};
 use crate::util::id::Id;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Standing {
+pub enum ProposalStatus {
     AwaitsRepair,
     AwaitsMeaning,
     Approved,
@@ -23,7 +23,7 @@ pub struct ProposalState {
     /// The first version, once there is another.
     pub original: Option<Proposal>,
     pub current: Checked,
-    pub standing: Standing,
+    pub status: ProposalStatus,
     pub repairs: u32,
     /// The faults that each earlier repair was told of, and its reply. Only a further repair needs them.
     pub earlier_repairs: Vec<(Vec<Fault>, Id)>,
@@ -70,9 +70,12 @@ impl SectionState {
         match (task, reply) {
             _ if !is_due => return Err(Inconsistency::ReplyOutOfTurn),
             (Task::Proposals, Reply::Proposed { proposals, skips_meaning_check }) => {
-                (self.first_reply, self.skips_meaning_check) = (Some(blob.clone()), *skips_meaning_check);
+                self.first_reply = Some(blob.clone());
+                self.skips_meaning_check = *skips_meaning_check;
                 self.proposals = proposals.iter().cloned().map(ProposalState::new).collect();
-                (0..proposals.len()).for_each(|index| self.validated(index, budget));
+                for index in 0..proposals.len() {
+                    self.validated(index, budget);
+                }
             }
             (Task::Repair { proposal, .. }, Reply::Revised { revision }) => {
                 let state = &mut self.proposals[proposal - 1];
@@ -84,17 +87,16 @@ impl SectionState {
             }
             (Task::Repair { proposal, .. }, Reply::Withdrawn { reason }) => {
                 self.proposals[proposal - 1].repairs += 1;
-                self.set_standing(proposal - 1, Standing::Withdrawn(reason.clone()));
+                self.set_status(proposal - 1, ProposalStatus::Withdrawn(reason.clone()));
             }
             (Task::Repair { proposal, .. }, Reply::Nothing { .. }) => {
-                self.set_standing(proposal - 1, Standing::Rejected)
+                self.set_status(proposal - 1, ProposalStatus::Rejected)
             }
             (Task::Meaning { .. }, Reply::Judged { objections })
                 if objections.len() == self.to_judge.len() =>
             {
-                let faults =
-                    objections.iter().map(|it| Some(Fault::new(FaultCode::MeaningChanged, it.as_ref()?)));
-                self.judged(faults, budget);
+                let fault = |objection: &String| Fault::new(FaultCode::MeaningChanged, objection);
+                self.judged(objections.iter().map(|objection| objection.as_ref().map(fault)), budget);
             }
             (Task::Meaning { .. }, Reply::Nothing { cause }) => {
                 self.judged(std::iter::repeat(Some(Fault::new(FaultCode::Unavailable, cause))), budget);
@@ -106,43 +108,38 @@ impl SectionState {
 
     fn validated(&mut self, index: usize, budget: u32) {
         let ProposalState { current, repairs, defects, .. } = &mut self.proposals[index];
-        defects.extend(
-            current.faults.iter().filter(|it| it.code.is_malformed_reply()).map(|it| (*repairs, it.clone())),
-        );
-        self.settle(
-            index,
-            budget,
-            if self.skips_meaning_check { Standing::Approved } else { Standing::AwaitsMeaning },
-        );
+        let malformed = current.faults.iter().filter(|fault| fault.code.is_malformed_reply());
+        defects.extend(malformed.map(|fault| (*repairs, fault.clone())));
+        let if_clean =
+            if self.skips_meaning_check { ProposalStatus::Approved } else { ProposalStatus::AwaitsMeaning };
+        self.settle(index, budget, if_clean);
     }
 
     fn judged(&mut self, faults: impl Iterator<Item = Option<Fault>>, budget: u32) {
         self.batches += 1;
         for (index, finding) in std::mem::take(&mut self.to_judge).into_iter().zip(faults) {
             self.proposals[index].current.faults.extend(finding);
-            self.settle(index, budget, Standing::Approved);
+            self.settle(index, budget, ProposalStatus::Approved);
         }
     }
 
-    /// Sends a proposal with faults to repair or rejects it. One without gets the standing `if_clean`.
-    fn settle(&mut self, index: usize, budget: u32, if_clean: Standing) {
+    /// Sends a proposal with faults to repair or rejects it. One without gets the status `if_clean`.
+    fn settle(&mut self, index: usize, budget: u32, if_clean: ProposalStatus) {
         let state = &self.proposals[index];
-        let standing = match state.current.faults.is_empty() {
-            true => if_clean,
-            false if state.is_actionable() && state.repairs < budget => Standing::AwaitsRepair,
-            false => Standing::Rejected,
-        };
-        self.set_standing(index, standing);
+        let may_be_repaired = state.is_actionable() && state.repairs < budget;
+        let if_faulty = if may_be_repaired { ProposalStatus::AwaitsRepair } else { ProposalStatus::Rejected };
+        let status = if state.current.faults.is_empty() { if_clean } else { if_faulty };
+        self.set_status(index, status);
     }
 
-    fn set_standing(&mut self, index: usize, standing: Standing) {
+    fn set_status(&mut self, index: usize, status: ProposalStatus) {
         self.to_repair.remove(&index);
-        match standing {
-            Standing::AwaitsRepair => drop(self.to_repair.insert(index)),
-            Standing::AwaitsMeaning => drop(self.to_judge.insert(index)),
+        match status {
+            ProposalStatus::AwaitsRepair => drop(self.to_repair.insert(index)),
+            ProposalStatus::AwaitsMeaning => drop(self.to_judge.insert(index)),
             _ => self.proposals[index].earlier_repairs = Vec::new(),
         }
-        self.proposals[index].standing = standing;
+        self.proposals[index].status = status;
     }
 }
 
@@ -151,7 +148,7 @@ impl ProposalState {
         Self {
             original: None,
             current,
-            standing: Standing::Rejected,
+            status: ProposalStatus::Rejected,
             repairs: 0,
             earlier_repairs: Vec::new(),
             defects: Vec::new(),

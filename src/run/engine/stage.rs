@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::inconsistency::Inconsistency;
 use super::section::SectionState;
+use super::state::Inconsistency;
 use crate::format::{Fault, JobId, Part, Reply, SectionTask, Skip};
 use crate::run::workflow::Stage;
 use crate::util::id::Id;

@@ -1,11 +1,12 @@
 //! A run's state, and the questions that can be asked of it. `fold.rs` changes it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use super::stage::StageState;
 use crate::format::{
-    Answer, Blocker, JobId, Limit, LimitId, Refusal, Stop, StoredVerdict, Supersession, TestResult, TextId,
-    Versions,
+    Answer, Blocker, BlockerId, JobId, Limit, LimitId, Refusal, Stop, StoredVerdict, Supersession,
+    TestResult, TextId, Versions,
 };
 use crate::run::workflow::{Procedure, Step, Text, Workflow};
 use crate::util::id::Id;
@@ -17,7 +18,7 @@ pub const ATTEMPTS: u32 = 3;
 #[derive(Clone, Debug, Default)]
 pub struct State {
     /// The current version of each text.
-    pub versions: BTreeMap<TextId, Version>,
+    pub versions: BTreeMap<TextId, TextVersion>,
     pub steps: Vec<StepState>,
     /// The first step that is not accepted; `steps.len()` once all are.
     pub current: usize,
@@ -36,7 +37,7 @@ pub struct State {
 }
 
 #[derive(Clone, Debug)]
-pub struct Version {
+pub struct TextVersion {
     pub blob: Id,
     /// The versions that its writer was given.
     pub read: Versions,
@@ -171,11 +172,8 @@ impl State {
 
     /// The current change to the source; empty if there is none.
     pub fn change(&self) -> &[FileChange] {
-        self.versions
-            .values()
-            .map(|version| &version.change[..])
-            .find(|it| !it.is_empty())
-            .unwrap_or_default()
+        let mut changes = self.versions.values().map(|version| &version.change[..]);
+        changes.find(|change| !change.is_empty()).unwrap_or_default()
     }
 
     pub fn limits(&self) -> impl Iterator<Item = &Limit> {
@@ -194,7 +192,7 @@ impl State {
     /// The blockers that a text's author has yet to answer.
     pub fn blockers_for<'a>(&'a self, text: &'a Text) -> impl Iterator<Item = &'a Blocker> {
         let open = self.steps[text.role.step].blockers.iter();
-        open.filter(|it| it.answer.is_none() && it.blocker.to == text.id).map(|it| &it.blocker)
+        open.filter(|open| open.answer.is_none() && open.blocker.to == text.id).map(|open| &open.blocker)
     }
 
     /// The inputs that have changed since a text was written, as they were then.
@@ -211,5 +209,45 @@ impl State {
             return self.changed_inputs(text);
         }
         workflow.texts_of(text.role.step).iter().flat_map(|other| self.changed_inputs(other)).collect()
+    }
+}
+
+/// The ways in which an event can fail to follow from those before it.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Inconsistency {
+    WorkAfterTheEnd,
+    JobOutOfTurn(JobId),
+    StaleInputs(JobId),
+    ForbiddenChange(JobId),
+    OverBudget,
+    UnverifiedStep,
+    UnknownText(TextId),
+    BlockerNotOpen(BlockerId),
+    ReopenedEarly,
+    DividedOutOfTurn,
+    NoOpenStage,
+    StageOutOfTurn,
+    ReplyOutOfTurn,
+    WrongReply,
+}
+
+impl fmt::Display for Inconsistency {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::WorkAfterTheEnd => write!(f, "work goes on after the last step was accepted"),
+            Self::JobOutOfTurn(job) => write!(f, "the job {job} is out of turn"),
+            Self::StaleInputs(job) => write!(f, "the job {job} read versions that were not current"),
+            Self::ForbiddenChange(job) => write!(f, "the job {job} changed what it may not"),
+            Self::OverBudget => write!(f, "a verification exceeds the budget"),
+            Self::UnverifiedStep => write!(f, "a step is accepted with versions that no verification passed"),
+            Self::UnknownText(text) => write!(f, "`{text}` is no text of this run"),
+            Self::BlockerNotOpen(blocker) => write!(f, "{blocker} is not open"),
+            Self::ReopenedEarly => write!(f, "a set is reopened before it was accepted"),
+            Self::DividedOutOfTurn => write!(f, "a verification is divided out of turn"),
+            Self::NoOpenStage => write!(f, "no stage is open"),
+            Self::StageOutOfTurn => write!(f, "a stage is applied out of turn"),
+            Self::ReplyOutOfTurn => write!(f, "a reply is out of turn"),
+            Self::WrongReply => write!(f, "a reply does not answer its job"),
+        }
     }
 }

@@ -23,17 +23,17 @@ impl<'a> SegmentEdits<'a> {
         checked: &Checked,
         span: &Range<usize>,
     ) -> Result<(Vec<TextEdit>, Range<usize>), &'a Checked> {
-        if let Some((_, earlier)) =
-            self.taken.iter().find(|(it, _)| it.start < span.end && span.start < it.end)
-        {
+        let overlaps = |taken: &Range<usize>| taken.start < span.end && span.start < taken.end;
+        if let Some((_, earlier)) = self.taken.iter().find(|(taken, _)| overlaps(taken)) {
             return Err(earlier);
         }
         let mut edits =
             edit::between(span.start, &checked.proposal.original_text, &checked.proposal.corrected_text);
-        let (first, last) = (edits.first().map(|it| it.span.start), edits.last().map(|it| it.span.end));
+        let first = edits.first().map_or(span.start, |edit| edit.span.start);
+        let last = edits.last().map_or(span.end, |edit| edit.span.end);
         // An insertion has an empty span, so it claims one byte: two at the same place must conflict.
-        let start = first.unwrap_or(span.start).min(span.end.saturating_sub(1));
-        let changed = start..last.unwrap_or(span.end).max(start + 1);
+        let start = first.min(span.end.saturating_sub(1));
+        let changed = start..last.max(start + 1);
         edits.extend_from_slice(&self.edits);
         edit::sort(&mut edits);
         Ok((edits, changed))
@@ -45,17 +45,22 @@ pub fn decide(validator: &Validator<'_>, approved: &[&Checked]) -> Vec<Option<Fa
     let mut segments = HashMap::<i64, SegmentEdits<'_>>::with_capacity(approved.len());
     let mut skips = Vec::with_capacity(approved.len());
     for checked in approved {
-        let (pending, proposal) = (segments.entry(checked.proposal.segment).or_default(), &checked.proposal);
+        let pending = segments.entry(checked.proposal.segment).or_default();
+        let proposal = &checked.proposal;
         let mut admit = || {
             let gone = || Fault::new(FaultCode::SpanNotFound, "its span is not in the text");
             let (text, span) = place(validator.transcript, checked).ok_or_else(gone)?;
             let (edits, changed) = pending.with(checked, &span).map_err(|earlier| {
-                let (old, new) = (&earlier.proposal.original_text, &earlier.proposal.corrected_text);
+                let old = &earlier.proposal.original_text;
+                let new = &earlier.proposal.corrected_text;
                 let message = format!("an earlier edit, `{old}` to `{new}`, has changed its span");
                 Fault::new(FaultCode::Conflict, message)
             })?;
-            let (current, result) = (spliced(text, &pending.edits), spliced(text, &edits));
-            validator.check_result(&current, &result, proposal).next().map_or(Ok(()), Err)?;
+            let current = spliced(text, &pending.edits);
+            let result = spliced(text, &edits);
+            if let Some(fault) = validator.check_result(&current, &result, proposal).next() {
+                return Err(fault);
+            }
             pending.edits = edits;
             pending.taken.push((changed, checked));
             Ok(())
@@ -67,7 +72,8 @@ pub fn decide(validator: &Validator<'_>, approved: &[&Checked]) -> Vec<Option<Fa
 
 /// Makes the edits that were decided on. Returns the indexes of any whose span is not there.
 pub fn apply(transcript: &mut Transcript, decided: &[&Checked]) -> Vec<usize> {
-    let (mut segments, mut lost) = (BTreeMap::<i64, SegmentEdits<'_>>::new(), Vec::new());
+    let mut segments: BTreeMap<i64, SegmentEdits<'_>> = BTreeMap::new();
+    let mut lost = Vec::new();
     for (index, checked) in decided.iter().enumerate() {
         let Some((_, span)) = place(transcript, checked) else {
             lost.push(index);
@@ -82,25 +88,27 @@ pub fn apply(transcript: &mut Transcript, decided: &[&Checked]) -> Vec<usize> {
             Err(_) => lost.push(index),
         }
     }
-    segments.into_iter().for_each(|(id, pending)| transcript.edit(id, pending.edits));
+    for (id, pending) in segments {
+        transcript.edit(id, pending.edits);
+    }
     lost
 }
 
 /// A proposal's segment, and its span there.
-fn place<'t>(
-    transcript: &'t Transcript,
-    Checked { proposal, span, .. }: &Checked,
-) -> Option<(&'t str, Range<usize>)> {
-    let (text, span) =
-        (&transcript.segment(proposal.segment)?.text, span.clone().filter(|span| !span.is_empty())?);
+fn place<'t>(transcript: &'t Transcript, checked: &Checked) -> Option<(&'t str, Range<usize>)> {
+    let Checked { proposal, span, .. } = checked;
+    let text = &transcript.segment(proposal.segment)?.text;
+    let span = span.clone().filter(|span| !span.is_empty())?;
     (text.get(span.clone()) == Some(&proposal.original_text)).then_some((text, span))
 }
 
 /// Moves an edit of `from` to its place in `to`, which lacks some earlier edits. `None` if its text came from
 /// one of those.
 pub fn carry(checked: &Checked, from: &Transcript, to: &Transcript) -> Option<Checked> {
-    let ((text, span), other) = (place(from, checked)?, &to.segment(checked.proposal.segment)?.text);
-    let (old, new) = (edit::tokens(text), edit::tokens(other));
+    let (text, span) = place(from, checked)?;
+    let other = &to.segment(checked.proposal.segment)?.text;
+    let old = edit::tokens(text);
+    let new = edit::tokens(other);
     let offset = |tokens: &[&str], index: usize| tokens[..index].concat().len();
     let shared =
         similar::capture_diff_slices(similar::Algorithm::Patience, &old, &new).into_iter().find_map(|op| {

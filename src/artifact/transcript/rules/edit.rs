@@ -13,9 +13,9 @@ pub fn tokens(text: &str) -> Vec<&str> {
     let mut rest = text;
     let next = || {
         let is_space = rest.chars().next()?.is_whitespace();
-        let token;
-        (token, rest) =
-            rest.split_at(rest.find(|c: char| c.is_whitespace() != is_space).unwrap_or(rest.len()));
+        let end = rest.find(|c: char| c.is_whitespace() != is_space).unwrap_or(rest.len());
+        let token = &rest[..end];
+        rest = &rest[end..];
         Some(token)
     };
     std::iter::from_fn(next).collect()
@@ -30,16 +30,18 @@ fn shared_ends<T: PartialEq>(old: &[T], new: &[T]) -> (usize, usize) {
 /// The edits that turn `old`, which starts at `start`, into `new`. Words are replaced one by one
 /// where they pair up, so that each keeps its own time, tags and line.
 pub fn between(start: usize, old: &str, new: &str) -> Vec<TextEdit> {
-    let (old, new) = (tokens(old), tokens(new));
+    let old = tokens(old);
+    let new = tokens(new);
     let (head, tail) = shared_ends(&old, &new);
     let mut at = start + old[..head].concat().len();
-    let (old, new) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
+    let old = &old[head..old.len() - tail];
+    let new = &new[head..new.len() - tail];
     let is_space = |tokens: &[&str]| tokens.first().map(|token| token.trim().is_empty());
     if old.len() != new.len() || is_space(old) != is_space(new) {
         return vec![TextEdit { span: at..at + old.concat().len(), text: new.concat() }];
     }
     let within_word = |(old, new): (&&str, &&str)| {
-        let [from, to] = [old, new].map(|word| Vec::from_iter(word.chars()));
+        let [from, to] = [old, new].map(|word| word.chars().collect::<Vec<_>>());
         let (head, tail) = shared_ends(&from, &to);
         let bytes = |chars: &[char]| chars.iter().map(|c| c.len_utf8()).sum::<usize>();
         let span = at + bytes(&from[..head])..at + bytes(&from[..from.len() - tail]);
@@ -51,7 +53,8 @@ pub fn between(start: usize, old: &str, new: &str) -> Vec<TextEdit> {
 
 /// `edits` must be in order, and must not overlap.
 pub fn spliced(text: &str, edits: &[TextEdit]) -> String {
-    let (mut result, mut done) = (String::with_capacity(text.len()), 0);
+    let mut result = String::with_capacity(text.len());
+    let mut done = 0;
     for edit in edits {
         result.extend([&text[done..edit.span.start], &edit.text]);
         done = edit.span.end;

@@ -2,7 +2,6 @@
 //! how a rejected one is repaired, and how the rest are applied. None knows git, HTTP or a clock.
 
 pub mod application;
-pub mod divided;
 mod edit;
 pub mod file;
 pub mod glossary;
@@ -12,5 +11,7 @@ mod properties;
 pub mod proposal;
 pub mod proposer;
 mod protection;
-pub mod section;
 pub mod validation;
+
+/// How much of a model's or a service's text a message quotes, so that the message stays readable.
+const QUOTED_BYTES: usize = 200;

@@ -24,9 +24,10 @@ pub fn read_proposals(reply: &str) -> Result<Vec<Proposal>, String> {
         proposals: Vec<Proposal>,
     }
     let ProposalsJson { proposals } = read(reply)?;
-    (proposals.len() <= MAX_PROPOSALS)
-        .then_some(proposals)
-        .ok_or(format!("at most {MAX_PROPOSALS} proposals are taken"))
+    if proposals.len() > MAX_PROPOSALS {
+        return Err(format!("at most {MAX_PROPOSALS} proposals are taken"));
+    }
+    Ok(proposals)
 }
 
 /// The revision of the proposal `number`, or else the reason for withdrawing it.
@@ -65,14 +66,14 @@ pub fn read_verdicts(reply: &str, numbers: &[usize]) -> Result<Vec<Option<String
     if !verdicts.iter().map(|verdict| &verdict.proposal_ref).eq(numbers) {
         return Err(format!("give exactly one verdict for each `proposal_ref` of {numbers:?}"));
     }
-    Ok(verdicts.into_iter().map(|it| (!it.approve).then(|| it.reason.unwrap_or_default())).collect())
+    let objection = |verdict: VerdictJson| (!verdict.approve).then(|| verdict.reason.unwrap_or_default());
+    Ok(verdicts.into_iter().map(objection).collect())
 }
 
 /// An object as every provider's strict mode wants it: all properties required, and no others.
 fn object(properties: &[(&str, Value)]) -> Value {
-    let names = Vec::from_iter(properties.iter().map(|(name, _)| name));
-    let properties =
-        serde_json::Map::from_iter(properties.iter().map(|(name, it)| (name.to_string(), it.clone())));
+    let names: Vec<_> = properties.iter().map(|(name, _)| name).collect();
+    let properties: Value = properties.iter().cloned().collect();
     json!({ "type": "object", "properties": properties, "required": names, "additionalProperties": false })
 }
 
@@ -105,10 +106,7 @@ pub fn repair_schema() -> Value {
 }
 
 pub fn verdicts_schema() -> Value {
-    let verdict = object(&[
-        ("proposal_ref", typed("integer")),
-        ("reason", typed("string")),
-        ("approve", typed("boolean")),
-    ]);
+    let fields = [("proposal_ref", "integer"), ("reason", "string"), ("approve", "boolean")];
+    let verdict = object(&fields.map(|(name, kind)| (name, typed(kind))));
     object(&[("verdicts", json!({ "type": "array", "items": verdict }))])
 }

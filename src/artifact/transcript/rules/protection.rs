@@ -16,7 +16,7 @@ struct Tally<'g> {
 
 /// Counts each term's mentions. With `stutters`, a name that is repeated at once counts once.
 fn tally<'g>(glossary: &'g Glossary, text: &str, stutters: bool) -> BTreeMap<usize, Tally<'g>> {
-    let mut tallies = BTreeMap::<_, Tally<'_>>::new();
+    let mut tallies: BTreeMap<_, Tally<'_>> = BTreeMap::new();
     for mention in glossary.spellings.find(text) {
         let tally = tallies.entry(mention.term).or_default();
         // `Mira` inside `Captain Mira` is the same mention.
@@ -26,8 +26,10 @@ fn tally<'g>(glossary: &'g Glossary, text: &str, stutters: bool) -> BTreeMap<usi
         if !(stutters && tally.mentions > 0 && is_adjacent()) {
             let is_well_cased = usize::from(text[mention.span] == *mention.spelling);
             let [mentions, well_cased] = tally.spellings.entry(mention.spelling).or_default();
-            (*mentions, *well_cased) = (*mentions + 1, *well_cased + is_well_cased);
-            (tally.mentions, tally.well_cased) = (tally.mentions + 1, tally.well_cased + is_well_cased);
+            *mentions += 1;
+            *well_cased += is_well_cased;
+            tally.mentions += 1;
+            tally.well_cased += is_well_cased;
         }
     }
     tallies
@@ -40,7 +42,8 @@ pub fn violation(glossary: &Glossary, before: &str, after: &str, stutters: bool)
     if before.is_empty() {
         return None;
     }
-    let (after, none) = (tally(glossary, after, stutters), Tally::default());
+    let after = tally(glossary, after, stutters);
+    let none = Tally::default();
     let losses = before.iter().filter_map(|(term, was)| {
         let is = after.get(term).unwrap_or(&none);
         let kind =
@@ -48,12 +51,9 @@ pub fn violation(glossary: &Glossary, before: &str, after: &str, stutters: bool)
         let left = |spelling| is.spellings.get(spelling).map_or(0, |counts| counts[kind]);
         Some((kind, *was.spellings.iter().find(|(spelling, counts)| left(*spelling) < counts[kind])?.0))
     });
-    Some(match losses.min()? {
-        (0, spelling) => {
-            Fault::new(FaultCode::ProtectedIdentity, format!("it removes a mention of `{spelling}`"))
-        }
-        (_, spelling) => {
-            Fault::new(FaultCode::ProtectedCapitalisation, format!("it changes the capitals of `{spelling}`"))
-        }
-    })
+    let (code, harm, spelling) = match losses.min()? {
+        (0, spelling) => (FaultCode::ProtectedIdentity, "removes a mention", spelling),
+        (_, spelling) => (FaultCode::ProtectedCapitalisation, "changes the capitals", spelling),
+    };
+    Some(Fault::new(code, format!("it {harm} of `{spelling}`")))
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::file::Transcript;
 use super::glossary::{Glossary, is_whole};
-use super::protection;
+use super::{QUOTED_BYTES, protection};
 use crate::format::{Checked, Fault, FaultCode, Proposal};
 use crate::run::workflow::Policy;
 use crate::util::text::shorten;
@@ -24,7 +24,8 @@ impl Validator<'_> {
         let segment = self.transcript.segment(*id).filter(|_| section.contains(id));
         let text = segment.map(|segment| segment.text.as_str());
         let outside = || {
-            let (first, last) = (section.start, section.end - 1);
+            let first = section.start;
+            let last = section.end - 1;
             let message = format!("segment {id} is not in this section, which has {first} to {last}");
             Fault::new(FaultCode::InvalidTargetSegmentId, message)
         };
@@ -42,7 +43,7 @@ impl Validator<'_> {
         if let Some((text, span)) = text.zip(span.as_ref()).filter(|_| goes_on(&faults)) {
             // The segment as it would read after this edit.
             let result = [&text[..span.start], new, &text[span.end..]].concat();
-            let most = if self.policy.repairs > 0 { 3 } else { 1 };
+            let most = if self.policy.repairs > 0 { usize::MAX } else { 1 };
             faults.extend(self.check_result(text, &result, &proposal).take(most));
         }
         Checked { proposal, span, faults }
@@ -65,10 +66,9 @@ impl Validator<'_> {
         &self,
         text: &str,
         result: &str,
-        proposal: &Proposal,
+        edit: &Proposal,
     ) -> impl Iterator<Item = Fault> {
-        let unfit =
-            self.transcript.alphabet().objection(&proposal.original_text, &proposal.corrected_text, result);
+        let unfit = self.transcript.alphabet().objection(&edit.original_text, &edit.corrected_text, result);
         let is_blank = result.trim().is_empty();
         let faults = [
             is_blank.then(|| Fault::new(FaultCode::BlankResult, "it leaves the segment blank")),
@@ -88,7 +88,7 @@ pub(super) fn occurrences(text: &str, wanted: &str) -> Vec<Range<usize>> {
         from = start + first.len_utf8();
         Some(start..start + wanted.len())
     };
-    let mut places = Vec::from_iter(std::iter::from_fn(next));
+    let mut places: Vec<_> = std::iter::from_fn(next).collect();
     if places.iter().any(|place| is_whole(text, place)) {
         places.retain(|place| is_whole(text, place));
     }
@@ -97,7 +97,8 @@ pub(super) fn occurrences(text: &str, wanted: &str) -> Vec<Range<usize>> {
 
 fn locate(text: &str, proposal: &Proposal) -> Result<Range<usize>, Fault> {
     let Proposal { segment: id, original_text, occurrence, .. } = proposal;
-    let (places, shown) = (occurrences(text, original_text), || shorten(original_text, 200));
+    let places = occurrences(text, original_text);
+    let shown = || shorten(original_text, QUOTED_BYTES);
     if places.len() > 1 && occurrence.is_none() {
         let message =
             format!("`{}` occurs {} times in segment {id}; take in words around it", shown(), places.len());

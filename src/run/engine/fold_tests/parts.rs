@@ -1,21 +1,20 @@
 //! Verifications that are divided into parts.
 
-use super::history::*;
-use crate::format::{Event, HandedEvidence, JobId, Part, StoredVerdict};
-use crate::run::engine::Plan;
-use crate::run::engine::inconsistency::Inconsistency::*;
+use super::*;
+use crate::format::{HandedEvidence, StoredVerdict};
+use crate::run::engine::state::Inconsistency::*;
 
 const STEP: &str = "{reports: {a: , b: }, verifier: v}";
 
-fn written() -> History {
-    History::of(STEP).then(&done(&job("a", 0), &[])).then(&done(&job("b", 0), &[]))
+fn written() -> Scenario {
+    Scenario::of(STEP).then(&done(&job("a", 0), &[])).then(&done(&job("b", 0), &[]))
 }
 
 fn divided(names: [&str; 2]) -> Event {
     Event::Divided { parts: names.map(|name| vec![text(name)]).into() }
 }
 
-fn in_two() -> History {
+fn in_two() -> Scenario {
     written().then(&divided(["a", "b"]))
 }
 
@@ -24,9 +23,13 @@ fn part(role: &str, round: u32, number: usize) -> JobId {
 }
 
 fn judged(job: &JobId) -> Event {
-    let (objections, limits, withdrawn) = Default::default();
-    let verdict =
-        StoredVerdict { wrote: blob(""), objections, limits, withdrawn, evidence: HandedEvidence::default() };
+    let verdict = StoredVerdict {
+        wrote: blob(""),
+        objections: Vec::new(),
+        limits: Vec::new(),
+        withdrawn: Vec::new(),
+        evidence: HandedEvidence::default(),
+    };
     Event::PartAccepted { turn: turn(job), verdict }
 }
 
@@ -38,7 +41,7 @@ fn verdict() -> Event {
 fn a_verification_is_divided_once_and_only_in_its_turn() {
     let division = divided(["a", "b"]);
     written().accepts(&division);
-    History::of(STEP).then(&done(&job("a", 0), &[])).refuses(&division, DividedOutOfTurn);
+    Scenario::of(STEP).then(&done(&job("a", 0), &[])).refuses(&division, DividedOutOfTurn);
     in_two().refuses(&division, DividedOutOfTurn);
     let passed = written().then(&verdict());
     passed.refuses(&division, DividedOutOfTurn);

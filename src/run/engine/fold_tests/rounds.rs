@@ -1,9 +1,8 @@
 //! Steps in which authors write and a verifier judges.
 
-use super::history::*;
-use crate::format::{BlockerId, Event, JobId, Part, Refusal, TestResult};
-use crate::run::engine::Plan;
-use crate::run::engine::inconsistency::Inconsistency::*;
+use super::*;
+use crate::format::TestResult;
+use crate::run::engine::state::Inconsistency::*;
 use crate::util::tree::{File, FileChange};
 
 const REPORT: &str = "{reports: {a: }, verifier: v, verifications: 1}";
@@ -13,8 +12,8 @@ fn two_steps() -> String {
     format!("{REPORT}, {{reports: {{b: }}, verifier: w}}")
 }
 
-fn written(steps: &str) -> History {
-    History::of(steps).then(&done(&job("a", 0), &[]))
+fn written(steps: &str) -> Scenario {
+    Scenario::of(steps).then(&done(&job("a", 0), &[]))
 }
 
 fn pass(round: u32) -> Event {
@@ -29,7 +28,7 @@ fn accept() -> Event {
     step_accepted(0, &["a"])
 }
 
-fn accepted(steps: &str) -> History {
+fn accepted(steps: &str) -> Scenario {
     written(steps).then(&pass(0)).then(&accept())
 }
 
@@ -38,11 +37,8 @@ fn tested() -> Event {
 }
 
 fn change(path: &str, mode: &str) -> Vec<FileChange> {
-    vec![FileChange {
-        path: path.to_owned(),
-        old: None,
-        new: Some(File { mode: mode.to_owned(), blob: blob("") }),
-    }]
+    let new = Some(File { mode: mode.to_owned(), blob: blob("") });
+    vec![FileChange { path: path.to_owned(), old: None, new }]
 }
 
 #[test]
@@ -61,7 +57,7 @@ fn a_job_belongs_to_a_text_of_the_current_step_and_round() {
     let on_a_file = JobId { part: Part::File("a.md".to_owned()), ..job("a", 0) };
     let events: [fn(&JobId) -> Event; 2] = [|job| done(job, &[]), refused];
     for event in events {
-        let empty = History::of(&two_steps());
+        let empty = Scenario::of(&two_steps());
         empty.accepts(&event(&job("a", 0)));
         for wrong in [job("a", 1), job("b", 0), job("unknown", 0), on_a_file.clone()] {
             empty.refuses(&event(&wrong), JobOutOfTurn(wrong));
@@ -75,7 +71,8 @@ fn a_job_belongs_to_a_text_of_the_current_step_and_round() {
 
 #[test]
 fn a_job_has_read_exactly_the_current_versions_of_its_inputs() {
-    let (history, verifier) = (written(REPORT), job("v", 0));
+    let history = written(REPORT);
+    let verifier = job("v", 0);
     history.accepts(&done(&verifier, &["a"]));
     let outdated = done_with(&verifier, &[], |work| work.read = [(text("a"), blob("older"))].into());
     for event in [outdated, done(&verifier, &[]), done(&verifier, &["a", "b"])] {
@@ -86,8 +83,8 @@ fn a_job_has_read_exactly_the_current_versions_of_its_inputs() {
 #[test]
 fn only_an_implementer_changes_the_source() {
     let event = done_with(&job("a", 0), &[], |work| work.change = change("a.rs", "100644"));
-    History::of(CHANGE).accepts(&event);
-    History::of(REPORT).refuses(&event, ForbiddenChange(job("a", 0)));
+    Scenario::of(CHANGE).accepts(&event);
+    Scenario::of(REPORT).refuses(&event, ForbiddenChange(job("a", 0)));
 }
 
 #[test]
@@ -100,9 +97,9 @@ fn even_a_refused_change_holds_only_files_inside_the_tree() {
         },
     ];
     for event in events {
-        History::of(CHANGE).accepts(&event(change("a.rs", "100644")));
+        Scenario::of(CHANGE).accepts(&event(change("a.rs", "100644")));
         for unsound in [change("../a.rs", "100644"), change("a.rs", "160000")] {
-            History::of(CHANGE).refuses(&event(unsound), ForbiddenChange(job("a", 0)));
+            Scenario::of(CHANGE).refuses(&event(unsound), ForbiddenChange(job("a", 0)));
         }
     }
 }
@@ -169,7 +166,7 @@ fn a_waiver_after_a_failed_second_test_sends_the_change_back_but_an_acceptance_i
 #[test]
 fn only_a_published_text_is_imported_or_reopened() {
     for (history, event) in
-        [(History::of(REPORT), imported as fn(&str) -> Event), (accepted(REPORT), reopened)]
+        [(Scenario::of(REPORT), imported as fn(&str) -> Event), (accepted(REPORT), reopened)]
     {
         history.accepts(&event("a"));
         for name in ["unknown", "v"] {

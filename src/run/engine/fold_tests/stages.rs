@@ -1,16 +1,14 @@
 //! Stages, in which a transcript is corrected section by section.
 
-use super::history::*;
-use crate::format::{
-    Checked, Event, Fault, FaultCode, JobId, Part, Proposal, Reply, RoleName, SectionTask, Task,
-};
-use crate::run::engine::inconsistency::Inconsistency::*;
+use super::*;
+use crate::format::{Checked, Fault, FaultCode, Proposal, Reply, SectionTask, Task};
+use crate::run::engine::state::Inconsistency::*;
 
 const REPAIR: Task = Task::Repair { proposal: 1, attempt: 1 };
 const MEANING: Task = Task::Meaning { batch: 1 };
 
-fn opened() -> History {
-    History::of("{stage: s}").then(&imported("call.txt"))
+fn opened() -> Scenario {
+    Scenario::of("{stage: s}").then(&imported("call.txt"))
 }
 
 fn on_section(section: usize, task: Task) -> JobId {
@@ -26,7 +24,7 @@ fn replied(task: Task, reply: Reply) -> Event {
 }
 
 fn proposal(fault: Option<FaultCode>) -> Checked {
-    let faults = Vec::from_iter(fault.map(|code| Fault::new(code, "")));
+    let faults = fault.iter().map(|&code| Fault::new(code, "")).collect();
     Checked { proposal: Proposal::default(), span: None, faults }
 }
 
@@ -42,7 +40,7 @@ fn judged(count: usize) -> Reply {
     Reply::Judged { objections: vec![None; count] }
 }
 
-fn after(proposals: &[Checked]) -> History {
+fn after(proposals: &[Checked]) -> Scenario {
     opened().then(&replied(Task::Proposals, proposed(proposals)))
 }
 
@@ -51,7 +49,8 @@ fn faulty() -> Checked {
 }
 
 fn applied(edited: &[&str], lacked_model: bool) -> Event {
-    let (stage, transcripts) = (RoleName::new("s"), versions(edited));
+    let stage = RoleName::new("s");
+    let transcripts = versions(edited);
     Event::StageApplied { stage, applied: edited.len(), skips: Vec::new(), transcripts, lacked_model }
 }
 
@@ -61,7 +60,7 @@ fn replies_and_edits_need_an_open_stage() {
     for event in [replied(Task::Proposals, proposed(&[])), applied(&[], true)] {
         opened().accepts(&event);
         ended.refuses(&event, NoOpenStage);
-        History::of("{reports: {s: }, verifier: v}").refuses(&event, NoOpenStage);
+        Scenario::of("{reports: {s: }, verifier: v}").refuses(&event, NoOpenStage);
     }
 }
 
@@ -69,7 +68,7 @@ fn replies_and_edits_need_an_open_stage() {
 fn a_stage_has_no_job_on_a_whole_file() {
     let whole = JobId { part: Part::File("call.txt".to_owned()), ..job("s", 0) };
     for event in [done(&whole, &[]), refused(&whole)] {
-        History::of("{documents: s, verifier: v}").accepts(&event);
+        Scenario::of("{documents: s, verifier: v}").accepts(&event);
         opened().refuses(&event, JobOutOfTurn(whole.clone()));
     }
     opened().accepts(&refused(&on_section(1, Task::Proposals)));
@@ -150,8 +149,8 @@ fn meaning_is_checked_batch_by_batch_and_after_the_repairs() {
 
 #[test]
 fn a_reply_is_of_a_kind_that_its_task_asks_for() {
-    let (revised, withdrawn) =
-        (Reply::Revised { revision: proposal(None) }, Reply::Withdrawn { reason: String::new() });
+    let revised = Reply::Revised { revision: proposal(None) };
+    let withdrawn = Reply::Withdrawn { reason: String::new() };
     let all = [proposed(&[]), revised.clone(), withdrawn.clone(), nothing(), judged(0), judged(1), judged(2)];
     for (history, task, fitting) in [
         (opened(), Task::Proposals, vec![proposed(&[])]),
@@ -159,9 +158,10 @@ fn a_reply_is_of_a_kind_that_its_task_asks_for() {
         (after(&[proposal(None)]), MEANING, vec![judged(1), nothing()]),
     ] {
         for reply in &all {
-            match fitting.contains(reply) {
-                true => history.accepts(&replied(task, reply.clone())),
-                false => history.refuses(&replied(task, reply.clone()), WrongReply),
+            if fitting.contains(reply) {
+                history.accepts(&replied(task, reply.clone()));
+            } else {
+                history.refuses(&replied(task, reply.clone()), WrongReply);
             }
         }
     }

@@ -24,7 +24,7 @@ impl Chance {
     }
 
     pub fn pick<T>(self, question: &str, choices: impl IntoIterator<Item = T>) -> Option<T> {
-        let choices = Vec::from_iter(choices);
+        let choices: Vec<_> = choices.into_iter().collect();
         let index = self.below(choices.len().max(1), question);
         choices.into_iter().nth(index)
     }

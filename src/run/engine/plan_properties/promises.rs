@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::simulation::Simulation;
 use crate::format::{BlockerId, Event, Part, SectionTask, Stop, Task, TestResult, TextId, Versions, Work};
-use crate::run::engine::{ATTEMPTS, Standing};
+use crate::run::engine::{ATTEMPTS, ProposalStatus};
 use crate::run::workflow::{Gate, Workflow};
 
 pub fn assert_kept(run: &Simulation) {
@@ -13,7 +13,8 @@ pub fn assert_kept(run: &Simulation) {
     assert_verdicts_wait_for_their_parts(workflow, history);
     for (at, event) in history.iter().enumerate() {
         let Event::StepAccepted { step, texts, .. } = event else { continue };
-        let (before, defined) = (&history[..at], &workflow.steps[*step]);
+        let before = &history[..at];
+        let defined = &workflow.steps[*step];
         assert_current(workflow, before, *step, texts);
         if defined.stage().is_some() {
             assert!(matches!(before.last(), Some(Event::StageApplied { .. })), "a stage was not applied");
@@ -39,9 +40,10 @@ pub fn assert_within_first_budget(Simulation { workflow, state, history, .. }: &
     assert!(history.iter().filter_map(Event::turn).all(|turn| turn.attempt <= ATTEMPTS));
     for (step, defined) in workflow.steps.iter().enumerate() {
         let is_tested = defined.artifact_with(Gate::Test).is_some();
-        let sent_back = history.iter().filter(|it| is_tested && matches!(it, Event::SentBack { .. })).count();
-        let (spent, budget) =
-            (verdicts(workflow, history, step).len() + sent_back, defined.verifications() as usize);
+        let sent_back =
+            history.iter().filter(|event| is_tested && matches!(event, Event::SentBack { .. })).count();
+        let spent = verdicts(workflow, history, step).len() + sent_back;
+        let budget = defined.verifications() as usize;
         assert!(spent <= budget);
         if step == state.current && state.stopped == Some(Stop::Verifications) {
             assert_eq!(spent, budget);
@@ -55,10 +57,8 @@ pub fn assert_within_first_budget(Simulation { workflow, state, history, .. }: &
 fn verdicts<'a>(workflow: &Workflow, history: &'a [Event], step: usize) -> Vec<(usize, &'a Work)> {
     let Some(verdict) = workflow.verdict_of(step) else { return Vec::new() };
     let accepted = history.iter().enumerate().filter_map(|(at, event)| Some((at, event.accepted()?)));
-    accepted
-        .filter(|(_, (turn, _))| turn.job.text() == verdict.id)
-        .map(|(at, (_, work))| (at, work))
-        .collect()
+    let verdicts = accepted.filter(|(_, (turn, _))| turn.job.text() == verdict.id);
+    verdicts.map(|(at, (_, work))| (at, work)).collect()
 }
 
 fn step_of(workflow: &Workflow, text: &TextId) -> usize {
@@ -85,12 +85,11 @@ fn assert_no_job_is_done_twice(history: &[Event]) {
 fn assert_verdicts_wait_for_their_parts(workflow: &Workflow, history: &[Event]) {
     let mut open = 0;
     for event in history {
-        if let Event::Divided { parts } = event {
-            open = parts.len();
-        }
-        open -= usize::from(matches!(event, Event::PartAccepted { .. }) && open > 0);
-        if matches!(event, Event::Imported { .. }) {
-            open = 0;
+        match event {
+            Event::Divided { parts } => open = parts.len(),
+            Event::PartAccepted { .. } if open > 0 => open -= 1,
+            Event::Imported { .. } => open = 0,
+            _ => {}
         }
         let is_verdict = event.accepted().is_some_and(|(turn, _)| workflow.is_verification(&turn.job));
         let ends = is_verdict || matches!(event, Event::StepAccepted { .. });
@@ -123,7 +122,7 @@ fn assert_all_waived(workflow: &Workflow, from_verdict: &[Event], step: usize) {
 /// A person's edit of a text counts as its answer.
 fn assert_blockers_are_settled(workflow: &Workflow, history: &[Event], step: usize) {
     for (at, raising) in history.iter().enumerate() {
-        for blocker in raising.blockers().iter().filter(|it| step_of(workflow, &it.to) <= step) {
+        for blocker in raising.blockers().iter().filter(|blocker| step_of(workflow, &blocker.to) <= step) {
             let settles = |event: &Event| {
                 let answers = event.accepted().map_or(&[][..], |(_, work)| &work.answers);
                 answers.iter().any(|answer| answer.blocker == blocker.id)
@@ -158,10 +157,11 @@ fn assert_reopened_steps_are_accepted_again(workflow: &Workflow, history: &[Even
         let earliest = blockers.iter().map(|blocker| step_of(workflow, &blocker.to)).min().unwrap();
         let mut later = history[at..].iter();
         for due in earliest..workflow.steps.len() {
-            let is_accepted = later.any(|it| matches!(it, Event::StepAccepted { step, .. } if *step == due));
+            let is_accepted =
+                later.any(|event| matches!(event, Event::StepAccepted { step, .. } if *step == due));
             assert!(is_accepted, "step {due} was not accepted again");
             let is_addressed = blockers.iter().any(|blocker| step_of(workflow, &blocker.to) == due);
-            let has_waiver = history[at..].iter().any(|it| matches!(it, Event::Waived { .. }));
+            let has_waiver = history[at..].iter().any(|event| matches!(event, Event::Waived { .. }));
             let is_verified = !verdicts(workflow, &history[at..], due).is_empty();
             assert!(is_verified || is_addressed && has_waiver, "step {due} was not verified again");
         }
@@ -170,13 +170,14 @@ fn assert_reopened_steps_are_accepted_again(workflow: &Workflow, history: &[Even
 
 /// Every section was read, no proposal waits or overspent its repairs, and none with a fault is approved.
 fn assert_stage_is_settled(Simulation { workflow, state, history, .. }: &Simulation, step: usize) {
-    let (stage, done) = (workflow.steps[step].stage().unwrap(), state.steps[step].stage().unwrap());
+    let stage = workflow.steps[step].stage().unwrap();
+    let done = state.steps[step].stage().unwrap();
     if done.end.as_ref().unwrap().lacked_model {
         return;
     }
     let replies = history.iter().filter(|event| matches!(event, Event::Replied { .. }));
     let jobs = replies.filter_map(Event::turn).map(|turn| &turn.job);
-    let jobs = Vec::from_iter(jobs.filter(|job| job.role == stage.role && job.round == stage.occurrence));
+    let jobs: Vec<_> = jobs.filter(|job| job.role == stage.role && job.round == stage.occurrence).collect();
     assert!((1..=workflow.sections).all(|section| jobs.contains(&&stage.job(section, Task::Proposals))));
     for job in jobs {
         if let Part::Section(SectionTask { task: Task::Repair { attempt, .. }, .. }) = job.part {
@@ -184,7 +185,7 @@ fn assert_stage_is_settled(Simulation { workflow, state, history, .. }: &Simulat
         }
     }
     for proposal in done.sections.iter().flat_map(|section| &section.proposals) {
-        assert!(!matches!(proposal.standing, Standing::AwaitsRepair | Standing::AwaitsMeaning));
-        assert_eq!(proposal.standing == Standing::Approved, proposal.current.faults.is_empty());
+        assert!(!matches!(proposal.status, ProposalStatus::AwaitsRepair | ProposalStatus::AwaitsMeaning));
+        assert_eq!(proposal.status == ProposalStatus::Approved, proposal.current.faults.is_empty());
     }
 }

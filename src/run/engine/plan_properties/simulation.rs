@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::chance::Chance;
 use super::user::User;
-use super::workers::Workers;
+use super::workers::FakeWorkers;
 use super::workflows;
 use crate::format::{Event, JobId, LaunchRecord, StoredEvent, Versions};
 use crate::run::engine::{Plan, State, plan};
@@ -54,8 +54,10 @@ impl Simulation {
 
     fn opened(content: Chance) -> Self {
         let workflow = workflows::random(content);
-        let (state, texts) = (State::new(&workflow), workflows::originals(&workflow, content));
-        let (history, running) = Default::default();
+        let state = State::new(&workflow);
+        let texts = workflows::originals(&workflow, content);
+        let history = Vec::new();
+        let running = BTreeMap::new();
         let mut this = Self { workflow, state, history, costly_crashes: 0, content, running, decisions: 0 };
         this.record(Event::Opened { limits: Vec::new() });
         if !texts.is_empty() {
@@ -79,7 +81,9 @@ impl Simulation {
         // A decision is a command of its own, so no job is under way.
         self.running.clear();
         self.decisions += 1;
-        events.into_iter().for_each(|event| self.record(event));
+        for event in events {
+            self.record(event);
+        }
         true
     }
 
@@ -101,7 +105,7 @@ impl Simulation {
     }
 
     fn follow(&mut self, next: Plan, luck: Chance) {
-        let workers = Workers { workflow: &self.workflow, state: &self.state, chance: self.content };
+        let workers = FakeWorkers { workflow: &self.workflow, state: &self.state, chance: self.content };
         let event = match next {
             Plan::Jobs(jobs) => {
                 assert!(!jobs.is_empty(), "the plan waits for nothing");
@@ -137,6 +141,6 @@ impl Simulation {
         if luck.one_in(6, "failure") {
             return Event::LaunchFailed { turn, cause: "down".to_owned() };
         }
-        Workers { workflow: &self.workflow, state: &self.state, chance: self.content }.hand_in(turn, read)
+        FakeWorkers { workflow: &self.workflow, state: &self.state, chance: self.content }.hand_in(turn, read)
     }
 }

@@ -9,7 +9,8 @@ type Situations = Vec<(&'static str, bool)>;
 
 /// A situation may be listed many times. It was reached if any entry says so.
 pub fn of(run: &Simulation) -> Situations {
-    let (mut found, mut state) = (of_whole_run(run), State::new(&run.workflow));
+    let mut found = of_whole_run(run);
+    let mut state = State::new(&run.workflow);
     for (event, next) in run.history.iter().zip(&run.history[1..]) {
         state.apply(&run.workflow, event).unwrap();
         found.extend(of_rounds(event, &state, next));
@@ -23,12 +24,15 @@ pub fn of(run: &Simulation) -> Situations {
 fn of_whole_run(run: &Simulation) -> Situations {
     let accepted = |kind| run.state.is_accepted() && run.workflow.main_artifact() == kind;
     let has = |wanted: fn(&Event) -> bool| run.history.iter().any(wanted);
-    let reopened = has(|it| matches!(it, Event::Reopened { .. }));
-    let failed = has(|it| matches!(it, Event::Tested { result: TestResult::Failed { .. } }));
-    let edited = has(|it| matches!(it, Event::Imported { initial: false, .. }));
-    let skipped = has(|it| matches!(it, Event::StageApplied { lacked_model: true, .. }));
-    let (report, document) = (accepted(ArtifactKind::Report), accepted(ArtifactKind::Document));
-    let (change, transcript) = (accepted(ArtifactKind::Change), accepted(ArtifactKind::Transcript));
+    let reopened = has(|event| matches!(event, Event::Reopened { .. }));
+    let failed = has(|event| matches!(event, Event::Tested { result: TestResult::Failed { .. } }));
+    let edited = has(|event| matches!(event, Event::Imported { initial: false, .. }));
+    let skipped = has(|event| matches!(event, Event::StageApplied { lacked_model: true, .. }));
+    let retested = has(|event| *event == Event::TestCommandReplaced);
+    let report = accepted(ArtifactKind::Report);
+    let document = accepted(ArtifactKind::Document);
+    let change = accepted(ArtifactKind::Change);
+    let transcript = accepted(ArtifactKind::Transcript);
     vec![
         ("reports are accepted after a reopening", report && reopened),
         ("reports are accepted after an edit", report && edited),
@@ -37,22 +41,21 @@ fn of_whole_run(run: &Simulation) -> Situations {
         ("documents are accepted after an edit", document && edited),
         ("a change is accepted after a reopening", change && reopened),
         ("a change is accepted after a failed test", change && failed),
-        (
-            "a change is accepted after a new test command",
-            change && has(|it| *it == Event::TestCommandReplaced),
-        ),
+        ("a change is accepted after a new test command", change && retested),
         ("a transcript is accepted with every stage", transcript && !skipped),
         ("a transcript is accepted with a skipped stage", transcript && skipped),
         ("a crash loses a launched job", run.costly_crashes > 0),
-        ("a launch fails", has(|it| matches!(it, Event::LaunchFailed { .. }))),
+        ("a launch fails", has(|event| matches!(event, Event::LaunchFailed { .. }))),
     ]
 }
 
 /// `state` is the one between the two events.
 fn of_rounds(event: &Event, state: &State, next: &Event) -> Situations {
-    let (waived, accepts) =
-        (matches!(event, Event::Waived { .. }), matches!(next, Event::StepAccepted { .. }));
-    let (reopened, stop) = (matches!(event, Event::Reopened { .. }), &state.stopped);
+    let waived = matches!(event, Event::Waived { .. });
+    let accepts = matches!(next, Event::StepAccepted { .. });
+    let reopened = matches!(event, Event::Reopened { .. });
+    let stop = &state.stopped;
+    let inspects = matches!(next, Event::Inspected { .. });
     let extends = matches!(next, Event::BudgetExtended { .. });
     vec![
         ("spent verifications are extended", *stop == Some(Stop::Verifications) && extends),
@@ -63,10 +66,7 @@ fn of_rounds(event: &Event, state: &State, next: &Event) -> Situations {
         ("a finding of the user is waived", reopened && matches!(next, Event::Waived { .. })),
         ("a step before the last is reopened", reopened && state.current + 1 < state.steps.len()),
         ("an accepted set is edited", state.is_accepted() && matches!(next, Event::Imported { .. })),
-        (
-            "an inspection raises a blocker",
-            matches!(next, Event::Inspected { blockers } if !blockers.is_empty()),
-        ),
+        ("an inspection raises a blocker", inspects && !next.blockers().is_empty()),
     ]
 }
 
@@ -74,8 +74,8 @@ fn of_tests(event: &Event, state: &State, next: &Event) -> Situations {
     let Some(step) = state.steps.get(state.current) else { return Vec::new() };
     let has_failed = matches!(step.test, Some(TestResult::Failed { .. }));
     let waived_all = matches!(event, Event::Waived { .. }) && step.blockers.is_empty();
-    let (requests, accepts) =
-        (*next == Event::TestCommandReplaced, matches!(next, Event::StepAccepted { .. }));
+    let requests = *next == Event::TestCommandReplaced;
+    let accepts = matches!(next, Event::StepAccepted { .. });
     vec![
         ("a change with no test command is accepted", step.test == Some(TestResult::NotRun) && accepts),
         ("a waiver passes a tested change", waived_all && step.test.is_some() && accepts),

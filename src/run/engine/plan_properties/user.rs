@@ -49,10 +49,9 @@ fn edit(workflow: &Workflow, state: &State, chance: Chance) -> Vec<Event> {
     let editable = workflow
         .published()
         .filter(|text| matches!(text.role.artifact(), Some(ArtifactKind::Report | ArtifactKind::Document)));
-    let texts = chance
-        .pick("text", editable)
-        .map(|text| [(text.id.clone(), blob(format_args!("{} {}", chance.0, state.acceptances)))].into());
-    Vec::from_iter(texts.map(|texts| Event::Imported { texts, initial: false }))
+    let Some(text) = chance.pick("text", editable) else { return Vec::new() };
+    let texts = [(text.id.clone(), blob(format_args!("{} {}", chance.0, state.acceptances)))].into();
+    vec![Event::Imported { texts, initial: false }]
 }
 
 fn reopen(workflow: &Workflow, state: &State, chance: Chance) -> Vec<Event> {
@@ -69,20 +68,12 @@ fn reopen(workflow: &Workflow, state: &State, chance: Chance) -> Vec<Event> {
 
 /// What code raised cannot be waived: neither a failed test, nor a defect that an inspection found.
 fn waive(state: &State, chance: Chance) -> Vec<Event> {
-    let waivable = state.steps[state.current]
-        .blockers
-        .iter()
-        .filter(|open| matches!(open.raiser, Raiser::Verifier | Raiser::User));
-    let waiver = |(open, number): (&OpenBlocker, usize)| Event::Waived {
-        blocker: open.blocker.id.clone(),
-        reason: String::new(),
-        limit: Limit {
-            id: LimitId::numbered(number),
-            text: String::new(),
-            step: state.current + 1,
-            records: Vec::new(),
-        },
-        by: name(),
+    let open = state.steps[state.current].blockers.iter();
+    let waivable = open.filter(|open| matches!(open.raiser, Raiser::Verifier | Raiser::User));
+    let waiver = |(open, number): (&OpenBlocker, usize)| {
+        let id = LimitId::numbered(number);
+        let limit = Limit { id, text: String::new(), step: state.current + 1, records: Vec::new() };
+        Event::Waived { blocker: open.blocker.id.clone(), reason: String::new(), limit, by: name() }
     };
     let count = if chance.one_in(3, "only one") { 1 } else { usize::MAX };
     waivable.take(count).zip(state.limits_raised + 1..).map(waiver).collect()

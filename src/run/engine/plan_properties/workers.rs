@@ -6,11 +6,11 @@ use crate::format::{
     Objection, Part, Proposal, Refusal, Reply, Response, SectionTask, StoredVerdict, Task, TestResult,
     TextId, Versions, Work,
 };
-use crate::run::engine::{Standing, State};
+use crate::run::engine::{ProposalStatus, State};
 use crate::run::workflow::{Gate, Text, Workflow};
 use crate::util::tree::{File, FileChange};
 
-pub struct Workers<'a> {
+pub struct FakeWorkers<'a> {
     pub workflow: &'a Workflow,
     pub state: &'a State,
     pub chance: Chance,
@@ -30,7 +30,7 @@ pub fn blockers(state: &State, addressees: impl IntoIterator<Item = TextId>) -> 
     addressees.into_iter().zip(state.blockers_raised + 1..).map(blocker).collect()
 }
 
-impl Workers<'_> {
+impl FakeWorkers<'_> {
     pub fn hand_in(&self, turn: LaunchRecord, read: Versions) -> Event {
         let chance = self.chance.about(&turn.job);
         if chance.one_in(5, turn.attempt) {
@@ -52,9 +52,10 @@ impl Workers<'_> {
     fn work(&self, job: &JobId, read: Versions, chance: Chance) -> Work {
         let text = self.workflow.text(&job.text()).unwrap();
         let kept = self.state.versions.get(&text.id).filter(|_| chance.one_in(2, "declines"));
-        let wrote = kept.map_or_else(|| blob(format_args!("{job} {read:?}")), |it| it.blob.clone());
+        let wrote = kept.map_or_else(|| blob(format_args!("{job} {read:?}")), |kept| kept.blob.clone());
         let response = if kept.is_some() { Response::Declined } else { Response::Corrected };
-        let answer = |it: &Blocker| Answer { blocker: it.id.clone(), response, text: String::new() };
+        let answer =
+            |blocker: &Blocker| Answer { blocker: blocker.id.clone(), response, text: String::new() };
         let mut work = Work::new(read, wrote);
         work.answers = self.state.blockers_for(text).map(answer).collect();
         if text.role.changes_source() {
@@ -62,8 +63,8 @@ impl Workers<'_> {
             work.change.push(FileChange { path: "a.rs".to_owned(), old: None, new });
         }
         if text.role.verifies() {
-            let blamed = self.authored().filter(|it| chance.one_in(3, &it.id));
-            work.blockers = blockers(self.state, blamed.map(|it| it.id.clone()));
+            let blamed = self.authored().filter(|text| chance.one_in(3, &text.id));
+            work.blockers = blockers(self.state, blamed.map(|text| text.id.clone()));
         }
         work
     }
@@ -72,7 +73,7 @@ impl Workers<'_> {
     pub fn division(&self, job: &JobId) -> Option<Event> {
         let is_new = job.part == Part::Whole && !self.state.attempts.contains_key(job);
         let has_change = self.authored().any(|text| text.role.changes_source());
-        let parts = Vec::from_iter(self.authored().map(|text| vec![text.id.clone()]));
+        let parts: Vec<_> = self.authored().map(|text| vec![text.id.clone()]).collect();
         let may_divide = self.workflow.is_verification(job) && is_new && !has_change && parts.len() > 1;
         (may_divide && self.chance.about(job).one_in(2, "divides")).then_some(Event::Divided { parts })
     }
@@ -95,7 +96,7 @@ impl Workers<'_> {
         let objections = parts.iter().flat_map(|part| &part.result.as_ref().unwrap().1.objections);
         let read = self.state.versions_of(&self.workflow.text(&job.text()).unwrap().reads);
         let mut work = Work::new(read, blob(&job));
-        work.blockers = blockers(self.state, objections.map(|it| it.to.clone()));
+        work.blockers = blockers(self.state, objections.map(|objection| objection.to.clone()));
         Event::JobAccepted { turn: LaunchRecord::new(job, 1, "simulated"), work }
     }
 
@@ -123,19 +124,20 @@ impl Workers<'_> {
     }
 
     pub fn gate(&self, gate: Gate) -> Event {
-        let (step, round) = (self.state.current, self.state.steps[self.state.current].round);
+        let step = self.state.current;
+        let round = self.state.steps[step].round;
         let chance = self.chance.about(format_args!("gate {step} {round}"));
         match gate {
             Gate::Inspection => {
-                let reports = self.authored().filter(|it| !it.role.changes_source()).map(|it| &it.id);
+                let reports = self.authored().filter(|text| !text.role.changes_source()).map(|text| &text.id);
                 let faulty =
                     reports.filter(|id| self.state.versions.contains_key(id) && chance.one_in(4, id));
                 Event::Inspected { blockers: blockers(self.state, faulty.cloned()) }
             }
             Gate::Test if matches!(self.state.steps[step].test, Some(TestResult::Failed { .. })) => {
-                let implementer = self.authored().filter(|it| it.role.changes_source());
+                let implementer = self.authored().filter(|text| text.role.changes_source());
                 Event::SentBack {
-                    blocker: blockers(self.state, implementer.map(|it| it.id.clone())).remove(0),
+                    blocker: blockers(self.state, implementer.map(|text| text.id.clone())).remove(0),
                 }
             }
             // The result is drawn anew in each round, so the same change can pass once and fail later.
@@ -160,7 +162,7 @@ impl Workers<'_> {
     fn close_stage(&self, lacked_model: bool) -> Event {
         let sections = &self.state.steps[self.state.current].stage().unwrap().sections;
         let proposals = sections.iter().flat_map(|section| &section.proposals);
-        let approved = Vec::from_iter(proposals.filter(|it| it.standing == Standing::Approved));
+        let approved: Vec<_> = proposals.filter(|edit| edit.status == ProposalStatus::Approved).collect();
         let edited = self.state.versions.iter().take(approved.len().min(1));
         let edit = |old| blob(format_args!("{old} {approved:?}"));
         Event::StageApplied {
@@ -177,5 +179,5 @@ fn proposal(chance: Chance) -> Checked {
     let faults = [FaultCode::LowConfidence, FaultCode::SpanNotFound, FaultCode::NoEffect];
     let fault = faults.get(chance.below(6, "fault")).map(|&code| Fault::new(code, ""));
     let proposal = Proposal { corrected_text: chance.0.to_string(), ..Proposal::default() };
-    Checked { proposal, span: Some(0..1), faults: Vec::from_iter(fault) }
+    Checked { proposal, span: Some(0..1), faults: fault.into_iter().collect() }
 }

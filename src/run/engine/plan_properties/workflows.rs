@@ -5,7 +5,7 @@ use crate::format::Versions;
 use crate::run::workflow::{ArtifactKind, Workflow};
 
 pub fn random(chance: Chance) -> Workflow {
-    let files = Vec::from_iter((0..=chance.below(3, "files")).map(|n| format!("docs/{n}.md")));
+    let files: Vec<_> = (0..=chance.below(3, "files")).map(|n| format!("docs/{n}.md")).collect();
     let sketch = |steps: String| Workflow::sketch(&format!("steps:\n{steps}")).unwrap();
     match chance.below(6, "artifact") {
         0 => {
@@ -31,7 +31,7 @@ fn rounds(chance: Chance, most_steps: usize, most_reports: usize) -> String {
         for role in 0..=chance.below(most_reports, "reports") {
             let chance = chance.about(role);
             let reads = (0..role).filter(|read| chance.one_in(2, read));
-            let reads = Vec::from_iter(reads.map(|read| format!("r{step}{read}"))).join(", ");
+            let reads = reads.map(|read| format!("r{step}{read}")).collect::<Vec<_>>().join(", ");
             let follow = chance.one_in(3, "follows");
             yaml += &format!("    r{step}{role}: {{ reads: [{reads}], follow: {follow} }}\n");
         }

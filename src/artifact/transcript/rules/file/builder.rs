@@ -3,12 +3,14 @@
 use std::ops::Range;
 
 use super::glyph::Escape;
-use super::segment::{ByteRanges, Form, Segment};
+use super::{ByteRanges, CopyForm, Segment};
 use crate::format::Reading;
 
-/// Past these sizes in bytes, speech is cut at a sentence's end, at a space, and anywhere. Checking a
-/// proposal takes time in proportion to its segment, so a file of one long line must be cut up.
-const LONG: [usize; 3] = [600, 1200, 1800];
+// Checking a proposal takes time in proportion to its segment, so a file of one long line must be cut up.
+// Past these sizes in bytes, ever worse places to cut will do.
+const CUT_AT_SENTENCE: usize = 600;
+const CUT_AT_SPACE: usize = 1200;
+const CUT_ANYWHERE: usize = 1800;
 
 pub struct Builder<'a> {
     pub raw: &'a str,
@@ -31,13 +33,16 @@ impl<'a> Builder<'a> {
         speaker: Option<&str>,
         start: Option<&str>,
     ) -> Range<usize> {
-        let (first, mut texts) = (self.segments.len(), Vec::new());
+        let first = self.segments.len();
+        let mut texts = Vec::new();
         let mut text = String::new();
         for (c, _) in self.escape.glyphs(self.raw, place) {
             let ends_sentence =
                 text.ends_with(['。', '？', '！']) || (c == ' ' && text.ends_with(['.', '?', '!']));
-            let may_cut = [ends_sentence, c == ' ', true];
-            if LONG.iter().zip(may_cut).any(|(&long, may_cut)| may_cut && text.len() >= long) {
+            if (ends_sentence && text.len() >= CUT_AT_SENTENCE)
+                || (c == ' ' && text.len() >= CUT_AT_SPACE)
+                || text.len() >= CUT_ANYWHERE
+            {
                 texts.push(std::mem::take(&mut text));
             }
             text.push(c);
@@ -56,7 +61,7 @@ impl<'a> Builder<'a> {
     /// Records `place` as another copy of the segments `of`, if it has their text apart from whitespace.
     /// Returns whether it does.
     pub fn copy(&mut self, place: &[Range<usize>], of: Range<usize>) -> bool {
-        self.copy_as(Form::Exact, place, of)
+        self.copy_as(CopyForm::Exact, place, of)
     }
 
     /// As [`Builder::copy`], in whichever form a field of JSON has the text.
@@ -65,7 +70,7 @@ impl<'a> Builder<'a> {
             return true;
         }
         let has_capitals = self.escape.glyphs(self.raw, place).any(|(c, _)| c.is_uppercase());
-        let form = if has_capitals { Form::Bare } else { Form::Lower };
+        let form = if has_capitals { CopyForm::Bare } else { CopyForm::Lower };
         self.reading == Reading::Second && self.copy_as(form, place, of)
     }
 
@@ -76,7 +81,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn copy_as(&mut self, form: Form, place: &[Range<usize>], of: Range<usize>) -> bool {
+    fn copy_as(&mut self, form: CopyForm, place: &[Range<usize>], of: Range<usize>) -> bool {
         let mut glyphs = self.escape.glyphs(self.raw, place);
         let mut copy_of = |segment: &Segment| {
             let mut copy = ByteRanges::new();
@@ -99,10 +104,9 @@ impl<'a> Builder<'a> {
         };
         let copies: Option<Vec<_>> = self.segments[of.clone()].iter().map(&mut copy_of).collect();
         let Some(copies) = copies.filter(|_| glyphs.all(|(c, _)| !form.needs(c))) else { return false };
-        self.segments[of]
-            .iter_mut()
-            .zip(copies)
-            .for_each(|(segment, copy)| segment.copies.push((form, copy)));
+        for (segment, copy) in self.segments[of].iter_mut().zip(copies) {
+            segment.copies.push((form, copy));
+        }
         true
     }
 

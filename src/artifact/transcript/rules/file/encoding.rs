@@ -11,9 +11,8 @@ impl std::str::FromStr for Encoding {
 
     fn from_str(label: &str) -> Result<Self> {
         let known = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
-        known
-            .map(Self)
-            .with_context(|| format!("`{label}` is no encoding; try windows-1252, gbk or shift_jis"))
+        let unknown = || format!("`{label}` is no encoding; try windows-1252, gbk or shift_jis");
+        known.map(Self).with_context(unknown)
     }
 }
 
@@ -40,8 +39,8 @@ impl Encoding {
     pub(super) fn encode(self, text: &str) -> Vec<u8> {
         // The Encoding Standard has no encoder for UTF-16.
         match self.0 {
-            it if it == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            it if it == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            encoding if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            encoding if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
             other => other.encode(text).0.into_owned(),
         }
     }

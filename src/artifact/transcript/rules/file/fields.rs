@@ -20,32 +20,37 @@ pub fn fields(value: &RawValue) -> BTreeMap<String, &RawValue> {
 fn children<'a>(value: &'a RawValue, key: &str) -> Vec<&'a RawValue> {
     match (key, key.parse()) {
         ("*", _) => elements(value),
-        (_, Ok(index)) => Vec::from_iter(elements(value).into_iter().nth(index)),
-        _ => Vec::from_iter(fields(value).remove(key)),
+        (_, Ok(index)) => elements(value).into_iter().skip(index).take(1).collect(),
+        _ => fields(value).remove(key).into_iter().collect(),
     }
 }
 
 /// The empty path selects the root.
 pub fn select<'a>(root: &'a RawValue, path: &str) -> Vec<&'a RawValue> {
-    path.split_terminator('.')
-        .fold(vec![root], |values, key| values.into_iter().flat_map(|it| children(it, key)).collect())
+    let mut values = vec![root];
+    for key in path.split_terminator('.') {
+        values = values.into_iter().flat_map(|value| children(value, key)).collect();
+    }
+    values
 }
 
 /// Every string of a document, in order, under its path.
 pub fn strings_by_path(root: &RawValue) -> BTreeMap<String, Vec<&RawValue>> {
-    let (mut strings, mut level) =
-        (BTreeMap::<_, Vec<_>>::new(), BTreeMap::from([(String::new(), vec![root])]));
+    let mut strings: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let mut level = BTreeMap::from([(String::new(), vec![root])]);
     for _ in 0..DEEPEST {
-        let mut below = BTreeMap::<_, Vec<_>>::new();
+        let mut below: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (path, values) in level {
             let joined = |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
             for value in values {
                 match value.get().as_bytes().first() {
                     Some(b'"') => strings.entry(path.clone()).or_default().push(value),
                     Some(b'[') => below.entry(joined("*")).or_default().extend(elements(value)),
-                    Some(b'{') => fields(value)
-                        .into_iter()
-                        .for_each(|(key, it)| below.entry(joined(&key)).or_default().push(it)),
+                    Some(b'{') => {
+                        for (key, child) in fields(value) {
+                            below.entry(joined(&key)).or_default().push(child);
+                        }
+                    }
                     _ => {}
                 }
             }

@@ -2,6 +2,11 @@
 
 use std::ops::Range;
 
+/// The spaces on each side that count as part of a line break. Unbounded, a run of them takes quadratic time.
+const MAX_PADDING: usize = 8;
+/// Enough for the highest code point, `&#x10FFFF;`.
+const MAX_ENTITY_BYTES: usize = 10;
+
 /// A file's format, as far as it decides how characters are escaped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Escape {
@@ -39,13 +44,7 @@ impl Escape {
         let escaped = match (self, c) {
             (_, ' ' | '\r' | '\n') => line_break(rest).map(|length| ('\n', length)),
             (Self::WebVtt, '&') => entity(rest),
-            // A simple escape, a code point, or a surrogate pair.
-            (Self::Json { .. }, '\\') => [2, 6, 12]
-                .into_iter()
-                .find_map(|length| {
-                    Some((serde_json::from_str(&format!("\"{}\"", rest.get(..length)?)).ok()?, length))
-                })
-                .or_else(|| rest.get(..6).map(|_| ('\u{fffd}', 6))),
+            (Self::Json { .. }, '\\') => json_escape(rest),
             _ => None,
         };
         Some(escaped.unwrap_or((c, c.len_utf8())))
@@ -65,17 +64,22 @@ impl Escape {
     }
 }
 
+/// A simple escape takes 2 bytes, a code point 6, and a surrogate pair 12. Half a pair shows as U+FFFD.
+fn json_escape(rest: &str) -> Option<(char, usize)> {
+    let decode = |length| Some((serde_json::from_str(&format!("\"{}\"", rest.get(..length)?)).ok()?, length));
+    decode(2).or_else(|| decode(6)).or_else(|| decode(12)).or_else(|| rest.get(..6).map(|_| ('\u{fffd}', 6)))
+}
+
 /// The length of a line break, with the few spaces that may stand around it.
 pub fn line_break(text: &str) -> Option<usize> {
-    let spaces =
-        |from: usize| from + text.bytes().skip(from).take(8).take_while(|byte| *byte == b' ').count();
+    let spaces = |from| from + text.bytes().skip(from).take(MAX_PADDING).take_while(|b| *b == b' ').count();
     let end = ["\r\n", "\n", "\r"].into_iter().find(|end| text[spaces(0)..].starts_with(end))?;
     Some(spaces(spaces(0) + end.len()))
 }
 
 /// The references that WebVTT names, and numeric ones. Any other stays as it is written.
 fn entity(rest: &str) -> Option<(char, usize)> {
-    let name = &rest[1..rest.bytes().take(10).position(|byte| byte == b';')?];
+    let name = &rest[1..rest.bytes().take(MAX_ENTITY_BYTES).position(|byte| byte == b';')?];
     let c = match name {
         "amp" => '&',
         "lt" => '<',

@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 use super::builder::Builder;
 use super::services;
+use crate::artifact::transcript::rules::QUOTED_BYTES;
 use crate::format::Reading;
 use crate::util::text::shorten;
 
@@ -58,7 +59,7 @@ pub fn read(builder: &mut Builder<'_>) -> Result<()> {
     let root: &RawValue = serde_json::from_str(json)?;
     if !has_speech && !services::read_speech(builder, root) {
         match services::failure(root) {
-            Some(error) => bail!("it holds no transcript, but the error `{}`", shorten(error, 200)),
+            Some(error) => bail!("it holds no transcript, but the error `{}`", shorten(error, QUOTED_BYTES)),
             None => bail!(
                 "line 1: this JSON has no `segments`, `transcription` or `text`, and no `results` of Deepgram or AWS"
             ),
@@ -72,21 +73,22 @@ pub fn read(builder: &mut Builder<'_>) -> Result<()> {
 
 /// Returns whether the document has speech where Whisper puts it.
 fn read_whisper(builder: &mut Builder<'_>, json: &str) -> Result<bool> {
-    let document = match json.trim_start().starts_with('[') {
-        true => serde_json::from_str(json)
-            .map(|segments| JsonTranscript { segments, ..JsonTranscript::default() }),
-        false => serde_json::from_str(json),
+    let document = if json.trim_start().starts_with('[') {
+        serde_json::from_str(json).map(|segments| JsonTranscript { segments, ..JsonTranscript::default() })
+    } else {
+        serde_json::from_str(json)
     };
     let JsonTranscript { text, segments, word_segments } =
         document.map_err(|error| anyhow!("line {}: {error}", error.line()))?;
-    if builder.reading == Reading::Second
-        && segments.as_ref().is_none_or(|it| it.is_empty() && text.is_some())
-    {
+    let lacks_segments = segments.as_ref().is_none_or(|list| list.is_empty() && text.is_some());
+    if builder.reading == Reading::Second && lacks_segments {
         return Ok(false);
     }
+    let whole = text.and_then(|text| builder.inside_quotes(text.get()));
     let Some(segments) = segments else {
-        let whole = text.and_then(|text| builder.inside_quotes(text.get()));
-        return Ok(whole.map(|whole| builder.add(&[whole], None, None)).is_some());
+        let Some(whole) = whole else { return Ok(false) };
+        builder.add(&[whole], None, None);
+        return Ok(true);
     };
     for speech in segments {
         let place = builder.inside_quotes(speech.text.get()).with_context(|| {
@@ -99,8 +101,7 @@ fn read_whisper(builder: &mut Builder<'_>, json: &str) -> Result<bool> {
         copy_words(builder, "tokens", speech.tokens, &added);
     }
     let all = 0..builder.segments.len();
-    let whole = Vec::from_iter(text.and_then(|text| builder.inside_quotes(text.get())));
-    builder.copy_field("text", &whole, all.clone());
+    builder.copy_field("text", whole.as_slice(), all.clone());
     copy_words(builder, "word_segments", word_segments, &all);
     Ok(true)
 }
@@ -109,13 +110,12 @@ fn read_whisper(builder: &mut Builder<'_>, json: &str) -> Result<bool> {
 fn copy_words(builder: &mut Builder<'_>, field: &'static str, list: Option<&RawValue>, of: &Range<usize>) {
     let words: Vec<JsonWord<'_>> =
         list.and_then(|list| serde_json::from_str(list.get()).ok()).unwrap_or_default();
-    for texts in [
-        Vec::from_iter(words.iter().filter_map(|it| it.word)),
-        words.iter().filter_map(|it| it.text).collect(),
-    ] {
+    let under_word: Vec<_> = words.iter().filter_map(|entry| entry.word).collect();
+    let under_text: Vec<_> = words.iter().filter_map(|entry| entry.text).collect();
+    for texts in [under_word, under_text] {
         // whisper.cpp lists its marks, such as `[_BEG_]`, among the tokens.
         let spoken = texts.into_iter().filter(|text| !text.get().starts_with("\"[_"));
-        let place = Vec::from_iter(spoken.filter_map(|text| builder.inside_quotes(text.get())));
+        let place: Vec<_> = spoken.filter_map(|text| builder.inside_quotes(text.get())).collect();
         builder.copy_field(field, &place, of.clone());
     }
 }

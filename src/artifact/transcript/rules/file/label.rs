@@ -11,6 +11,9 @@ use crate::util::text::pattern;
 const LEAD: &str = r"^\s*(?:[\[(]?[0-9]+:[0-9]{2}[0-9:.,]*(?:\s*-->\s*[0-9:.,]+)?[\])]\s*|[0-9]+:[0-9]{2}:[0-9.,]+\s+)?(?P<dash>(?:-|>>|&gt;&gt;)\s+)?";
 const CAPITALISED: &str = r"[\p{Lu}\p{Lo}][\w.'’-]*(?: [\p{Lu}\p{Lo}0-9(][\w.'’/()-]*){0,3}";
 
+/// How many lines are enough to show whether a file labels its speech.
+const SAMPLED_LINES: usize = 100;
+
 pub struct Label<'a> {
     pub speaker: Option<&'a str>,
     /// Whether someone else begins to speak here.
@@ -21,7 +24,7 @@ pub struct Label<'a> {
 /// What a whole file shows of its labels, by which one is told from speech that has a colon.
 pub struct Labels<'a> {
     reading: Reading,
-    /// Whether most speech is labelled, so that any short words before a colon may be a name.
+    /// Whether over three lines in four are labelled, so that any short words before a colon may be a name.
     are_usual: bool,
     /// How many lines begin with each name.
     counts: HashMap<&'a str, usize>,
@@ -30,10 +33,10 @@ pub struct Labels<'a> {
 
 impl<'a> Labels<'a> {
     pub fn of(mut first_lines: impl Iterator<Item = &'a str> + Clone, reading: Reading) -> Self {
-        let labelled =
-            Vec::from_iter(first_lines.clone().take(100).map(|line| split(line, true).speaker.is_some()));
-        let are_usual =
-            labelled.len() > 1 && labelled.iter().filter(|is| **is).count() * 4 > labelled.len() * 3;
+        let sample = first_lines.clone().take(SAMPLED_LINES);
+        let sampled = sample.clone().count();
+        let labelled = sample.filter(|line| split(line, true).speaker.is_some()).count();
+        let are_usual = sampled > 1 && labelled * 4 > sampled * 3;
         let mut counts = HashMap::new();
         for name in first_lines.clone().filter_map(|line| split(line, true).speaker) {
             *counts.entry(name).or_default() += 1;
@@ -46,24 +49,21 @@ impl<'a> Labels<'a> {
         if self.reading == Reading::First {
             return split(line, self.are_usual && is_first);
         }
-        let (strict, loose) = (split(line, false), split(line, true));
+        let strict = split(line, false);
+        let loose = split(line, true);
         let is_repeated = |name: &str| self.counts.get(name).is_some_and(|count| *count > 1);
         // One word before a colon, in a file with no other label, is speech, unless the file begins with it.
         let is_alone = |name: &str| {
             let is_word = line.starts_with(name) && !name.contains(' ') && name.contains(char::is_lowercase);
-            is_word
-                && self.first_line.is_some_and(|first| !first.contains(line))
-                && self.counts.len() == 1
-                && !is_repeated(name)
+            let is_later = self.first_line.is_some_and(|first| !first.contains(line));
+            is_word && is_later && self.counts.len() == 1 && !is_repeated(name)
         };
-        let is_name = |name: &str| {
-            let plain = name
-                .split('(')
-                .next()
-                .unwrap_or(name)
-                .split_whitespace()
-                .filter(|it| it.starts_with(char::is_lowercase));
-            (self.are_usual && plain.clone().count() <= 2) || (is_repeated(name) && plain.count() <= 1)
+        let is_name = |label: &str| {
+            // A name may have a particle or two in lower case, as `van der Berg` has.
+            let name = label.split('(').next().unwrap_or(label);
+            let particles =
+                name.split_whitespace().filter(|word| word.starts_with(char::is_lowercase)).count();
+            (self.are_usual && particles <= 2) || (is_repeated(label) && particles <= 1)
         };
         match (timed(line), strict.speaker, loose.speaker) {
             (Some(label), ..) => label,
@@ -89,9 +89,9 @@ fn timed(line: &str) -> Option<Label<'_>> {
             format!(r"^\s*{time}\s+From (?P<name>[^:]{{1,60}}?) to [^:]{{1,60}}:\s*"),
             r"^\s*\*\*(?P<name>[^*:]{1,50})(?::\*\*|\*\*:)\s*".to_owned(),
         ]
-        .map(|it| pattern(&it))
+        .map(|source| pattern(&source))
     });
-    let found = PATTERNS.iter().filter(|_| line.contains(':')).find_map(|it| it.captures(line))?;
+    let found = PATTERNS.iter().filter(|_| line.contains(':')).find_map(|form| form.captures(line))?;
     let speaker = found.name("name").map(|name| name.as_str().trim_matches(['[', ']']));
     Some(Label { speaker, is_turn: true, rest: &line[found[0].len()..] })
 }

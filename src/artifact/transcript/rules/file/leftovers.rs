@@ -14,9 +14,9 @@ use crate::artifact::transcript::rules::glossary::is_unspaced;
 /// A text's words, each between spaces. A character of a script without spaces counts as a word.
 fn words(text: &str) -> String {
     let apart = |c: char| if is_unspaced(c) { vec![' ', c, ' '] } else { vec![c] };
-    let text = String::from_iter(text.chars().flat_map(apart));
+    let text: String = text.chars().flat_map(apart).collect();
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    format!(" {} ", Vec::from_iter(words).join(" "))
+    format!(" {} ", words.collect::<Vec<_>>().join(" "))
 }
 
 /// Finds the words that edits replaced.
@@ -29,21 +29,22 @@ struct OldWords {
 impl OldWords {
     /// `None` if the edits replaced no word.
     fn of<'e>(edits: impl Iterator<Item = [&'e str; 2]>) -> Option<Self> {
-        let (mut exact, mut lower) = (Vec::new(), Vec::new());
+        let mut exact = Vec::new();
+        let mut lower = Vec::new();
         for [old, new] in edits.map(|texts| texts.map(words)) {
             if old.trim().is_empty() || new.contains(&old) {
                 continue;
             }
-            match new.to_lowercase().contains(&old.to_lowercase()) {
-                true => exact.push(old),
-                false => lower.push(old.to_lowercase()),
+            if new.to_lowercase().contains(&old.to_lowercase()) {
+                exact.push(old);
+            } else {
+                lower.push(old.to_lowercase());
             }
         }
-        let has_any = !exact.is_empty() || !lower.is_empty();
-        has_any.then_some(Self {
-            exact: AhoCorasick::new(exact).ok()?,
-            in_lower_case: AhoCorasick::new(lower).ok()?,
-        })
+        if exact.is_empty() && lower.is_empty() {
+            return None;
+        }
+        Some(Self { exact: AhoCorasick::new(exact).ok()?, in_lower_case: AhoCorasick::new(lower).ok()? })
     }
 
     fn are_in(&self, text: &str) -> bool {
@@ -53,15 +54,15 @@ impl OldWords {
 }
 
 impl Transcript {
-    /// The paths of such fields, given the old and the new text of each edit. Stale copies are left out, since
-    /// they are known before any edit.
+    /// The paths of the fields that keep corrected words, given the old and the new text of each edit.
+    /// Stale copies are left out, since they are known before any edit.
     pub fn leftovers<'e>(&self, edits: impl Iterator<Item = [&'e str; 2]>) -> Vec<String> {
-        let is_json = matches!(self.alphabet.escape, Escape::Json { .. });
-        let Some(old) = is_json.then(|| OldWords::of(edits)).flatten() else { return Vec::new() };
+        let Escape::Json { .. } = self.alphabet.escape else { return Vec::new() };
+        let Some(old) = OldWords::of(edits) else { return Vec::new() };
         let json = without_nan(&self.raw);
         let Ok(root) = serde_json::from_str(json.trim_start_matches('\u{feff}')) else { return Vec::new() };
-        let copies = self.segments.iter().flat_map(|it| &it.copies).flat_map(|(_, ranges)| ranges);
-        let mut reached = Vec::from_iter(copies.map(|range| range.start));
+        let copies = self.segments.iter().flat_map(|segment| &segment.copies).flat_map(|(_, ranges)| ranges);
+        let mut reached: Vec<_> = copies.map(|range| range.start).collect();
         reached.sort_unstable();
         let unreached = |value: &&RawValue| {
             let start = value.get().as_ptr().addr() - json.as_ptr().addr();
@@ -70,7 +71,7 @@ impl Transcript {
             serde_json::from_str::<String>(value.get()).ok().filter(|_| !is_reached)
         };
         let has_old_words = |(path, values): &(String, Vec<&RawValue>)| {
-            let texts = Vec::from_iter(values.iter().filter_map(unreached));
+            let texts: Vec<_> = values.iter().filter_map(unreached).collect();
             // A list may hold whole words, or characters and tokens that bring their own spaces.
             [" ", ""].iter().any(|gap| old.are_in(&texts.join(gap)))
                 && !self.stale_copies.contains(&path.as_str())

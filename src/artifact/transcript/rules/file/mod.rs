@@ -11,11 +11,12 @@ mod glyph;
 mod json;
 mod label;
 mod leftovers;
-mod segment;
 mod services;
 mod splice;
 #[cfg(test)]
 mod tests;
+
+use std::ops::Range;
 
 use anyhow::{Result, bail};
 use regex::regex;
@@ -25,7 +26,6 @@ use crate::format::Reading;
 use builder::Builder;
 pub use encoding::Encoding;
 use glyph::Escape;
-pub use segment::Segment;
 
 /// A transcript file's exact content, and the speech in it.
 #[derive(Clone, Debug)]
@@ -39,6 +39,65 @@ pub struct Transcript {
     pub segments: Vec<Segment>,
     /// The fields that look like copies of the text, but differ from it and so are left alone.
     pub stale_copies: Vec<&'static str>,
+}
+
+/// The bytes of one copy of a segment's text, without the tags and labels between them.
+type ByteRanges = Vec<Range<usize>>;
+
+/// How a copy spells the text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum CopyForm {
+    /// As it is, apart from whitespace.
+    Exact,
+    /// With other punctuation or capitals, as some lists of words have it.
+    Bare,
+    /// Bare, and all in lower case.
+    Lower,
+}
+
+impl CopyForm {
+    /// Whether a copy must have this character.
+    fn needs(self, c: char) -> bool {
+        if self == Self::Exact { !c.is_whitespace() } else { c.is_alphanumeric() }
+    }
+
+    fn equates(self, a: char, b: char) -> bool {
+        a == b || (self != Self::Exact && a.to_lowercase().eq(b.to_lowercase()))
+    }
+}
+
+/// A line, cue or utterance of one speaker, without tags or labels.
+#[derive(Clone, Debug, Default)]
+pub struct Segment {
+    pub text: String,
+    pub speaker: Option<String>,
+    /// When it starts, as the file spells it.
+    pub start: Option<String>,
+    /// Each place where the file has this text. Rolling captions and lists of words repeat it.
+    copies: Vec<(CopyForm, ByteRanges)>,
+    /// Once it is edited: its original text, and each stage's edits.
+    history: Option<(String, Vec<Vec<TextEdit>>)>,
+}
+
+/// A section ends at this many segments, or once it has this many bytes.
+const SECTION_SEGMENTS: i64 = 50;
+const SECTION_BYTES: usize = 3500;
+
+/// Cuts speech into sections, each small enough for one request to a model. Returns their segments' IDs.
+pub fn divide(segments: &[Segment]) -> Vec<Range<i64>> {
+    let mut sections: Vec<Range<i64>> = Vec::new();
+    let mut bytes = 0;
+    for (segment, id) in segments.iter().zip(1..) {
+        match sections.last_mut() {
+            Some(last) if id - last.start < SECTION_SEGMENTS && bytes < SECTION_BYTES => last.end = id + 1,
+            _ => {
+                sections.push(id..id + 1);
+                bytes = 0;
+            }
+        }
+        bytes += segment.text.len();
+    }
+    sections
 }
 
 /// Which characters a transcript's format and encoding can hold.
@@ -134,11 +193,7 @@ impl Transcript {
     }
 
     pub fn bytes(&self) -> Vec<u8> {
-        self.alphabet.encoding.encode(&splice::render(
-            &self.raw,
-            self.alphabet.escape,
-            self.reading,
-            &self.segments,
-        ))
+        let Alphabet { encoding, escape } = self.alphabet;
+        encoding.encode(&splice::render(&self.raw, escape, self.reading, &self.segments))
     }
 }

@@ -9,7 +9,7 @@ use super::builder::Builder;
 use super::fields::{fields, select};
 
 /// A shape of JSON that has no `segments`.
-struct Shape {
+struct JsonShape {
     /// The parts that each have speech of their own, such as the channels of a recording.
     parts: &'static str,
     /// From a part: its speech, and the copies of that.
@@ -28,17 +28,17 @@ struct Turns {
 
 const ELEVENLABS_WORDS: &[&str] = &["words.*.text", "words.*.characters.*.text"];
 
-/// The first that a document has is its shape.
-const SHAPES: [Shape; 8] = [
+/// A document is read by the first of these that finds speech in it.
+const SHAPES: [JsonShape; 8] = [
     // AssemblyAI, ElevenLabs, OpenAI and Hugging Face. Their other copies are among `COPIES`.
-    Shape {
+    JsonShape {
         parts: "",
         speech: "text",
         copies: &[],
         turns: Some(Turns { list: "utterances.*", speech: "text", copies: &["words.*.text"] }),
     },
     // Deepgram.
-    Shape {
+    JsonShape {
         parts: "results.channels.*.alternatives.0",
         speech: "transcript",
         copies: &[
@@ -54,19 +54,19 @@ const SHAPES: [Shape; 8] = [
         }),
     },
     // AWS Transcribe, and its Call Analytics.
-    Shape {
+    JsonShape {
         parts: "results.transcripts.*",
         speech: "transcript",
         copies: &[],
         turns: Some(Turns { list: "results.audio_segments.*", speech: "transcript", copies: &[] }),
     },
-    Shape { parts: "Transcript.*", speech: "Content", copies: &["Items.*.Content"], turns: None },
+    JsonShape { parts: "Transcript.*", speech: "Content", copies: &["Items.*.Content"], turns: None },
     // ElevenLabs, with several channels and in a webhook.
-    Shape { parts: "transcripts.*", speech: "text", copies: ELEVENLABS_WORDS, turns: None },
-    Shape { parts: "data.transcription", speech: "text", copies: ELEVENLABS_WORDS, turns: None },
+    JsonShape { parts: "transcripts.*", speech: "text", copies: ELEVENLABS_WORDS, turns: None },
+    JsonShape { parts: "data.transcription", speech: "text", copies: ELEVENLABS_WORDS, turns: None },
     // AssemblyAI's other views of a transcript.
-    Shape { parts: "sentences.*", speech: "text", copies: &["words.*.text"], turns: None },
-    Shape { parts: "paragraphs.*", speech: "text", copies: &["words.*.text"], turns: None },
+    JsonShape { parts: "sentences.*", speech: "text", copies: &["words.*.text"], turns: None },
+    JsonShape { parts: "paragraphs.*", speech: "text", copies: &["words.*.text"], turns: None },
 ];
 
 /// The fields, from the root, that repeat the whole speech.
@@ -104,16 +104,15 @@ fn strings(builder: &Builder<'_>, root: &RawValue, path: &str) -> Vec<Range<usiz
         return places.collect();
     }
     let label = regex!(r"(?:^|\\n)(?:Speaker|Channel) [0-9]+:");
-    places.flat_map(|place| label.split(&builder.raw[place]).map(|it| builder.range_of(it))).collect()
+    places.flat_map(|place| label.split(&builder.raw[place]).map(|piece| builder.range_of(piece))).collect()
 }
 
 /// A string or a number of an object, as the file spells it.
 fn scalar<'a>(object: &'a RawValue, keys: &[&str]) -> Option<&'a str> {
     let fields = fields(object);
-    let value = keys.iter().find_map(|key| fields.get(*key)).map(|value| value.get());
-    value
-        .filter(|it| *it != "null")
-        .map(|it| it.strip_prefix('"').and_then(|it| it.strip_suffix('"')).unwrap_or(it))
+    let value = keys.iter().find_map(|key| fields.get(*key))?.get();
+    let unquoted = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    (value != "null").then_some(unquoted.unwrap_or(value))
 }
 
 impl Turns {
@@ -127,11 +126,11 @@ impl Turns {
     ) -> Option<Range<usize>> {
         let first = builder.segments.len();
         let add = |turn: &&RawValue| {
-            let (speaker, start) =
-                (scalar(turn, &["speaker", "speaker_label"]), scalar(turn, &["start", "start_time"]));
+            let speaker = scalar(turn, &["speaker", "speaker_label"]);
+            let start = scalar(turn, &["start", "start_time"]);
             builder.add(&strings(builder, turn, self.speech), speaker, start)
         };
-        let added = Vec::from_iter(turns.iter().map(add));
+        let added: Vec<_> = turns.iter().map(add).collect();
         let all = first..builder.segments.len();
         if !builder.copy_in_any_form(whole, all.clone()) {
             builder.segments.truncate(first);
@@ -151,19 +150,20 @@ fn add_by_speaker(builder: &mut Builder<'_>, part: &RawValue, whole: &[Range<usi
     let first = builder.segments.len();
     let [whole] = whole else { return builder.add(whole, None, None) };
     let letters = |place: Range<usize>| {
-        let glyphs = Vec::from_iter(builder.escape.glyphs(builder.raw, &[place]));
-        Vec::from_iter(glyphs.into_iter().filter(|(c, _)| c.is_alphanumeric()).map(|(_, bytes)| bytes))
+        let glyphs = builder.escape.glyphs(builder.raw, std::slice::from_ref(&place));
+        glyphs.filter(|(c, _)| c.is_alphanumeric()).map(|(_, bytes)| bytes).collect::<Vec<_>>()
     };
     let word = |word| {
         let length = letters(builder.range_of(scalar(word, &["text", "word"])?)).len();
         (length > 0).then_some((scalar(word, &["speaker_id", "speaker"])?, length))
     };
-    let (words, all) =
-        (Vec::from_iter(select(part, "words.*").into_iter().filter_map(word)), letters(whole.clone()));
+    let words: Vec<_> = select(part, "words.*").into_iter().filter_map(word).collect();
+    let all = letters(whole.clone());
     if words.is_empty() || words.iter().map(|(_, length)| length).sum::<usize>() != all.len() {
         return builder.add(std::slice::from_ref(whole), None, None);
     }
-    let (mut start, mut count) = (whole.start, 0);
+    let mut start = whole.start;
+    let mut count = 0;
     for turn in words.chunk_by(|a, b| a.0 == b.0) {
         count += turn.iter().map(|(_, length)| length).sum::<usize>();
         // Punctuation before the last space closes this turn, and any after it opens the next.
@@ -177,22 +177,25 @@ fn add_by_speaker(builder: &mut Builder<'_>, part: &RawValue, whole: &[Range<usi
     first..builder.segments.len()
 }
 
-impl Shape {
+impl JsonShape {
     /// Returns whether the document has this shape.
     fn read(&self, builder: &mut Builder<'_>, root: &RawValue) -> bool {
-        let (parts, mut is_found) = (select(root, self.parts), false);
+        let parts = select(root, self.parts);
+        let mut is_found = false;
         let mut by_channel = vec![Vec::new(); parts.len()];
         for turn in self.turns.iter().flat_map(|turns| select(root, turns.list)) {
-            let channel =
-                scalar(turn, &["channel"]).filter(|_| parts.len() > 1).and_then(|it| it.parse().ok());
-            by_channel.get_mut(channel.unwrap_or(0)).into_iter().for_each(|turns| turns.push(turn));
+            let channel = scalar(turn, &["channel"]).filter(|_| parts.len() > 1);
+            let channel = channel.and_then(|number| number.parse().ok()).unwrap_or(0);
+            if let Some(turns) = by_channel.get_mut(channel) {
+                turns.push(turn);
+            }
         }
         for (part, turns) in parts.into_iter().zip(by_channel) {
             let whole = strings(builder, part, self.speech);
             if whole.is_empty() {
                 continue;
             }
-            let added = self.turns.as_ref().and_then(|it| it.add(builder, &turns, &whole));
+            let added = self.turns.as_ref().and_then(|layout| layout.add(builder, &turns, &whole));
             let added = added.unwrap_or_else(|| add_by_speaker(builder, part, &whole));
             for path in self.copies {
                 builder.copy_field(path, &strings(builder, part, path), added.clone());
@@ -212,15 +215,12 @@ pub fn read_copies(builder: &mut Builder<'_>, root: &RawValue) {
     // Each path reads the document again, so those that cannot be there are passed over.
     let keys = fields(root);
     let may_exist = |path: &&&str| path.split('.').next().is_some_and(|key| keys.contains_key(key));
+    let all = 0..builder.segments.len();
     for path in COPIES.iter().filter(may_exist) {
-        builder.copy_field(path, &strings(builder, root, path), 0..builder.segments.len());
+        builder.copy_field(path, &strings(builder, root, path), all.clone());
     }
     // Hugging Face gives a list of results for a batch of recordings.
-    builder.copy_field(
-        "chunks.*.text",
-        &strings(builder, root, "*.chunks.*.text"),
-        0..builder.segments.len(),
-    );
+    builder.copy_field("chunks.*.text", &strings(builder, root, "*.chunks.*.text"), all);
     let stated = LANGUAGES.iter().filter(may_exist).find_map(|path| strings(builder, root, path).pop());
     builder.language = stated.map(|place| builder.raw[place].to_owned());
 }

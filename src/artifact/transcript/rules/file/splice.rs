@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::glyph::Escape;
-use super::segment::{ByteRanges, Form, Segment};
+use super::{ByteRanges, CopyForm, Segment};
 use crate::artifact::transcript::rules::edit::{self, TextEdit, spliced};
 use crate::format::Reading;
 
@@ -20,19 +20,21 @@ pub fn render(raw: &str, escape: Escape, reading: Reading, segments: &[Segment])
     for segment in segments {
         let Some((original, stages)) = &segment.history else { continue };
         for (form, copy) in segment.copies.iter().filter(|(_, copy)| !copy.is_empty()) {
-            let (first, aligned) = (splices.len(), align(raw, escape, *form, copy, original));
+            let first = splices.len();
+            let aligned = align(raw, escape, *form, copy, original);
             let mut chars = stages.iter().fold(aligned, |chars, edits| edited(chars, edits, &mut splices));
             if reading == Reading::Second && escape.has_cues() {
                 splices.extend(moved_breaks(raw, &chars, &splices[first..]));
             }
-            if reading == Reading::Second && matches!((escape, form), (Escape::Json { .. }, Form::Exact)) {
+            let is_json = matches!(escape, Escape::Json { .. });
+            if reading == Reading::Second && is_json && *form == CopyForm::Exact {
                 splices.extend(moved_endings(raw, &mut chars, &splices[first..]));
             }
             for PlacedChar { c, bytes, .. } in chars.into_iter().filter(|placed| placed.is_new) {
                 let text = match form {
-                    Form::Bare | Form::Lower if ",?!;:".contains(c) => continue,
-                    Form::Lower => c.to_lowercase().map(|c| escape.spell(c)).collect(),
-                    Form::Exact | Form::Bare => escape.spell(c),
+                    CopyForm::Bare | CopyForm::Lower if ",?!;:".contains(c) => continue,
+                    CopyForm::Lower => c.to_lowercase().map(|c| escape.spell(c)).collect(),
+                    CopyForm::Exact | CopyForm::Bare => escape.spell(c),
                 };
                 splices.push(TextEdit { span: bytes, text });
             }
@@ -47,15 +49,15 @@ pub fn render(raw: &str, escape: Escape, reading: Reading, segments: &[Segment])
 /// lines of a cue do not become one that is too long to show.
 fn moved_breaks(raw: &str, chars: &[PlacedChar], deleted: &[TextEdit]) -> Vec<TextEdit> {
     let is_break = |bytes: &Range<usize>| raw[bytes.clone()].contains(['\r', '\n']);
-    let mut moved = Vec::<TextEdit>::new();
-    for TextEdit { span, .. } in deleted.iter().filter(|it| is_break(&it.span)) {
+    let mut moved: Vec<TextEdit> = Vec::new();
+    for TextEdit { span, .. } in deleted.iter().filter(|edit| is_break(&edit.span)) {
         // Only a space between two words will do: any other would leave a line empty.
-        let between =
-            chars.windows(3).filter(|it| it.iter().map(|placed| placed.c == ' ').eq([false, true, false]));
-        let mut gaps = between.map(|it| &it[1].bytes).filter(|bytes| !bytes.is_empty());
+        let between = chars.windows(3).filter(|run| run[0].c != ' ' && run[1].c == ' ' && run[2].c != ' ');
+        let mut gaps = between.map(|run| &run[1].bytes).filter(|bytes| !bytes.is_empty());
         let gap = gaps.clone().find(|gap| gap.start >= span.end).or_else(|| gaps.next_back());
-        let free = gap.filter(|gap| !is_break(gap) && moved.iter().all(|it| it.span != **gap));
-        moved.extend(free.map(|gap| TextEdit { span: gap.clone(), text: raw[span.clone()].to_owned() }));
+        if let Some(gap) = gap.filter(|gap| !is_break(gap) && moved.iter().all(|edit| edit.span != **gap)) {
+            moved.push(TextEdit { span: gap.clone(), text: raw[span.clone()].to_owned() });
+        }
     }
     moved
 }
@@ -63,16 +65,15 @@ fn moved_breaks(raw: &str, chars: &[PlacedChar], deleted: &[TextEdit]) -> Vec<Te
 /// Where words of a list merge, the punctuation or ending of the last goes with them into the first, so that it is
 /// not left as a word with times of its own. Returns the deletions of what has moved.
 fn moved_endings(raw: &str, chars: &mut [PlacedChar], deleted: &[TextEdit]) -> Vec<TextEdit> {
-    let mut moved = Vec::<TextEdit>::new();
+    let mut moved: Vec<TextEdit> = Vec::new();
     for index in 1..chars.len() {
-        let (before, this) = (&chars[index - 1], &chars[index]);
-        let (place, is_ending) =
-            (before.bytes.start, before.is_new && !this.is_new && !this.c.is_whitespace());
+        let before = &chars[index - 1];
+        let this = &chars[index];
+        let place = before.bytes.start;
+        let is_ending = before.is_new && !this.is_new && !this.c.is_whitespace();
+        let ends_here = |edit: &TextEdit| !edit.span.is_empty() && edit.span.end == this.bytes.start;
         if is_ending
-            && deleted
-                .iter()
-                .chain(moved.last())
-                .any(|it| !it.span.is_empty() && it.span.end == this.bytes.start)
+            && deleted.iter().chain(moved.last()).any(ends_here)
             && raw.get(place..this.bytes.start).is_some_and(|between| between.contains('"'))
         {
             moved.push(TextEdit { span: this.bytes.clone(), text: String::new() });
@@ -83,12 +84,14 @@ fn moved_endings(raw: &str, chars: &mut [PlacedChar], deleted: &[TextEdit]) -> V
 }
 
 /// Finds the bytes of each character of `text` in one copy, which may differ from it as its form allows.
-fn align(raw: &str, escape: Escape, form: Form, copy: &ByteRanges, text: &str) -> Vec<PlacedChar> {
-    let (mut glyphs, mut end) = (escape.glyphs(raw, copy).peekable(), copy[0].start);
+fn align(raw: &str, escape: Escape, form: CopyForm, copy: &ByteRanges, text: &str) -> Vec<PlacedChar> {
+    let mut glyphs = escape.glyphs(raw, copy).peekable();
+    let mut end = copy[0].start;
     let placed = |c: char| {
-        let glyph = match form.needs(c) {
-            true => glyphs.find(|(next, _)| form.needs(*next)),
-            false => glyphs.next_if(|(next, _)| *next == c || (c.is_whitespace() && next.is_whitespace())),
+        let glyph = if form.needs(c) {
+            glyphs.find(|(next, _)| form.needs(*next))
+        } else {
+            glyphs.next_if(|(next, _)| *next == c || (c.is_whitespace() && next.is_whitespace()))
         };
         let bytes = glyph.map_or(end..end, |(_, bytes)| bytes);
         end = bytes.end;
@@ -99,7 +102,9 @@ fn align(raw: &str, escape: Escape, form: Form, copy: &ByteRanges, text: &str) -
 
 /// The characters after one stage's edits. The bytes of deleted ones are added to `splices`.
 fn edited(chars: Vec<PlacedChar>, edits: &[TextEdit], splices: &mut Vec<TextEdit>) -> Vec<PlacedChar> {
-    let (mut rest, mut kept, mut at) = (chars.into_iter().peekable(), Vec::<PlacedChar>::new(), 0);
+    let mut rest = chars.into_iter().peekable();
+    let mut kept: Vec<PlacedChar> = Vec::new();
+    let mut at = 0;
     for TextEdit { span, text } in edits {
         let mut gone = Vec::new();
         while let Some(placed) = rest.next_if(|_| at < span.end) {
@@ -109,13 +114,11 @@ fn edited(chars: Vec<PlacedChar>, edits: &[TextEdit], splices: &mut Vec<TextEdit
         }
         // New text joins the word that it replaces, else the word that it touches.
         let replaced = gone.iter().find(|placed| !placed.c.is_whitespace()).or(gone.first());
-        let (before, after) = (kept.last(), rest.peek());
-        let touched = before
-            .filter(|placed| !placed.c.is_whitespace() || after.is_none())
-            .map(|placed| placed.bytes.end);
-        let place =
-            replaced.map(|placed| placed.bytes.start).or(touched).or(after.map(|placed| placed.bytes.start));
-        let place = place.unwrap_or_default();
+        let place = match (replaced, kept.last(), rest.peek()) {
+            (Some(replaced), ..) => replaced.bytes.start,
+            (None, Some(before), after) if !before.c.is_whitespace() || after.is_none() => before.bytes.end,
+            (None, _, after) => after.map_or(0, |after| after.bytes.start),
+        };
         kept.extend(text.chars().map(|c| PlacedChar { c, bytes: place..place, is_new: true }));
         splices.extend(gone.into_iter().map(|placed| TextEdit { span: placed.bytes, text: String::new() }));
     }
@@ -125,13 +128,16 @@ fn edited(chars: Vec<PlacedChar>, edits: &[TextEdit], splices: &mut Vec<TextEdit
 
 /// Deletes the lines that lost all their words, because a blank line would end the cue.
 fn emptied_lines(text: &str, splices: &[TextEdit]) -> Vec<TextEdit> {
-    let (mut added, mut removed, mut emptied) = (0, 0, Vec::<TextEdit>::new());
+    let mut added = 0;
+    let mut removed = 0;
+    let mut emptied: Vec<TextEdit> = Vec::new();
     let is_space = |c: char| c.is_whitespace() && !matches!(c, '\r' | '\n');
     for splice in splices {
         let at = splice.span.start + added - removed;
-        (added, removed) = (added + splice.text.len(), removed + splice.span.len());
-        let (before, after) =
-            (text[..at].trim_end_matches(is_space), text[at..].trim_start_matches(is_space));
+        added += splice.text.len();
+        removed += splice.span.len();
+        let before = text[..at].trim_end_matches(is_space);
+        let after = text[at..].trim_start_matches(is_space);
         let line_break = ["\r\n", "\n", "\r"].into_iter().find(|end| before.ends_with(end));
         if let Some(line_break) = line_break.filter(|_| after.is_empty() || after.starts_with(['\r', '\n'])) {
             let span = before.len() - line_break.len()..text.len() - after.len();

@@ -14,7 +14,8 @@ fn edited(name: &str, raw: &str, old: &str, new: &str) -> String {
 }
 
 fn texts(name: &str, raw: &str) -> Vec<String> {
-    Transcript::parse(name, raw.as_bytes(), None).unwrap().segments.into_iter().map(|it| it.text).collect()
+    let transcript = Transcript::parse(name, raw.as_bytes(), None).unwrap();
+    transcript.segments.into_iter().map(|segment| segment.text).collect()
 }
 
 #[test]

@@ -5,7 +5,8 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 use anyhow::Result;
 
-use super::term::Term;
+use super::Term;
+use crate::artifact::transcript::rules::file::Segment;
 
 /// A place where a text has one of a list's spellings, in any case.
 pub struct TermMention<'g> {
@@ -68,10 +69,12 @@ impl Finder {
         terms: &'t [Term],
         of: impl Fn(&'t Term) -> I,
     ) -> Result<Self> {
-        let listed =
-            terms.iter().enumerate().flat_map(|(index, term)| of(term).map(move |it| (index, it.clone())));
-        let spellings = Vec::from_iter(listed);
-        Ok(Self { automaton: AhoCorasick::new(spellings.iter().map(|(_, it)| lowercased(it)))?, spellings })
+        let mut spellings = Vec::new();
+        for (index, term) in terms.iter().enumerate() {
+            spellings.extend(of(term).map(|spelling| (index, spelling.clone())));
+        }
+        let automaton = AhoCorasick::new(spellings.iter().map(|(_, spelling)| lowercased(spelling)))?;
+        Ok(Self { spellings, automaton })
     }
 
     /// From left to right, and the longer first.
@@ -83,11 +86,34 @@ impl Finder {
             let (term, spelling) = &self.spellings[found.pattern().as_usize()];
             is_whole(text, &found.range()).then(|| TermMention { term: *term, spelling, span: found.range() })
         };
-        let mut mentions =
-            Vec::from_iter(self.automaton.find_overlapping_iter(&lowercased(text)).filter_map(mention));
-        mentions.sort_by_key(|it| {
-            (it.span.start, std::cmp::Reverse(it.span.end), text[it.span.clone()] != *it.spelling)
+        let mut mentions: Vec<_> =
+            self.automaton.find_overlapping_iter(&lowercased(text)).filter_map(mention).collect();
+        mentions.sort_by_key(|TermMention { span, spelling, .. }| {
+            (span.start, std::cmp::Reverse(span.end), text[span.clone()] != **spelling)
         });
         mentions
     }
+}
+
+/// Each mishearing that runs from one segment or line into the next, with the ID of the segment where it starts.
+/// No edit can mend these, because an edit stays within one segment.
+pub fn divided_mishearings<'f>(segments: &[Segment], mishearings: &'f Finder) -> Vec<(usize, &'f str)> {
+    // The whole speech, and each place where it was joined, with the segment before that place.
+    let mut text = String::new();
+    let mut joins = Vec::new();
+    for (index, segment) in segments.iter().enumerate() {
+        for (position, word) in segment.text.split(' ').enumerate() {
+            // In a script without spaces, a space stands for a line break.
+            let is_closed = text.ends_with(is_unspaced) && word.starts_with(is_unspaced);
+            if is_closed || position == 0 {
+                joins.push((text.len(), index + usize::from(position > 0)));
+            }
+            text.extend([if is_closed { "" } else { " " }, word]);
+        }
+    }
+    let divided = mishearings.find(&text).into_iter().filter_map(|heard| {
+        let (at, id) = joins.get(joins.partition_point(|(at, _)| *at <= heard.span.start))?;
+        (*at < heard.span.end).then_some((*id, heard.spelling))
+    });
+    divided.collect()
 }

@@ -3,10 +3,12 @@
 use anyhow::{Result, bail, ensure};
 use regex::regex;
 
-use super::term::Term;
+use super::Term;
 use crate::util::text::commas;
 
+/// Each column is searched through all rows, so their number is bounded.
 const MAX_COLUMNS: usize = 200;
+/// How far down a header is looked for, below a title or comments.
 const MAX_TITLE_ROWS: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,13 +30,12 @@ fn column(heading: &str) -> Column {
     let name = regex!(
         r"^(?:(?:full|proper|glossary|preferred) )?(?:terms?|names?|words?|right|correct.*|spelling)$"
     );
+    let remark = regex!(r"^(?:role|notes?|comments?|description|definition|category|type)$");
     match &*heading {
-        it if misheard.is_match(it) => Column::Misheard,
-        it if name.is_match(it) => Column::Name,
-        it if it.starts_with("alias") => Column::Aliases,
-        it if regex!(r"^(?:role|notes?|comments?|description|definition|category|type)$").is_match(it) => {
-            Column::Remark
-        }
+        heading if misheard.is_match(heading) => Column::Misheard,
+        heading if name.is_match(heading) => Column::Name,
+        heading if heading.starts_with("alias") => Column::Aliases,
+        heading if remark.is_match(heading) => Column::Remark,
         _ => Column::Other,
     }
 }
@@ -56,14 +57,11 @@ fn take_header(rows: &mut Vec<csv::StringRecord>) -> Result<Option<Vec<Column>>>
     let Some(at) = below_title.into_iter().chain([0]).find(|at| rows.get(*at).is_some_and(is_header)) else {
         return Ok(None);
     };
-    let columns = Vec::from_iter(rows[at].iter().map(column));
-    let is_clear = columns.iter().filter(|it| **it == Column::Name).count() == 1
+    let columns: Vec<_> = rows[at].iter().map(column).collect();
+    let is_clear = columns.iter().filter(|column| **column == Column::Name).count() == 1
         && (columns.contains(&Column::Misheard) || !columns.contains(&Column::Other));
-    ensure!(
-        is_clear,
-        "the columns `{}` are unclear; call them name, misheard and aliases",
-        commas(&rows[at])
-    );
+    let headings = commas(&rows[at]);
+    ensure!(is_clear, "the columns `{headings}` are unclear; call them name, misheard and aliases");
     rows.drain(..=at);
     Ok(Some(columns))
 }
@@ -75,8 +73,9 @@ fn require_names_first(rows: &[csv::StringRecord]) -> Result<()> {
         rows.len() != 1 || rows[0].len() < 3,
         "its one row looks like several names; give one a line, or add the header `name,misheard`"
     );
-    let with_capitals =
-        |row: &csv::StringRecord| Some([row.get(0)?, row.get(1)?].map(|it| it.contains(char::is_uppercase)));
+    let with_capitals = |row: &csv::StringRecord| {
+        Some([row.get(0)?, row.get(1)?].map(|cell| cell.contains(char::is_uppercase)))
+    };
     let count =
         |wanted| rows.iter().filter(|row| with_capitals(row) == Some(wanted) && !row[1].is_empty()).count();
     ensure!(
@@ -93,24 +92,20 @@ fn filled_cells(text: &str) -> Result<Vec<csv::StringRecord>> {
         !has_quoted_cell || text.matches('"').count().is_multiple_of(2),
         "a quotation mark in it is never closed"
     );
-    let first = text
-        .lines()
-        .find(|line| line.contains([',', ';', '\t']) && !line.starts_with('#'))
-        .unwrap_or_default();
-    let delimiter = [b'\t', b';'].into_iter().find(|it| {
-        let before = |other| first.split(other).next().unwrap_or_default().contains(char::from(*it));
-        before(',') || (!first.contains(',') && text.contains(char::from(*it)))
-    });
+    let is_row = |line: &&str| line.contains([',', ';', '\t']) && !line.starts_with('#');
+    let first = text.lines().find(is_row).unwrap_or_default();
+    // A tab or a semicolon is the delimiter if it comes before that row's first comma, or the row has none.
+    let before_comma = first.split_once(',').map_or(text, |(before, _)| before);
+    let delimiter = [b'\t', b';'].into_iter().find(|&byte| before_comma.contains(char::from(byte)));
     let mut reader = csv::ReaderBuilder::new();
     reader.delimiter(delimiter.unwrap_or(b',')).has_headers(false).flexible(true).trim(csv::Trim::All);
     let mut rows = reader.from_reader(text.as_bytes()).into_records().collect::<Result<Vec<_>, _>>()?;
     // Excel may name its delimiter in a first line.
     rows.retain(|row| row.iter().any(|cell| !cell.is_empty()) && !row[0].starts_with("sep="));
     let is_empty = |index: &usize| rows.iter().all(|row| row.get(*index).is_none_or(str::is_empty));
-    let filled = Vec::from_iter(
-        (0..rows.iter().map(|row| row.len()).max().unwrap_or(0).min(MAX_COLUMNS)).filter(|it| !is_empty(it)),
-    );
-    ensure!(rows.iter().all(|row| row.len() <= MAX_COLUMNS), "a row has more than {MAX_COLUMNS} columns");
+    let width = rows.iter().map(|row| row.len()).max().unwrap_or(0);
+    ensure!(width <= MAX_COLUMNS, "a row has more than {MAX_COLUMNS} columns");
+    let filled: Vec<_> = (0..width).filter(|index| !is_empty(index)).collect();
     // The reader keeps the quotation marks of a cell that begins with a space.
     let cells = |row: &csv::StringRecord| {
         filled.iter().filter_map(|index| Some(row.get(*index)?.trim_matches('"').to_owned())).collect()
@@ -129,12 +124,12 @@ pub fn rows(text: &str) -> Result<(Vec<Term>, bool)> {
     }
     let columns = header.as_deref().unwrap_or(&[Column::Name, Column::Misheard]);
     let beyond = if columns.last() == Some(&Column::Misheard) { Column::Misheard } else { Column::Other };
+    let placeholder = regex!(r"^(?:[-–—]?|(?i:n/a))$");
     let term = |row: &csv::StringRecord| {
         let mut term = Term::default();
         for (index, cell) in row.iter().enumerate() {
             let listed = regex!(r"[,;|\n]| / ").split(cell).map(str::trim);
-            let listed =
-                listed.filter(|it| !regex!(r"^(?:[-–—]?|(?i:n/a))$").is_match(it)).map(str::to_owned);
+            let listed = listed.filter(|item| !placeholder.is_match(item)).map(str::to_owned);
             match columns.get(index).unwrap_or(&beyond) {
                 Column::Name if term.name.is_empty() => cell.clone_into(&mut term.name),
                 Column::Aliases => term.aliases.extend(listed),
@@ -177,8 +172,8 @@ mod tests {
             "Our names\n# new, in May\nMisheard phrase,Correct\npost grass / post gress,PostgreSQL\n-,Grafana\n",
             "name,misheard,first heard in\nPostgreSQL,post grass|post gress,a game\nGrafana,N/A,27\" of rain\n",
         ] {
-            let terms =
-                Vec::from_iter(rows(text).unwrap().0.into_iter().map(|it| (it.name, it.misheard.join("+"))));
+            let terms: Vec<_> =
+                rows(text).unwrap().0.into_iter().map(|term| (term.name, term.misheard.join("+"))).collect();
             assert_eq!(
                 terms,
                 [("PostgreSQL".into(), "post grass+post gress".into()), ("Grafana".into(), String::new())],

@@ -4,19 +4,24 @@ use std::sync::OnceLock;
 
 use rphonetic::{DoubleMetaphone, Encoder};
 
-use super::words::Word;
+use super::words::SpokenWord;
+
+/// Characters fall into this many classes by their remainder. No two letters from `a` to `z` share one.
+const CLASSES: usize = 61;
 
 /// Up to 64 characters, as a set of positions for each. Rare characters share a set.
 struct Letters {
     classes: Vec<usize>,
-    positions: [u64; 61],
+    positions: [u64; CLASSES],
 }
 
 impl Letters {
     fn of(text: &str) -> Self {
-        let (classes, mut positions) =
-            (Vec::from_iter(text.chars().take(64).map(|c| c as usize % 61)), [0; 61]);
-        classes.iter().enumerate().for_each(|(at, class)| positions[*class] |= 1 << at);
+        let classes: Vec<_> = text.chars().take(u64::BITS as usize).map(|c| c as usize % CLASSES).collect();
+        let mut positions = [0; CLASSES];
+        for (at, class) in classes.iter().enumerate() {
+            positions[*class] |= 1 << at;
+        }
         Self { classes, positions }
     }
 
@@ -42,12 +47,12 @@ pub struct Shape {
 }
 
 pub fn sound_of(key: &str) -> String {
-    DoubleMetaphone::new(None).encode(&String::from_iter(key.chars().filter(char::is_ascii_alphabetic)))
+    DoubleMetaphone::new(None).encode(&key.chars().filter(char::is_ascii_alphabetic).collect::<String>())
 }
 
 impl Shape {
-    pub fn of(words: &[Word]) -> Self {
-        let key = String::from_iter(words.iter().map(|word| word.key.as_str()));
+    pub fn of(words: &[SpokenWord]) -> Self {
+        let key: String = words.iter().map(|word| word.key.as_str()).collect();
         Self { spelling: Letters::of(&key), sound: OnceLock::new(), length: key.chars().count(), key }
     }
 
@@ -57,7 +62,8 @@ impl Shape {
 
     /// From 0 to 1: the mean of the likeness of spelling and of sound.
     pub fn likeness(&self, other: &Self) -> f64 {
-        let [own, theirs] = [self, other].map(|it| it.sound.get_or_init(|| Letters::of(&sound_of(&it.key))));
+        let [own, theirs] =
+            [self, other].map(|shape| shape.sound.get_or_init(|| Letters::of(&sound_of(&shape.key))));
         let spelling = self.likeness_of_spelling(other);
         if own.classes.is_empty() { spelling } else { (spelling + own.overlap(theirs)) / 2.0 }
     }

@@ -35,11 +35,12 @@ const GLOSSARY: &str = "terms:
 
 fn corrected(text: &str) -> String {
     let proposals = Proposer::new(Glossary::parse(GLOSSARY).unwrap()).unwrap().propose(1, text, false);
-    let edit = |it: Proposal| TextEdit {
-        span: occurrences(text, &it.original_text).remove(it.occurrence.unwrap_or(1) - 1),
-        text: it.corrected_text,
+    let edit = |proposal: Proposal| TextEdit {
+        span: occurrences(text, &proposal.original_text).remove(proposal.occurrence.unwrap_or(1) - 1),
+        text: proposal.corrected_text,
     };
-    spliced(text, &Vec::from_iter(proposals.into_iter().filter(|it| it.confidence >= 0.7).map(edit)))
+    let confident = proposals.into_iter().filter(|proposal| proposal.confidence >= 0.7);
+    spliced(text, &confident.map(edit).collect::<Vec<_>>())
 }
 
 #[test]

@@ -19,7 +19,7 @@ pub enum Rarity {
 }
 
 #[derive(Clone, Debug)]
-pub struct Word {
+pub struct SpokenWord {
     /// Without a possessive ending, or a contraction that follows a name.
     pub span: Range<usize>,
     /// Its letters and digits, in lower case and without accents.
@@ -32,13 +32,20 @@ pub struct Word {
     pub is_joined: bool,
 }
 
+impl SpokenWord {
+    /// At the start of a sentence, a capital marks a name only in a word that is not common.
+    pub fn may_be_name(&self) -> bool {
+        self.is_namelike || (self.is_capitalised && self.rarity > Rarity::Common)
+    }
+}
+
 static COMMON: LazyLock<HashSet<&str>> =
-    LazyLock::new(|| get_array(Language::English, NgramSize::One).iter().map(|it| it.ngram).collect());
+    LazyLock::new(|| get_array(Language::English, NgramSize::One).iter().map(|entry| entry.ngram).collect());
 
 /// Whether a word in lower case is among the commonest, as a name or not.
 pub fn is_frequent(word: &str) -> bool {
-    let capitalised =
-        String::from_iter(word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)));
+    let capitalised: String =
+        word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect();
     COMMON.contains(word) || COMMON.contains(capitalised.as_str())
 }
 
@@ -61,8 +68,9 @@ fn without_clitic(word: &str) -> &str {
     if end == "s" || follows_name { stem } else { word }
 }
 
-pub fn words(text: &str) -> Vec<Word> {
-    let (mut words, mut end) = (Vec::new(), 0);
+pub fn words(text: &str) -> Vec<SpokenWord> {
+    let mut words = Vec::new();
+    let mut end = 0;
     for part in text.split(|c: char| !is_wordlike(c) && !"'’&".contains(c)) {
         let whole = part.trim_matches(['\'', '’']);
         let word = without_clitic(whole);
@@ -72,14 +80,14 @@ pub fn words(text: &str) -> Vec<Word> {
         let begins_sentence = words.is_empty() || gap.contains(['.', '?', '!', ':']);
         let decomposed = DecomposingNormalizerBorrowed::new_nfd().normalize(word);
         let letters = decomposed.chars().filter(|c| c.is_alphanumeric() || *c == '&');
-        words.push(Word {
+        words.push(SpokenWord {
             span: start..start + word.len(),
             key: letters.flat_map(char::to_lowercase).collect(),
             rarity: rarity(word),
             is_capitalised: first.is_uppercase(),
             is_namelike: first.is_uppercase() && !begins_sentence && word != "I",
             // A recogniser writes a spelled letter with a full stop.
-            is_joined: words.last().is_some_and(|last: &Word| {
+            is_joined: words.last().is_some_and(|last: &SpokenWord| {
                 matches!(gap, " " | "-" | "  ")
                     || (last.key.len() == 1 && last.is_capitalised && matches!(gap, ". " | "."))
             }),

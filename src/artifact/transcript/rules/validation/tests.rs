@@ -3,20 +3,15 @@
 use super::*;
 use crate::artifact::transcript::rules::application::{apply, decide};
 use crate::format::{Reply, Task};
-use crate::run::engine::{SectionState, Standing};
+use crate::run::engine::{ProposalStatus, SectionState};
 use crate::util::id::Id;
 
 const MIRA: &str = "terms:\n- {name: Mira, aliases: [Captain Mira]}\n- Zed\n- Abe\n";
 const POLICY: Policy = Policy { min_confidence: 0.7, repairs: 1, removes_repetition: false };
 
 fn proposal(id: i64, old: &str, new: &str, confidence: f64) -> Proposal {
-    Proposal {
-        segment: id,
-        original_text: old.into(),
-        corrected_text: new.into(),
-        confidence,
-        ..Proposal::default()
-    }
+    let original_text = old.into();
+    Proposal { segment: id, original_text, corrected_text: new.into(), confidence, ..Proposal::default() }
 }
 
 fn with<T>(text: &str, policy: Policy, look: impl FnOnce(&Validator<'_>) -> T) -> T {
@@ -51,12 +46,12 @@ fn each_validator_has_its_finding() {
         ("a  b", proposal(1, "  ", " ", 1.0), None),
         ("Captain Mira ran", proposal(1, "Captain Mira", "Mira", 1.0), None),
     ] {
-        assert_eq!(codes(text, POLICY, proposal.clone()), Vec::from_iter(expected), "{proposal:?}");
+        assert_eq!(codes(text, POLICY, proposal.clone()), expected.as_slice(), "{proposal:?}");
     }
 }
 
 #[test]
-fn r4_feedback_has_every_independent_finding_and_a_budget_of_zero_only_the_first() {
+fn feedback_has_every_independent_finding_and_a_budget_of_zero_only_the_first() {
     let doubly_wrong = || proposal(1, "Mira", "", 0.1);
     assert_eq!(
         codes("Mira", POLICY, doubly_wrong()),
@@ -70,16 +65,16 @@ fn r4_feedback_has_every_independent_finding_and_a_budget_of_zero_only_the_first
 }
 
 #[test]
-fn r5_branches_go_in_order_and_no_effect_or_an_outage_starts_none() {
+fn branches_go_in_order_and_no_effect_or_an_outage_starts_none() {
     let reply = Id::try_from("0".repeat(40)).unwrap();
     let proposals = [("a", "A", 0.1), ("b", "b", 1.0), ("c", "C", 1.0), ("x", "X", 1.0)];
-    let proposals = with("a b c", POLICY, |it| {
-        proposals.map(|(old, new, sure)| it.check(&(1..2), proposal(1, old, new, sure)))
+    let proposals = with("a b c", POLICY, |validator| {
+        proposals.map(|(old, new, sure)| validator.check(&(1..2), proposal(1, old, new, sure)))
     });
     let mut section = SectionState::default();
     let mut take = |task, said| {
         section.take(task, &reply, &said, 1).unwrap();
-        Vec::from_iter(section.tasks())
+        section.tasks().collect::<Vec<_>>()
     };
     let repair = |proposal| Task::Repair { proposal, attempt: 1 };
     assert_eq!(
@@ -89,7 +84,7 @@ fn r5_branches_go_in_order_and_no_effect_or_an_outage_starts_none() {
     assert_eq!(take(repair(4), Reply::Withdrawn { reason: String::new() }), [repair(1)]);
     assert_eq!(take(repair(1), Reply::Withdrawn { reason: String::new() }), [Task::Meaning { batch: 1 }]);
     assert_eq!(take(Task::Meaning { batch: 1 }, Reply::Nothing { cause: "down".into() }), []);
-    assert_eq!(section.proposals[2].standing, Standing::Rejected);
+    assert_eq!(section.proposals[2].status, ProposalStatus::Rejected);
     assert_eq!(
         section.proposals[3].defects[0].1.code,
         FaultCode::SpanNotFound,
@@ -98,7 +93,7 @@ fn r5_branches_go_in_order_and_no_effect_or_an_outage_starts_none() {
 }
 
 #[test]
-fn r8_one_spelling_is_named_and_a_lost_identity_comes_first() {
+fn one_spelling_is_named_and_a_lost_identity_comes_first() {
     let message =
         |old, new| faults("Zed met Mira and Abe", POLICY, proposal(1, old, new, 1.0)).remove(0).message;
     assert_eq!(message("Zed met Mira and Abe", "they met"), "it removes a mention of `Abe`");
@@ -106,7 +101,7 @@ fn r8_one_spelling_is_named_and_a_lost_identity_comes_first() {
 }
 
 #[test]
-fn r9_the_finding_names_the_alias_that_went() {
+fn the_finding_names_the_alias_that_went() {
     let found = faults("Mira spoke to Captain Mira", POLICY, proposal(1, "Captain Mira", "the captain", 1.0));
     assert_eq!(found, [Fault::new(FaultCode::ProtectedIdentity, "it removes a mention of `Captain Mira`")]);
 }
@@ -129,16 +124,13 @@ fn a_name_said_twice_may_be_said_once_only_where_the_stage_allows_it() {
 fn application_holds_each_edit_to_the_text_as_it_has_become() {
     let applied = |text: &str, edits: &[(&str, &str)]| {
         with(text, POLICY, |validator| {
-            let checked = Vec::from_iter(
-                edits.iter().map(|(old, new)| validator.check(&(1..2), proposal(1, old, new, 1.0))),
-            );
-            assert!(checked.iter().all(|it| it.faults.is_empty()));
-            let (skips, mut transcript) =
-                (decide(validator, &Vec::from_iter(&checked)), validator.transcript.clone());
-            apply(
-                &mut transcript,
-                &Vec::from_iter(checked.iter().zip(&skips).filter(|(_, it)| it.is_none()).map(|it| it.0)),
-            );
+            let check = |&(old, new): &(&str, &str)| validator.check(&(1..2), proposal(1, old, new, 1.0));
+            let checked: Vec<_> = edits.iter().map(check).collect();
+            assert!(checked.iter().all(|edit| edit.faults.is_empty()));
+            let skips = decide(validator, &checked.iter().collect::<Vec<_>>());
+            let decided = checked.iter().zip(&skips).filter(|(_, skip)| skip.is_none());
+            let mut transcript = validator.transcript.clone();
+            apply(&mut transcript, &decided.map(|(edit, _)| edit).collect::<Vec<_>>());
             (transcript.segments[0].text.clone(), skips[1].as_ref().map(|skip| skip.code))
         })
     };
