@@ -61,19 +61,19 @@ impl dyn Job {
     pub fn hand_in(
         &self,
         writer: &mut Writer<'_>,
-        turn: LaunchRecord,
+        launch: LaunchRecord,
         submission: Submission,
         source: &Source,
     ) -> Result<Vec<Finding>> {
-        let folder = format!(".correx/refused/{}/", turn.job.text());
+        let folder = format!(".correx/refused/{}/", launch.job.text());
         let (mut entry, findings) = match self.judge(submission, source) {
-            Ok(acceptance) => (acceptance(writer, turn)?, Vec::new()),
+            Ok(acceptance) => (acceptance(writer, launch)?, Vec::new()),
             Err(refused) => {
-                let obstacle = self.attempt().is_last.then(|| Obstacle::Refusals(turn.clone(), &refused));
+                let obstacle = self.attempt().is_last.then(|| Obstacle::Refusals(launch.clone(), &refused));
                 match obstacle.map_or(Ok(None), |obstacle| self.fallback(writer, obstacle))? {
                     Some(entry) => (entry, refused.findings),
                     None => {
-                        (refused.entry(writer.repo, turn, &folder, self.outputs()[0].0)?, refused.findings)
+                        (refused.entry(writer.repo, launch, &folder, self.outputs()[0].0)?, refused.findings)
                     }
                 }
             }
@@ -152,7 +152,7 @@ impl Attempt {
         })
     }
 
-    pub fn turn(&self, worker: &str) -> LaunchRecord {
+    pub fn launch(&self, worker: &str) -> LaunchRecord {
         LaunchRecord::new(self.job.clone(), self.number, worker)
     }
 }
@@ -181,7 +181,7 @@ pub struct Refused {
 
 impl Refused {
     /// The commit that keeps it in a `folder` of the run, where `output` names its main file.
-    fn entry(&self, repo: &Repo, turn: LaunchRecord, folder: &str, output: &str) -> Result<NewEntry> {
+    fn entry(&self, repo: &Repo, launch: LaunchRecord, folder: &str, output: &str) -> Result<NewEntry> {
         let store = |text: &Option<String>| text.as_ref().map(|text| repo.store(text)).transpose();
         let defects: Vec<_> = self.findings.iter().map(Finding::to_string).collect();
         let reasons = store(&Some(defects.iter().map(|defect| bullet(defect)).collect()))?;
@@ -198,7 +198,7 @@ impl Refused {
         let files = changed.filter_map(|it| Some((format!("{FILES}{}", it.path), it.new.clone()?.blob)));
         let edits = vec![replace_folder(repo, folder, texts.chain(files))?];
         let refusal = Refusal { report, answers, evidence, defects, change: self.change.clone() };
-        Ok(NewEntry { event: Event::CandidateRefused { turn, refusal }, edits })
+        Ok(NewEntry { event: Event::CandidateRefused { launch, refusal }, edits })
     }
 }
 

@@ -99,7 +99,7 @@ pub struct Predecessor {
     pub texts: BTreeMap<String, String>,
     /// A bare folder of reports has none.
     pub manifest: Option<Manifest>,
-    pub accounts: Vec<FiledResult>,
+    pub results: Vec<FiledResult>,
     /// The commit of its tag, if it was named by one.
     pub publication: Option<Id>,
 }
@@ -121,7 +121,7 @@ impl Predecessor {
     pub fn of(set: &Set, publication: Option<Id>) -> Result<Self> {
         let texts = set.files.keys().filter_map(|path| Some((path.clone(), set.text(path)?))).collect();
         let manifest = set.files.contains_key(MANIFEST).then(|| set.manifest()).transpose()?;
-        let accounts = manifest.as_ref().map_or(Ok(Vec::new()), |manifest| set.accounts(manifest))?;
-        Ok(Self { texts, accounts, publication: publication.filter(|_| manifest.is_some()), manifest })
+        let results = manifest.as_ref().map_or(Ok(Vec::new()), |manifest| set.results(manifest))?;
+        Ok(Self { texts, results, publication: publication.filter(|_| manifest.is_some()), manifest })
     }
 }

@@ -115,22 +115,22 @@ impl PinnedSource {
         Ok(self.source.base.as_ref().map(|_| (format!("{SOURCE_CHANGES_FOLDER}/source.diff"), diff)))
     }
 
-    /// Has a run start with those earlier accounts that are about its texts, each as it stands at this commit.
+    /// Has a run start with those earlier results that are about its texts, each as it stands at this commit.
     pub fn inherit<'t>(
         &self,
         run: &mut NewRun,
-        accounts: Vec<FiledResult>,
+        results: Vec<FiledResult>,
         texts: impl Iterator<Item = (&'t TextId, &'t String)>,
     ) -> Result<()> {
-        if accounts.is_empty() {
+        if results.is_empty() {
             return Ok(());
         }
         let (mut evidence, mut inspector) = (Results::default(), Inspector::new(&self.source));
-        evidence.extend(accounts);
-        let texts = evidence.account_for(texts);
-        let carried = texts.iter().flat_map(|text| text.accounts());
-        let carried = carried.map(|FiledResult { file, account }| FiledResult {
-            account: inspector.carry(account, file.file()),
+        evidence.extend(results);
+        let texts = evidence.of_texts(texts);
+        let carried = texts.iter().flat_map(|text| text.results());
+        let carried = carried.map(|FiledResult { file, result }| FiledResult {
+            result: inspector.carry(result, file.file()),
             file,
         });
         run.files.insert(INHERITED_EVIDENCE.to_owned(), write_lines(carried)?);

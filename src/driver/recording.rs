@@ -16,9 +16,9 @@ pub fn recording(run: &Run<'_>) -> Result<Recording> {
     let mut attempts = HashMap::<String, Vec<Event>>::new();
     for event in run.events().filter(|event| !matches!(event, Event::LaunchFailed { .. })) {
         event
-            .turn()
+            .launch()
             .into_iter()
-            .for_each(|turn| attempts.entry(turn.job.to_string()).or_default().push(event.clone()));
+            .for_each(|launch| attempts.entry(launch.job.to_string()).or_default().push(event.clone()));
     }
     let repo = run.repo.reopen()?;
     Ok(Box::new(move |job, attempt| {

@@ -117,12 +117,12 @@ impl<'a> RunningJob<'a> {
     }
 
     /// The launch, with what it has cost so far.
-    pub fn turn(&self) -> LaunchRecord {
+    pub fn launch(&self) -> LaunchRecord {
         LaunchRecord {
             milliseconds: u64::try_from(self.started.get().elapsed().as_millis()).ok(),
             model: self.meter.model(),
             tokens: self.meter.tokens(),
-            ..self.job.attempt().turn(self.worker.name())
+            ..self.job.attempt().launch(self.worker.name())
         }
     }
 }

@@ -120,8 +120,8 @@ impl<'a> Scheduler<'a> {
         self.results.clear();
         self.running.values().try_for_each(|job| job.keep_unfinished(writer))?;
         // What the abandoned jobs have spent still counts against the cap.
-        for turn in self.running.values().map(|job| job.turn()).filter(|turn| turn.tokens.is_some()) {
-            self.record(writer, Event::LaunchFailed { turn, cause: "interrupted".to_owned() })?;
+        for launch in self.running.values().map(|job| job.launch()).filter(|launch| launch.tokens.is_some()) {
+            self.record(writer, Event::LaunchFailed { launch, cause: "interrupted".to_owned() })?;
         }
         Ok(Ending::Interrupted)
     }
@@ -201,11 +201,11 @@ impl<'a> Scheduler<'a> {
         running: &RunningJob<'_>,
         result: Result<(), Failure>,
     ) -> Result<()> {
-        let (job, id, turn) = (&running.job, running.id(), running.turn());
+        let (job, id, launch) = (&running.job, running.id(), running.launch());
         self.running.remove(id);
         let Err(failure) = result else {
             self.failures.remove(id);
-            let findings = job.hand_in(writer, turn, running.submission(), self.context.source)?;
+            let findings = job.hand_in(writer, launch, running.submission(), self.context.source)?;
             (self.context.watch)(Progress::Recorded { run: writer, findings: &findings });
             return Ok(());
         };
@@ -217,11 +217,11 @@ impl<'a> Scheduler<'a> {
         let is_outage = is_final && matches!(failure.kind, FailureKind::Transient | FailureKind::Permanent);
         if is_outage
             && let Some(entry) =
-                job.fallback(writer, Obstacle::Outage(turn.clone(), failure.cause.clone()))?
+                job.fallback(writer, Obstacle::Outage(launch.clone(), failure.cause.clone()))?
         {
             return self.record(writer, entry);
         }
-        self.record(writer, Event::LaunchFailed { turn, cause: failure.cause.clone() })?;
+        self.record(writer, Event::LaunchFailed { launch, cause: failure.cause.clone() })?;
         if is_final {
             self.given_up.get_or_insert(Ending::Failed { job: id.clone(), failure });
         }

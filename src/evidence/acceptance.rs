@@ -1,4 +1,4 @@
-//! The check of `out/evidence.md`: every due passage is accounted for, and every piece is true.
+//! The check of `out/evidence.md`: every due passage is judged, and every piece is true.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -33,7 +33,7 @@ pub struct EvidenceRules<'a> {
 /// A verifier's word on a passage, with its pieces checked.
 #[derive(Clone)]
 pub struct StatedResult {
-    pub result: Judgement,
+    pub judgement: Judgement,
     pub reason: String,
     pub evidence: Vec<Evidence>,
 }
@@ -131,7 +131,7 @@ impl EvidenceRules<'_> {
             .filter_map(|piece| piece.map_err(|why| faults.push(Finding::new("false-evidence", why))).ok())
             .collect();
         StatedResult {
-            result,
+            judgement: result,
             reason: if matches!(result, Judgement::False | Judgement::Unknown) {
                 reason
             } else {
@@ -181,9 +181,9 @@ impl EvidenceRules<'_> {
     /// alone, so that no two passages can back each other.
     fn resolve_records(&self, said: &mut BTreeMap<usize, StatedResult>) -> Vec<Finding> {
         let mut backed = self.earlier_records.clone();
-        for NumberedPassage { number, passage, account, is_due, .. } in self.passages {
-            let standing = account.as_ref().filter(|_| !is_due).map(|it| (it.result, &it.evidence));
-            let now = said.get(number).map(|it| (it.result, &it.evidence)).or(standing);
+        for NumberedPassage { number, passage, result, is_due, .. } in self.passages {
+            let standing = result.as_ref().filter(|_| !is_due).map(|it| (it.judgement, &it.evidence));
+            let now = said.get(number).map(|it| (it.judgement, &it.evidence)).or(standing);
             if let Some((record, (Judgement::Holds, evidence))) = passage.record.clone().zip(now)
                 && rests_on_source(evidence)
             {
@@ -222,7 +222,7 @@ fn add(said: &mut BTreeMap<usize, StatedResult>, number: usize, new: StatedResul
         said.insert(number, new);
         return None;
     };
-    match (old.result, new.result) {
+    match (old.judgement, new.judgement) {
         (old_result, new_result) if old_result == new_result => {
             old.reason = [old.reason.as_str(), &new.reason].join(" ").trim().to_owned();
             old.evidence.extend(new.evidence);

@@ -1,4 +1,4 @@
-//! Which passages a verification must account for, what they are called there, and how they are shared out.
+//! Which passages a verification must judge, what they are called there, and how they are shared out.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use regex::regex;
 use serde::Serialize;
 
-use super::accounts::{AccountedPassage, AccountedText};
+use super::results::{PassageWithResult, TextWithResults};
 use crate::evidence::wording::RemovedWording;
 use crate::format::{PassageResult, TextId};
 use crate::page::passage::{Passage, passages};
@@ -23,14 +23,14 @@ pub struct NumberedPassage {
     pub number: usize,
     pub text: TextId,
     pub passage: Passage,
-    pub account: Option<PassageResult>,
+    pub result: Option<PassageResult>,
     pub is_due: bool,
 }
 
-/// Numbers the passages of those texts that are `judged`. One is due if it has no account that still
+/// Numbers the passages of those texts that are `judged`. One is due if it has no result that still
 /// stands, or depends on something that was corrected since the versions `before`.
 pub fn numbered(
-    texts: Vec<AccountedText>,
+    texts: Vec<TextWithResults>,
     before: &BTreeMap<TextId, String>,
     register: &Register,
     judged: impl Fn(&TextId) -> bool,
@@ -38,14 +38,14 @@ pub fn numbered(
     let (records, removed) = corrections(&texts, before);
     let own = texts.into_iter().filter(|text| judged(&text.id));
     let all =
-        own.flat_map(|AccountedText { id, passages }| passages.into_iter().map(move |it| (id.clone(), it)));
-    let number = |((text, accounted), number): ((TextId, AccountedPassage), _)| {
+        own.flat_map(|TextWithResults { id, passages }| passages.into_iter().map(move |it| (id.clone(), it)));
+    let number = |((text, with_result), number): ((TextId, PassageWithResult), _)| {
         let cites_correction = || {
             !records.is_empty()
-                && register.cited_in(&accounted.passage.text).iter().any(|id| records.contains(id))
+                && register.cited_in(&with_result.passage.text).iter().any(|id| records.contains(id))
         };
-        let is_due = accounted.is_open() || cites_correction();
-        NumberedPassage { number, text, passage: accounted.passage, account: accounted.account, is_due }
+        let is_due = with_result.is_open() || cites_correction();
+        NumberedPassage { number, text, passage: with_result.passage, result: with_result.result, is_due }
     };
     let mut numbered = Vec::from_iter(all.zip(1..).map(number));
     let settled = numbered.iter_mut().filter(|it| !it.is_due);
@@ -67,8 +67,8 @@ pub struct Due {
 }
 
 impl Due {
-    pub fn among(texts: &[AccountedText]) -> Self {
-        let open = |text: &AccountedText| {
+    pub fn among(texts: &[TextWithResults]) -> Self {
+        let open = |text: &TextWithResults| {
             Vec::from_iter(text.passages.iter().filter(|it| it.is_open()).map(|it| it.passage.span.len()))
         };
         let sizes = Vec::from_iter(texts.iter().map(open).filter(|sizes| !sizes.is_empty()));
@@ -87,7 +87,7 @@ impl Due {
 
 /// The records that have changed, and the wording that the changes removed.
 fn corrections(
-    texts: &[AccountedText],
+    texts: &[TextWithResults],
     before: &BTreeMap<TextId, String>,
 ) -> (HashSet<String>, RemovedWording) {
     let (mut records, mut removed) = (HashSet::new(), RemovedWording::default());

@@ -179,17 +179,17 @@ impl<'s> Inspector<'s> {
         closest.unwrap_or(EvidenceState::Gone(missing))
     }
 
-    /// An account as it stands at this source: with its ranges where they are now, or marked as changed.
-    pub fn carry(&mut self, account: PassageResult, document: Option<&str>) -> PassageResult {
-        if account.result != Judgement::Holds {
-            return account;
+    /// A result as it stands at this source: with its ranges where they are now, or marked as changed.
+    pub fn carry(&mut self, result: PassageResult, document: Option<&str>) -> PassageResult {
+        if result.judgement != Judgement::Holds {
+            return result;
         }
         let good = |piece| {
             if let EvidenceState::Good(piece) = self.recheck(piece, document) { Some(piece) } else { None }
         };
-        match account.evidence.iter().map(good).collect() {
-            Some(evidence) => PassageResult { evidence, ..account },
-            None => PassageResult { result: Judgement::Changed, ..account },
+        match result.evidence.iter().map(good).collect() {
+            Some(evidence) => PassageResult { evidence, ..result },
+            None => PassageResult { judgement: Judgement::Changed, ..result },
         }
     }
 

@@ -1,19 +1,19 @@
 //! The rules of evidence: what a passage is, what a verifier may say of one, and whether that still stands.
 //!
-//! A text is cut into *passages*. A verifier gives an *account* of each, and backs one that holds with
+//! A text is cut into *passages*. A verifier gives an *result* of each, and backs one that holds with
 //! *pieces* of evidence, which code checks against the source. Nothing here knows git.
 
 mod acceptance;
-mod accounts;
 mod due;
 mod inspector;
 mod reading;
+mod results;
 pub mod wording;
 
 pub use crate::page::passage::{Passage, passages};
 pub use acceptance::{EVIDENCE, EvidenceRules, StatedResult, rests_on_source};
-pub use accounts::{
-    AccountedPassage, AccountedText, Results, Verification, read_evidence_file, read_lines, write_lines,
-};
 pub use due::{Due, NumberedPassage, divide, id_ranges, numbered, passages_named, with_ids};
 pub use inspector::{EvidenceState, Inspector, cited_lines_in};
+pub use results::{
+    PassageWithResult, Results, TextWithResults, Verification, read_evidence_file, read_lines, write_lines,
+};

@@ -46,7 +46,8 @@ pub enum Event {
         blockers: Vec<Blocker>,
     },
     JobAccepted {
-        turn: LaunchRecord,
+        #[serde(rename = "turn")]
+        launch: LaunchRecord,
         work: Work,
     },
     /// A verification has so many due passages that each of these groups of texts gets a job of its own.
@@ -55,7 +56,8 @@ pub enum Event {
     },
     /// One of those jobs is done. When all are, a `JobAccepted` holds what they have said together.
     PartAccepted {
-        turn: LaunchRecord,
+        #[serde(rename = "turn")]
+        launch: LaunchRecord,
         verdict: StoredVerdict,
     },
     /// The originals of this many source files were committed, so that the next commit shows a true diff.
@@ -75,7 +77,8 @@ pub enum Event {
     },
     /// A job on a section of a transcript is done.
     Replied {
-        turn: LaunchRecord,
+        #[serde(rename = "turn")]
+        launch: LaunchRecord,
         /// The worker's own words.
         #[serde(rename = "reply")]
         blob: Id,
@@ -93,11 +96,13 @@ pub enum Event {
         lacked_model: bool,
     },
     CandidateRefused {
-        turn: LaunchRecord,
+        #[serde(rename = "turn")]
+        launch: LaunchRecord,
         refusal: Refusal,
     },
     LaunchFailed {
-        turn: LaunchRecord,
+        #[serde(rename = "turn")]
+        launch: LaunchRecord,
         cause: String,
     },
     StepAccepted {
@@ -146,11 +151,11 @@ enum Actor<'a> {
 impl Event {
     fn actor(&self) -> Actor<'_> {
         match self {
-            Self::JobAccepted { turn, .. }
-            | Self::PartAccepted { turn, .. }
-            | Self::Replied { turn, .. }
-            | Self::CandidateRefused { turn, .. }
-            | Self::LaunchFailed { turn, .. } => Actor::Worker(turn),
+            Self::JobAccepted { launch, .. }
+            | Self::PartAccepted { launch, .. }
+            | Self::Replied { launch, .. }
+            | Self::CandidateRefused { launch, .. }
+            | Self::LaunchFailed { launch, .. } => Actor::Worker(launch),
             Self::Waived { by, .. } | Self::Reopened { by, .. } => Actor::Person(Some(by)),
             Self::BudgetExtended { by, .. } => Actor::Person(by.as_deref()),
             Self::Imported { .. } | Self::TestCommandReplaced | Self::Published { .. } => Actor::Person(None),
@@ -166,8 +171,8 @@ impl Event {
         }
     }
 
-    pub fn turn(&self) -> Option<&LaunchRecord> {
-        if let Actor::Worker(turn) = self.actor() { Some(turn) } else { None }
+    pub fn launch(&self) -> Option<&LaunchRecord> {
+        if let Actor::Worker(launch) = self.actor() { Some(launch) } else { None }
     }
 
     /// The person whose decision it is, where that is recorded.
@@ -177,7 +182,7 @@ impl Event {
 
     /// The job and its work, if this event accepts a text.
     pub fn accepted(&self) -> Option<(&LaunchRecord, &Work)> {
-        if let Self::JobAccepted { turn, work } = self { Some((turn, work)) } else { None }
+        if let Self::JobAccepted { launch, work } = self { Some((launch, work)) } else { None }
     }
 
     /// The blockers that it raises.
@@ -230,7 +235,7 @@ pub struct LaunchRecord {
 }
 
 impl LaunchRecord {
-    /// A turn of which no cost is known.
+    /// A launch of which no cost is known.
     pub fn new(job: JobId, attempt: u32, worker: &str) -> Self {
         Self { job, attempt, worker: worker.to_owned(), milliseconds: None, model: None, tokens: None }
     }
@@ -321,9 +326,9 @@ pub struct HandedEvidence {
     /// `out/evidence.md`, as the verifier wrote it.
     #[serde(rename = "evidence", default, skip_serializing_if = "Option::is_none")]
     pub written: Option<Id>,
-    /// What code made of it: a [`super::FiledAccount`] on each line.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub accounts: Option<Id>,
+    /// What code made of it: a [`super::FiledResult`] on each line.
+    #[serde(rename = "accounts", default, skip_serializing_if = "Option::is_none")]
+    pub results: Option<Id>,
     /// Whether passages were due, and the verifier gave no evidence.
     #[serde(rename = "lacks_evidence", default, skip_serializing_if = "std::ops::Not::not")]
     pub is_missing: bool,

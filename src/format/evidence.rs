@@ -23,7 +23,8 @@ pub struct PassageResult {
     pub passage: PassageKey,
     /// The passage's first words, for people who read the file or its diff.
     pub starts: String,
-    pub result: Judgement,
+    #[serde(rename = "result")]
+    pub judgement: Judgement,
     /// The verifier's worker, and the source commit that it read.
     pub by: String,
     pub at: Id,
@@ -34,12 +35,12 @@ pub struct PassageResult {
     pub evidence: Vec<Evidence>,
 }
 
-/// An account in a file that covers several texts, as those of a run and of a publication do.
+/// A result in a file that covers several texts, as those of a run and of a publication do.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct FiledResult {
     pub file: TextId,
     #[serde(flatten)]
-    pub account: PassageResult,
+    pub result: PassageResult,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -141,12 +142,12 @@ pub struct Coverage {
     pub changed: usize,
     pub no_claim: usize,
     pub unknown: usize,
-    /// Those that no verifier has accounted for, and those that one found false.
+    /// Those that no verifier has judged, and those that one found false.
     pub unchecked: usize,
 }
 
 impl Coverage {
-    /// Whether every passage has been accounted for, with evidence that still stands.
+    /// Whether every passage has been judged, with evidence that still stands.
     pub fn is_complete(&self) -> bool {
         self.changed + self.unchecked == 0
     }

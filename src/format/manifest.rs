@@ -37,7 +37,7 @@ pub struct Manifest {
     /// The worker that both wrote and verified, if there is one. Sets of format 1 do not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub same_worker: Option<String>,
-    /// The blob of [`SET_EVIDENCE`], which has the account of each passage that has one.
+    /// The blob of [`SET_EVIDENCE`], which has the result of each passage that has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<Id>,
     /// Every published text, by its path.

@@ -9,7 +9,7 @@ const RECALLS: &str =
 fn asked() -> (Stage, Ran) {
     let stage = Stage::new();
     stage.writes("answer", &format!("It saves (ANS-save).\n\n{SAVES}"));
-    stage.accounts("verify", "P1 holds: record ANS-save\nP2 holds: agent/store.py:5 `write_text`");
+    stage.gives_evidence("verify", "P1 holds: record ANS-save\nP2 holds: agent/store.py:5 `write_text`");
     stage.writes("verify", &format!("{PASS}\n## Limits\n\n- The caller was not read.\n"));
     let ran = stage.correx(&["ask", "How are notes saved?", "--worker", WORKER]).exits(0);
     (stage, ran)
@@ -41,7 +41,10 @@ fn a_follow_up_cites_earlier_records_which_are_not_verified_again() {
         &format!("ANS-recall reads what ANS-save wrote.\n\n{SAVES}\n{RECALLS}"),
         "- corrected: done",
     );
-    stage.accounts("verify-1", "P1 holds: record ANS-recall\nP3 holds: agent/store.py:8 `self.notes[-3:]`");
+    stage.gives_evidence(
+        "verify-1",
+        "P1 holds: record ANS-recall\nP3 holds: agent/store.py:8 `self.notes[-3:]`",
+    );
     stage
         .correx(&["ask", "And recalled?", "--after", "ask-1", "--worker", WORKER])
         .exits(0)

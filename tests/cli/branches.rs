@@ -16,10 +16,10 @@ fn a_description_is_corrected_and_no_commit_is_rewritten() {
     let stage = Stage::new();
     branch(&stage);
     let tip = stage.git(&["rev-parse", "more"]);
-    stage.accounts("verify-0", &format!("P1 holds: {BOTH_SIDES}\nP2 false: it is five"));
+    stage.gives_evidence("verify-0", &format!("P1 holds: {BOTH_SIDES}\nP2 false: it is five"));
     stage.hook("verify-0", r#"grep -q -e -3: "$(field source)/base:agent/store.py""#);
     stage.answers("author", "It recalls 5 notes, @all.\n", "- corrected: five");
-    stage.accounts("verify-1", &format!("P2 holds: {BOTH_SIDES}"));
+    stage.gives_evidence("verify-1", &format!("P2 holds: {BOTH_SIDES}"));
     let verify = ["verify", "--base", "main", "-m", "It recalls 9 notes, @all.", "--worker", WORKER];
     stage.correx(&verify).exits(0).says("The corrected text:\n\nIt recalls 5 notes");
     contains(&stage.seen("verify-0.1/in/source.diff"), "+        return self.notes[-5:]");
@@ -41,7 +41,7 @@ fn a_description_is_corrected_and_no_commit_is_rewritten() {
 fn only_the_documents_whose_evidence_the_branch_touched_are_due() {
     let stage = documented("It recalls three notes.\n\nIt can be ephemeral.\n");
     write(stage.repo.join("README.md"), "Never verified.\n");
-    stage.accounts(
+    stage.gives_evidence(
         "verify",
         "P1 holds: agent/store.py:8 `self.notes[-3:]`\nP2 holds: agent/store.py:3 `self.ephemeral`",
     );
@@ -50,7 +50,7 @@ fn only_the_documents_whose_evidence_the_branch_touched_are_due() {
     stage.correx(&["verify", "--base", "main"]).exits(2).says("no commit since `main`");
     branch(&stage);
     stage.correx(&["verify", "--base", "main", "--dry-run"]).exits(0).says("due: 2 passages of 2 documents");
-    stage.accounts("verify", &format!("P1 holds: {BOTH_SIDES}\nP3 no claim"));
+    stage.gives_evidence("verify", &format!("P1 holds: {BOTH_SIDES}\nP3 no claim"));
     stage.correx(&["verify", "--base", "main", "--worker", WORKER]).exits(1).says("cannot be from `base:`");
 }
 
@@ -61,7 +61,7 @@ fn a_refuted_finding_is_withdrawn_and_never_reaches_the_user() {
     stage.run("code_review", &[]).exits(2).says("--base main");
     let real = "#### CR-more — low: too many\n\nIt was three.\n\n> return self.notes[-3:]\n> --- `base:agent/store.py:8-8`\n";
     stage.writes("findings-0", &format!("{real}\n#### CR-crash — high: it crashes\n\nAlways.\n"));
-    stage.accounts("verify-0", &format!("P1 holds: {BOTH_SIDES}\nP2 unknown: I cannot see how"));
+    stage.gives_evidence("verify-0", &format!("P1 holds: {BOTH_SIDES}\nP2 unknown: I cannot see how"));
     stage.answers("findings-1.1", real, "- corrected: gone");
     stage.answers("findings-1.2", real, "- corrected: withdrew CR-crash, since a slice cannot fail");
     let ran = stage.run("code_review", &["--base", "main"]).exits(0).says("dropped-record");

@@ -36,7 +36,10 @@ fn coverage([backed, no_claim, unknown, unchecked]: [usize; 4]) -> Value {
 /// A run of the small workflow, whose report has two passages, one backed and one unknown.
 fn backed() -> Stage {
     let stage = Stage::new();
-    stage.accounts("verify", &format!("P1 holds: {SAVED}\nP2 unknown: the caller is outside the source\n"));
+    stage.gives_evidence(
+        "verify",
+        &format!("P1 holds: {SAVED}\nP2 unknown: the caller is outside the source\n"),
+    );
     stage.run(&stage.small_workflow(), &["--require-evidence"]).exits(0);
     stage
 }
@@ -56,9 +59,12 @@ fn each_kind_of_piece_is_accepted_when_true_and_refused_when_false() {
         ("record RT-OBJ-store", "no record that the source alone backs"),
     ];
     let lines: String = pieces.iter().map(|(piece, _)| format!("P1 holds: {piece}\n")).collect();
-    stage.accounts("verify-0.1", &format!("{lines}P2-P3 no claim\n"));
+    stage.gives_evidence("verify-0.1", &format!("{lines}P2-P3 no claim\n"));
     let pieces_that_hold = "absent `retry` in agent/; exists agent/store.py; missing agent/loop.py";
-    stage.accounts("verify-0.2", &format!("P1 holds: {SAVED}\nP2 holds: {pieces_that_hold}\nP3 no claim\n"));
+    stage.gives_evidence(
+        "verify-0.2",
+        &format!("P1 holds: {SAVED}\nP2 holds: {pieces_that_hold}\nP3 no claim\n"),
+    );
     review(&stage, &[]).exits(0);
 
     let prompt = stage.seen("verify-0.2/prompt.md");
@@ -70,7 +76,7 @@ fn each_kind_of_piece_is_accepted_when_true_and_refused_when_false() {
 #[test]
 fn a_refusal_lists_the_passages_that_were_left_out() {
     let stage = with_guide(&format!("{GUIDE}\n- One.\n- Two.\n"));
-    stage.accounts("verify", "P2 no claim\nP9 no claim\n");
+    stage.gives_evidence("verify", "P2 no claim\nP9 no claim\n");
     review(&stage, &[]).exits(1).says("nothing is said of P1, P3-P5").says("P9 is not among");
     assert_eq!(stage.jobs("refused"), ["verify-0"; 3]);
     assert_eq!(
@@ -83,7 +89,7 @@ fn a_refusal_lists_the_passages_that_were_left_out() {
 #[test]
 fn a_document_is_not_evidence_for_itself() {
     let stage = with_guide(GUIDE);
-    stage.accounts(
+    stage.gives_evidence(
         "verify",
         "P1 holds: docs/guide.md:3-3 `always saved`\nP2 holds: exists docs/guide.md\n\
          P3 holds: absent `retry` in docs/guide.md\n",
@@ -96,9 +102,9 @@ fn a_document_is_not_evidence_for_itself() {
 fn a_false_passage_is_a_blocker_to_its_author_and_only_its_correction_is_verified_again() {
     let stage = with_guide(GUIDE);
     let why = "an ephemeral store saves nothing; agent/store.py:3-4 `if self.ephemeral:`";
-    stage.accounts("verify-0", &format!("P1 false: {why}\nP2 holds: {RECALLED}\nP3 no claim\n"));
+    stage.gives_evidence("verify-0", &format!("P1 false: {why}\nP2 holds: {RECALLED}\nP3 no claim\n"));
     stage.corrects("author", GUIDE);
-    stage.accounts("verify-1", &format!("P1 holds: {SAVED}\n"));
+    stage.gives_evidence("verify-1", &format!("P1 holds: {SAVED}\n"));
     review(&stage, &[]).exits(0).says("raise B1").says("correct B1");
 
     contains(&stage.seen(&format!("{}.1/prompt.md", stage.launches()[1])), why);
@@ -111,9 +117,9 @@ fn a_false_passage_is_a_blocker_to_its_author_and_only_its_correction_is_verifie
 fn a_false_passage_that_its_author_keeps_is_due_again() {
     let stage = Stage::new();
     stage.writes("answer", &RUNTIME.replace("RT-", "ANS-"));
-    stage.accounts("verify-0", "P1 false: not when it is ephemeral\nP2 no claim\n");
+    stage.gives_evidence("verify-0", "P1 false: not when it is ephemeral\nP2 no claim\n");
     stage.answers("answer-1", &RUNTIME.replace("RT-", "ANS-"), "- declined: it is right\n");
-    stage.accounts("verify-1", &format!("P1 holds: {SAVED}\n"));
+    stage.gives_evidence("verify-1", &format!("P1 holds: {SAVED}\n"));
     stage.run("ask", &["-m", "Are notes saved?"]).exits(0).says("answer-1: decline B1");
     contains(&stage.seen("answer-1.1/prompt.md"), "ANS-OBJ-store: not when it is ephemeral");
     assert_eq!(due_ids(&stage, "verify-1.1"), ["P1"]);
@@ -220,10 +226,10 @@ fn divided() -> Stage {
         write(stage.repo.join(format!("docs/{name}.md")), document(name));
     }
     stage.commit("Add the lists");
-    stage.accounts("verify-0.1", "P1 false: the first is wrong\nP2-P160 no claim\n");
-    stage.accounts("verify-0.2", "P161 false: the second is wrong\nP162-P320 no claim\n");
+    stage.gives_evidence("verify-0.1", "P1 false: the first is wrong\nP2-P160 no claim\n");
+    stage.gives_evidence("verify-0.2", "P161 false: the second is wrong\nP162-P320 no claim\n");
     write(stage.path("script/author/answers.md"), "- declined: it is right\n");
-    stage.accounts("verify-1", "P1, P161 no claim\n");
+    stage.gives_evidence("verify-1", "P1, P161 no claim\n");
     stage
 }
 

@@ -60,7 +60,7 @@ const GUIDE: &str = "---\ntitle: Guide\n---\n# Guide\n\nNotes are always saved.[
 /// A review that corrects one false passage, and in which the user waives another.
 fn reviewed() -> Stage {
     let stage = documented(GUIDE);
-    stage.accounts(
+    stage.gives_evidence(
         "verify-0",
         "P1 false: not if it is ephemeral; agent/store.py:3-4 `if self.ephemeral:`\n\
          P2 holds: agent/store.py:7-8 `self.notes[-3:]`\nP3 unknown: no <b>disk</b> in the source\n\
@@ -68,7 +68,7 @@ fn reviewed() -> Stage {
          P6 holds: exists agent/store.py\nP7 no claim\n",
     );
     stage.corrects("author", GUIDE);
-    stage.accounts("verify-1", "P1 holds: agent/store.py:2-5 `if self.ephemeral:`\n");
+    stage.gives_evidence("verify-1", "P1 holds: agent/store.py:2-5 `if self.ephemeral:`\n");
     stage.run("review", &["docs/guide.md", "--worker", "author=manual"]).exits(3);
     stage.correx(&["waive", "r", "B2", "-m", "it comes next week"]).exits(0);
     stage.correx(&["resume", "--worker", WORKER]).exits(0);

@@ -13,7 +13,7 @@ const EVIDENCE: &str = ".correx/evidence/guide.md.jsonl";
 pub fn scripted() -> Stage {
     let stage = Stage::new();
     write(stage.repo.join("guide.md"), GUIDE);
-    stage.accounts(
+    stage.gives_evidence(
         "verify-0",
         &format!(
             "P1 false: it recalls three; {RECALLS}\nP2 holds: agent/store.py:2-5 `if self.ephemeral:`\n\
@@ -21,7 +21,7 @@ pub fn scripted() -> Stage {
         ),
     );
     stage.answers("author", &GUIDE.replace("five", "three"), "- corrected: three\n");
-    stage.accounts("verify-1", &format!("P1 holds: {RECALLS}\n"));
+    stage.gives_evidence("verify-1", &format!("P1 holds: {RECALLS}\n"));
     stage
 }
 
@@ -58,7 +58,7 @@ fn only_what_a_change_touched_is_due_again() {
 
     edit(stage.repo.join("agent/store.py"), "-3:", "-3:-1");
     stage.commit("Leave out the newest note");
-    stage.accounts("verify-0", "P1 unknown: it depends\n");
+    stage.gives_evidence("verify-0", "P1 unknown: it depends\n");
     verify(&stage, &["guide.md"]).exits(0);
     assert_eq!(due_texts(&stage, "verify-0.1"), ["It recalls three notes."]);
 }
@@ -76,7 +76,7 @@ fn a_copy_of_the_cited_line_does_not_stand_in_for_it() {
     let stage = Stage::new();
     write(stage.repo.join("a.ini"), "[read]\nwait = 30\n[write]\nwait = 30\n");
     stage.commit("Add settings");
-    stage.accounts("verify-0", "P1 holds: a.ini:2 `wait = 30`\n");
+    stage.gives_evidence("verify-0", "P1 holds: a.ini:2 `wait = 30`\n");
     verify(&stage, &["README.md", "--apply"]).exits(0);
     stage.commit("Verify");
     stage.correx(&["check", "--require-evidence"]).exits(0);
@@ -84,7 +84,7 @@ fn a_copy_of_the_cited_line_does_not_stand_in_for_it() {
     stage.correx(&["check", "--require-evidence"]).exits(1).says("evidence-changed");
 
     write(stage.repo.join("other.md"), "It is a toy.\n");
-    stage.accounts("verify-0", "P1 holds: README.md:1 `toy agent`\n");
+    stage.gives_evidence("verify-0", "P1 holds: README.md:1 `toy agent`\n");
     verify(&stage, &["other.md"]).exits(1).says("is itself verified");
 }
 
@@ -109,7 +109,7 @@ fn a_run_that_stops_still_applies_what_was_backed_and_records_what_is_false() {
     let stage = scripted();
     stage.answers("author", GUIDE, "- declined: it is five\n");
     for job in ["verify-1", "verify-2"] {
-        stage.accounts(job, &format!("P1 false: it is three; {RECALLS}\n"));
+        stage.gives_evidence(job, &format!("P1 false: it is three; {RECALLS}\n"));
     }
     verify(&stage, &["guide.md", "--apply"]).exits(1).says("1 of 4 passages backed, 1 unchecked");
     assert_eq!(stage.correx(&["check", "guide.md", "--json"]).findings(), ["guide.md:3:1 evidence-false"]);

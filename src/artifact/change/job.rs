@@ -85,9 +85,9 @@ impl Job for ImplementerJob {
         let judged = submission.judge(|candidate| rules.accept(candidate));
         let passed = judged.map_err(|refused| Refused { change: change.clone(), ..refused })?;
         let change = change.unwrap_or_default();
-        Ok(Box::new(move |writer, turn| {
+        Ok(Box::new(move |writer, launch| {
             let files = show_in_branch(writer, &change)?;
-            let mut entry = self.context.new_version(writer.repo, turn, passed, change)?;
+            let mut entry = self.context.new_version(writer.repo, launch, passed, change)?;
             entry.edits.push(files);
             Ok(entry)
         }))

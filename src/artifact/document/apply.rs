@@ -179,8 +179,8 @@ fn evidence_files(
 
 fn corrections<'a>(run: &'a Run<'_>, originals: &Versions) -> Result<Vec<Correction<'a>>> {
     let (mut corrections, mut written) = (Vec::new(), HashMap::<_, Vec<_>>::new());
-    for (turn, work) in run.events().filter_map(|it| it.accepted()) {
-        written.entry(turn.job.text()).or_default().push(work.wrote.clone());
+    for (launch, work) in run.events().filter_map(|it| it.accepted()) {
+        written.entry(launch.job.text()).or_default().push(work.wrote.clone());
     }
     for (id, version) in run.state.versions.iter().filter(|(id, _)| is_in_repository(run, id)) {
         if let Some(original) = originals.get(id).filter(|blob| **blob != version.blob) {

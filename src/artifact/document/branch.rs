@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::evidence::accounts_in;
+use super::evidence::results_in;
 use super::named::NamedDocuments;
 use crate::check::{Survey, is_document_path};
 use crate::evidence::Inspector;
@@ -29,11 +29,11 @@ pub fn add_branch(
     let (mut before, mut after) = (Inspector::new(&at_base), Inspector::new(source));
     for path in survey.files().keys().filter(|path| is_document_path(path)) {
         let id = TextId::File(path.clone());
-        let accounts = accounts_in(&id, survey.text(&evidence_path(path)))?.into_iter().map(|it| it.account);
+        let results = results_in(&id, survey.text(&evidence_path(path)))?.into_iter().map(|it| it.result);
         // Evidence that was stale at the base is not this branch's doing.
-        let is_touched = accounts.filter(|it| it.result == Judgement::Holds).any(|account| {
-            after.carry(account.clone(), Some(path)).result == Judgement::Changed
-                && before.carry(account, Some(path)).result == Judgement::Holds
+        let is_touched = results.filter(|it| it.judgement == Judgement::Holds).any(|result| {
+            after.carry(result.clone(), Some(path)).judgement == Judgement::Changed
+                && before.carry(result, Some(path)).judgement == Judgement::Holds
         });
         named.texts.extend(survey.text(path).filter(|_| is_touched).map(|text| (id, text)));
     }

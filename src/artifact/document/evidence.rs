@@ -12,10 +12,10 @@ use crate::run::store::{Run, evidence_after};
 use crate::util::files::MAX_BYTES;
 use crate::util::files::read_limited;
 
-/// The accounts in a document's evidence file, given that file's text.
-pub fn accounts_in(document: &TextId, text: Option<String>) -> Result<Vec<FiledResult>> {
+/// The results in a document's evidence file, given that file's text.
+pub fn results_in(document: &TextId, text: Option<String>) -> Result<Vec<FiledResult>> {
     read_evidence_file(document, &text.unwrap_or_default()).map_err(|line| {
-        anyhow!("line {line} of {} is no account of a passage", evidence_path(document.as_str()))
+        anyhow!("line {line} of {} is no result of a passage", evidence_path(document.as_str()))
     })
 }
 
@@ -55,29 +55,29 @@ impl RunEvidence {
         let path = evidence_path(document.as_str());
         let bytes =
             read_limited(&root.join(&path), MAX_BYTES).with_context(|| format!("cannot read {path}"))?;
-        let old = accounts_in(document, bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))?;
-        let by_key = HashMap::<_, _>::from_iter(old.iter().map(|it| (&it.account.passage, &it.account)));
-        let account = |key| {
+        let old = results_in(document, bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))?;
+        let by_key = HashMap::<_, _>::from_iter(old.iter().map(|it| (&it.result.passage, &it.result)));
+        let result = |key| {
             let (ours, theirs) = (self.now.get(document, key), by_key.get(key).copied());
             // A line that the run only took over stays as it is, even if its ranges have moved, so that the
             // file's diff shows what was verified. A renamed file is worth writing, since it is slow to find.
             let is_inherited = ours.is_some() && ours == self.inherited.get(document, key);
-            let account = if is_inherited && theirs.is_some_and(|it| ours.map(paths) == Some(paths(it))) {
+            let result = if is_inherited && theirs.is_some_and(|it| ours.map(paths) == Some(paths(it))) {
                 theirs
             } else {
                 ours.or(theirs)
             };
-            account.filter(|account| account.result != Judgement::Unchecked)
+            result.filter(|result| result.judgement != Judgement::Unchecked)
         };
         let passages = passages(text, false);
-        let new = Vec::from_iter(passages.iter().filter_map(|passage| account(&passage.key)));
-        let is_same = new.iter().copied().eq(old.iter().map(|it| &it.account));
+        let new = Vec::from_iter(passages.iter().filter_map(|passage| result(&passage.key)));
+        let is_same = new.iter().copied().eq(old.iter().map(|it| &it.result));
         (!is_same).then(|| write_lines(new)).transpose()
     }
 }
 
-fn paths(account: &PassageResult) -> Vec<&str> {
-    account
+fn paths(result: &PassageResult) -> Vec<&str> {
+    result
         .evidence
         .iter()
         .filter_map(|piece| if let Evidence::Lines(cited) = piece { Some(&*cited.path) } else { None })

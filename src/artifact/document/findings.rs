@@ -113,7 +113,7 @@ fn settled<'a>(run: &'a Run<'_>, settings: &Settings) -> HashSet<(&'a TextId, &'
     let readers = run
         .events()
         .filter_map(|it| it.accepted())
-        .filter(|(turn, _)| !turn.is_builtin() && verifier != Some(&Spec::Builtin));
+        .filter(|(launch, _)| !launch.is_builtin() && verifier != Some(&Spec::Builtin));
     let answers =
         readers.flat_map(|(_, work)| &work.answers).filter(|answer| answer.response == Response::Declined);
     let declined = HashSet::<_>::from_iter(answers.map(|answer| &answer.blocker));

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::branch::add_branch;
-use super::evidence::accounts_in;
+use super::evidence::results_in;
 use super::named::NamedDocuments;
 use super::refresh::{DocumentTexts, carried_corrections};
 use crate::artifact::opening::{Opened, Opening, untracked_warning};
@@ -64,12 +64,12 @@ pub fn open(opening: Opening<'_>) -> Result<Opened> {
             && (!survey.files().contains_key(*path) || survey.uncommitted().untracked.contains(*path))
     };
     warnings.extend(untracked_warning(run.spec.documents.iter().filter(is_private)));
-    let mut accounts = request.from.as_ref().map_or(Vec::new(), |from| from.accounts.clone());
+    let mut results = request.from.as_ref().map_or(Vec::new(), |from| from.results.clone());
     for id in documents.keys() {
-        accounts.extend(accounts_in(id, survey.text(&evidence_path(id.as_str())))?);
+        results.extend(results_in(id, survey.text(&evidence_path(id.as_str())))?);
     }
     let texts = documents.iter().map(|(id, text)| (id, corrected.get(id).unwrap_or(text)));
-    pinned.inherit(&mut run, if request.all { Vec::new() } else { accounts }, texts)?;
+    pinned.inherit(&mut run, if request.all { Vec::new() } else { results }, texts)?;
     run.imports =
         vec![Import::of("import", documents), Import::of("take the earlier corrections of", corrected)];
     Ok(Opened { warnings, ..pinned.opened(run, true) })

@@ -55,14 +55,14 @@ fn refresh(
             .extend(paths.into_iter().zip(refresh.source_changes(reports.values().chain(mended.values()))?));
     }
     let texts = reports.iter().map(|(id, text)| (id, mended.get(id).unwrap_or(text)));
-    pinned.inherit(run, rekeyed(from.accounts.clone(), &reports, &mended), texts)?;
+    pinned.inherit(run, rekeyed(from.results.clone(), &reports, &mended), texts)?;
     run.imports = vec![Import::of("import", reports), Import::of("mend the moved quotations of", mended)];
     Ok(())
 }
 
-/// A mended line number changes a passage's text and none of its claims, so its account goes with it.
+/// A mended line number changes a passage's text and none of its claims, so its result goes with it.
 fn rekeyed(
-    mut accounts: Vec<FiledResult>,
+    mut results: Vec<FiledResult>,
     reports: &BTreeMap<TextId, String>,
     mended: &BTreeMap<TextId, String>,
 ) -> Vec<FiledResult> {
@@ -71,13 +71,13 @@ fn rekeyed(
         .flat_map(|(id, text)| passages(&reports[id], true).into_iter().zip(passages(text, true)));
     let new_keys = HashMap::<_, _>::from_iter(pairs.map(|(old, new)| (old.key, new.key)));
     let renew = |key: &mut PassageKey| *key = new_keys.get(key).unwrap_or(key).clone();
-    for FiledResult { account, .. } in &mut accounts {
-        renew(&mut account.passage);
-        for piece in &mut account.evidence {
+    for FiledResult { result, .. } in &mut results {
+        renew(&mut result.passage);
+        for piece in &mut result.evidence {
             if let Evidence::Record { passage, .. } = piece {
                 renew(passage);
             }
         }
     }
-    accounts
+    results
 }

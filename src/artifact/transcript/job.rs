@@ -71,14 +71,14 @@ impl SectionJob {
     }
 
     /// The commit of a reply, with the worker's own `words`.
-    fn replied(&self, repo: &Repo, turn: LaunchRecord, words: &str, reply: Reply) -> Result<NewEntry> {
+    fn replied(&self, repo: &Repo, launch: LaunchRecord, words: &str, reply: Reply) -> Result<NewEntry> {
         if let Some(path) = &self.debug_file {
-            let line = serde_json::json!([turn.job.to_string(), reply]);
+            let line = serde_json::json!([launch.job.to_string(), reply]);
             writeln!(File::options().create(true).append(true).open(path)?, "{line}")?;
         }
         let blob = repo.store(words)?;
         let edits = vec![(REPLY_PATH.to_owned(), Some(blob.clone()))];
-        Ok(NewEntry { event: Event::Replied { turn, blob, reply }, edits })
+        Ok(NewEntry { event: Event::Replied { launch, blob, reply }, edits })
     }
 }
 
@@ -110,22 +110,22 @@ impl Job for SectionJob {
             let words = candidate.report.clone().ok_or(malformed(format!("out/{REPLY} was not written")))?;
             Ok((self.read(&words).map_err(malformed)?, words))
         })?;
-        Ok(Box::new(move |writer, turn| self.replied(writer.repo, turn, &words, reply)))
+        Ok(Box::new(move |writer, launch| self.replied(writer.repo, launch, &words, reply)))
     }
 
     /// A repair or a check of meaning concerns a few edits. Those are left out, and the run goes on.
     fn fallback(&self, run: &Run<'_>, obstacle: Obstacle<'_>) -> Result<Option<NewEntry>> {
-        let (turn, words, cause) = match (obstacle, self.question.task) {
+        let (launch, words, cause) = match (obstacle, self.question.task) {
             (Obstacle::NoModel, _) if self.lacks_model => {
                 return self.question.edited.close_stage(run, true).map(Some);
             }
-            (Obstacle::Outage(turn, cause), Task::Meaning { .. }) => (turn, None, cause),
-            (Obstacle::Refusals(turn, refused), Task::Repair { .. } | Task::Meaning { .. }) => {
+            (Obstacle::Outage(launch, cause), Task::Meaning { .. }) => (launch, None, cause),
+            (Obstacle::Refusals(launch, refused), Task::Repair { .. } | Task::Meaning { .. }) => {
                 let cause = refused.findings.iter().map(|finding| finding.message.as_str()).collect();
-                (turn, refused.candidate.report.as_deref(), cause)
+                (launch, refused.candidate.report.as_deref(), cause)
             }
             _ => return Ok(None),
         };
-        self.replied(run.repo, turn, words.unwrap_or_default(), Reply::Nothing { cause }).map(Some)
+        self.replied(run.repo, launch, words.unwrap_or_default(), Reply::Nothing { cause }).map(Some)
     }
 }

@@ -30,7 +30,7 @@ pub fn number_blockers(state: &State, raised: impl IntoIterator<Item = Objection
 pub fn conclude(
     context: &TextContext,
     state: &State,
-    turn: LaunchRecord,
+    launch: LaunchRecord,
     by_code: &[Objection],
     verdict: StoredVerdict,
 ) -> NewEntry {
@@ -43,11 +43,11 @@ pub fn conclude(
         evidence: verdict.evidence,
         ..Work::new(state.versions_of(&context.text.reads), verdict.wrote)
     };
-    Event::JobAccepted { turn, work }.into()
+    Event::JobAccepted { launch, work }.into()
 }
 
 /// One verdict that says what all the parts have said, in the order of the parts and not of their
-/// finishing. Their accounts are in the history already. Returns it with the names of their workers.
+/// finishing. Their results are in the history already. Returns it with the names of their workers.
 pub fn merged(run: &Run<'_>) -> Result<(StoredVerdict, String)> {
     let parts = Vec::from_iter(
         run.state.steps[run.state.current].parts.iter().filter_map(|part| part.result.as_ref()),

@@ -108,7 +108,13 @@ impl VerifierJob {
     /// The commit that ends a verification whose parts are all done.
     pub fn merge(&self, run: &Run<'_>) -> Result<NewEntry> {
         let (verdict, workers) = merged(run)?;
-        Ok(conclude(&self.context, &run.state, self.attempt().turn(&workers), &self.brief.blockers, verdict))
+        Ok(conclude(
+            &self.context,
+            &run.state,
+            self.attempt().launch(&workers),
+            &self.brief.blockers,
+            verdict,
+        ))
     }
 
     fn passages(&self) -> &StepPassages {
@@ -170,7 +176,7 @@ impl VerifierJob {
         self.passages().refuse_lasting_base(&self.context, &said).map(|()| Some(said))
     }
 
-    /// Stores an accepted verdict, with the accounts that follow from it.
+    /// Stores an accepted verdict, with the results that follow from it.
     fn store(
         &self,
         run: &Run<'_>,
@@ -194,18 +200,18 @@ impl VerifierJob {
                 objections.iter().chain(&self.brief.blockers).filter(|it| is_own(&it.to)),
             );
             objections.splice(..0, of_passages);
-            let accounts = write_lines(passages.accounts(said, worker, &run.spec.source.commit))?;
-            handed.accounts = (!accounts.is_empty()).then(|| repo.store(accounts)).transpose()?;
+            let results = write_lines(passages.results(said, worker, &run.spec.source.commit))?;
+            handed.results = (!results.is_empty()).then(|| repo.store(results)).transpose()?;
             handed.written = written.map(|text| repo.store(text)).transpose()?;
         }
         let (limits, withdrawn) = (verdict.limits, verdict.withdrawn);
         Ok(StoredVerdict { wrote: repo.store(report)?, objections, limits, withdrawn, evidence: handed })
     }
 
-    fn record(&self, run: &Run<'_>, turn: LaunchRecord, verdict: StoredVerdict) -> NewEntry {
-        match turn.job.part {
-            Part::Number(_) => Event::PartAccepted { turn, verdict }.into(),
-            _ => conclude(&self.context, &run.state, turn, &self.brief.blockers, verdict),
+    fn record(&self, run: &Run<'_>, launch: LaunchRecord, verdict: StoredVerdict) -> NewEntry {
+        match launch.job.part {
+            Part::Number(_) => Event::PartAccepted { launch, verdict }.into(),
+            _ => conclude(&self.context, &run.state, launch, &self.brief.blockers, verdict),
         }
     }
 }
@@ -274,9 +280,9 @@ impl Job for VerifierJob {
                 }
             }
         })?;
-        Ok(Box::new(|writer, turn| {
-            let verdict = self.store(writer, &turn.worker, passed, evidence)?;
-            Ok(self.record(writer, turn, verdict))
+        Ok(Box::new(|writer, launch| {
+            let verdict = self.store(writer, &launch.worker, passed, evidence)?;
+            Ok(self.record(writer, launch, verdict))
         }))
     }
 

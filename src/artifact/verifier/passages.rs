@@ -29,14 +29,14 @@ pub struct StepPassages {
 impl StepPassages {
     /// `waived` are the blockers that the user has waived, whose passages are not asked about again.
     pub fn new(context: &TextContext, evidence: &Results, waived: &[Blocker]) -> Self {
-        let (texts, register) = (evidence.account_for(&context.inputs.texts), context.register());
+        let (texts, register) = (evidence.of_texts(&context.inputs.texts), context.register());
         let is_judged =
             |id: &TextId| context.workflow.text(id).is_some_and(|it| it.role.step == context.text.role.step);
         let earlier = texts.iter().filter(|text| !is_judged(&text.id)).flat_map(|text| &text.passages);
         let backed = earlier.filter(|it| {
-            it.account
+            it.result
                 .as_ref()
-                .is_some_and(|it| it.result == Judgement::Holds && rests_on_source(&it.evidence))
+                .is_some_and(|it| it.judgement == Judgement::Holds && rests_on_source(&it.evidence))
         });
         let records = backed.filter_map(|it| Some((it.passage.record.clone()?, it.passage.key.clone())));
         let earlier_records =
@@ -78,10 +78,10 @@ impl StepPassages {
             let (id, text) = (&passages[0].text, &texts[&passages[0].text]);
             let file = id.file().map_or_else(|| id.path(), str::to_owned);
             files.insert(format!("numbered/{file}"), with_ids(text, passages));
-            for NumberedPassage { number, passage, account, .. } in passages.iter().filter(|it| it.is_due) {
+            for NumberedPassage { number, passage, result, .. } in passages.iter().filter(|it| it.is_due) {
                 let mut entry = json!({ "id": format!("P{number}"), "file": file, "lines": passage.lines, "text": text[passage.span.clone()] });
-                if let Some(account) = account.as_ref().filter(|it| it.result == Judgement::Changed) {
-                    entry["rested_on"] = account.evidence.iter().map(Evidence::to_string).collect();
+                if let Some(result) = result.as_ref().filter(|it| it.judgement == Judgement::Changed) {
+                    entry["rested_on"] = result.evidence.iter().map(Evidence::to_string).collect();
                 }
                 listed.push(format!("\n{entry}"));
             }
@@ -92,20 +92,20 @@ impl StepPassages {
 
     /// Calls a record false if its role must have it backed, and it is not, or it quotes nothing.
     pub fn refute_unbacked(&self, context: &TextContext, said: &mut BTreeMap<usize, StatedResult>) {
-        for (number, said) in said.iter_mut().filter(|(_, said)| said.result != Judgement::False) {
+        for (number, said) in said.iter_mut().filter(|(_, said)| said.judgement != Judgement::False) {
             let NumberedPassage { text, passage, .. } = &self.all[number - 1];
             let is_bound = passage.record.is_some()
                 && context.workflow.text(text).is_some_and(|it| it.role.must_be_backed);
             let quotes = || {
                 !quotation::scan(&Page::parse(&context.inputs.texts[text][passage.span.clone()])).0.is_empty()
             };
-            if is_bound && (said.result != Judgement::Holds || !quotes()) {
+            if is_bound && (said.judgement != Judgement::Holds || !quotes()) {
                 let reason = format!(
                     "it needs a quotation and the verifier's backing, or must be withdrawn. {}",
                     said.reason
                 );
                 *said = StatedResult {
-                    result: Judgement::False,
+                    judgement: Judgement::False,
                     reason: reason.trim_end().to_owned(),
                     evidence: Vec::new(),
                 };
@@ -126,7 +126,7 @@ impl StepPassages {
                 .is_some_and(|path| !context.run.drafts.iter().any(|it| it == path))
         };
         let cites_base = |said: &StatedResult| {
-            said.result == Judgement::Holds
+            said.judgement == Judgement::Holds
                 && said.evidence.iter().any(|it| it.path().is_some_and(|path| path.starts_with(BASE)))
         };
         let fault = said.iter().find(|(number, said)| {
@@ -142,7 +142,7 @@ impl StepPassages {
 
     /// A blocker for each passage that the evidence calls false.
     pub fn objections(&self, said: &BTreeMap<usize, StatedResult>) -> impl Iterator<Item = Objection> {
-        said.iter().filter(|(_, said)| said.result == Judgement::False).map(|(number, said)| {
+        said.iter().filter(|(_, said)| said.judgement == Judgement::False).map(|(number, said)| {
             let NumberedPassage { text, passage, .. } = &self.all[number - 1];
             let name = passage.record.clone().unwrap_or_else(|| format!("\"{}\"", passage.first_words()));
             let words = format!("line {}, {name}: {}", passage.lines.first, said.reason);
@@ -161,44 +161,48 @@ impl StepPassages {
             for named in
                 passages_named(&self.all, &self.register, to, text).into_iter().map(|at| &self.all[at])
             {
-                let result = said.get(&named.number).map(|it| it.result);
-                if result.map_or(named.account.is_some(), |result| result != Judgement::False) {
+                let result = said.get(&named.number).map(|it| it.judgement);
+                if result.map_or(named.result.is_some(), |result| result != Judgement::False) {
                     said.insert(
                         named.number,
-                        StatedResult { result: Judgement::False, reason: text.clone(), evidence: Vec::new() },
+                        StatedResult {
+                            judgement: Judgement::False,
+                            reason: text.clone(),
+                            evidence: Vec::new(),
+                        },
                     );
                 }
             }
         }
     }
 
-    /// What is said of the due passages when no evidence is handed in: any account that they had is void.
+    /// What is said of the due passages when no evidence is handed in: any result that they had is void.
     pub fn voided(&self, is_own: &dyn Fn(&TextId) -> bool) -> BTreeMap<usize, StatedResult> {
-        let void = self.all.iter().filter(|it| it.is_due && it.account.is_some() && is_own(&it.text));
+        let void = self.all.iter().filter(|it| it.is_due && it.result.is_some() && is_own(&it.text));
         void.map(|it| {
             (
                 it.number,
-                StatedResult { result: Judgement::Unchecked, reason: String::new(), evidence: Vec::new() },
+                StatedResult { judgement: Judgement::Unchecked, reason: String::new(), evidence: Vec::new() },
             )
         })
         .collect()
     }
 
-    pub fn accounts(
+    pub fn results(
         &self,
         said: BTreeMap<usize, StatedResult>,
         worker: &str,
         commit: &Id,
     ) -> impl Iterator<Item = FiledResult> {
-        said.into_iter().map(move |(number, StatedResult { result, reason, evidence })| {
+        said.into_iter().map(move |(number, StatedResult { judgement, reason, evidence })| {
             let NumberedPassage { text, passage, .. } = &self.all[number - 1];
             let (starts, by, at) = (passage.first_words(), worker.to_owned(), commit.clone());
             FiledResult {
                 file: text.clone(),
-                account: PassageResult {
+                result: PassageResult {
                     passage: passage.key.clone(),
                     starts,
-                    result,
+                    judgement,
                     by,
                     at,
                     reason,

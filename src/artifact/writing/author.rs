@@ -41,7 +41,7 @@ impl Job for AuthorJob {
     fn judge(&self, submission: Submission, source: &Source) -> Result<Acceptance<'_>, Refused> {
         let rules = self.context.rules((self.form)(&self.context.text.role), source);
         let passed = submission.judge(|candidate| rules.accept(candidate))?;
-        Ok(Box::new(|writer, turn| self.context.new_version(writer.repo, turn, passed, Vec::new())))
+        Ok(Box::new(|writer, launch| self.context.new_version(writer.repo, launch, passed, Vec::new())))
     }
 }
 
@@ -60,7 +60,7 @@ impl TextContext {
     pub fn new_version(
         &self,
         repo: &Repo,
-        turn: LaunchRecord,
+        launch: LaunchRecord,
         passed: Passed,
         change: Vec<FileChange>,
     ) -> Result<NewEntry> {
@@ -75,7 +75,7 @@ impl TextContext {
             ));
         }
         let work = Work { answers, supersessions, change, ..Work::new(self.inputs.versions.clone(), blob) };
-        Ok(NewEntry { event: Event::JobAccepted { turn, work }, edits })
+        Ok(NewEntry { event: Event::JobAccepted { launch, work }, edits })
     }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::files::SnapshotFiles;
 use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::evidence::{
-    AccountedPassage, AccountedText, EvidenceState, Inspector, Results, Verification, read_evidence_file,
+    EvidenceState, Inspector, PassageWithResult, Results, TextWithResults, Verification, read_evidence_file,
 };
 use crate::format::{CitedLines, Evidence, Judgement, PassageKey, PassageResult, TextId, evidence_path};
 use crate::page::Page;
@@ -89,7 +89,7 @@ pub fn recheck(
     let evidence = evidence_of(files, document).map_err(&mut unreadable).unwrap_or_default();
     let (mut accounted, mut parsed) = (account_for(&evidence, document, &text), None);
     for passage in &mut accounted.passages {
-        let pieces = passage.account.iter().filter(|it| is_watched(it)).flat_map(|it| &it.evidence);
+        let pieces = passage.result.iter().filter(|it| is_watched(it)).flat_map(|it| &it.evidence);
         let mut state = |piece: &Evidence| match good.contains(piece) {
             true => EvidenceState::Good(piece.clone()),
             false => inspector.recheck(piece, Some(document)),
@@ -105,8 +105,8 @@ pub fn recheck(
         };
         let (around, key) = (finding.around.clone(), passage.passage.key.clone());
         standing.faults.push(Fault { finding: finding.in_file(document), around, passage: Some(key), range });
-        if let Some(account) = passage.account.as_mut().filter(|it| it.result == Judgement::Holds) {
-            account.result = Judgement::Changed;
+        if let Some(account) = passage.result.as_mut().filter(|it| it.judgement == Judgement::Holds) {
+            account.judgement = Judgement::Changed;
         }
     }
     standing.verification = Verification::of(&[accounted]);
@@ -115,13 +115,13 @@ pub fn recheck(
 
 /// Whether the account says that its evidence bore the passage out.
 pub fn is_watched(account: &PassageResult) -> bool {
-    matches!(account.result, Judgement::Holds | Judgement::Changed)
+    matches!(account.judgement, Judgement::Holds | Judgement::Changed)
 }
 
-pub fn account_for(evidence: &Results, document: &str, text: &String) -> AccountedText {
+pub fn account_for(evidence: &Results, document: &str, text: &String) -> TextWithResults {
     let id = TextId::File(document.to_owned());
-    let accounted = evidence.account_for([(&id, text)]).pop();
-    accounted.unwrap_or(AccountedText { id, passages: Vec::new() })
+    let accounted = evidence.of_texts([(&id, text)]).pop();
+    accounted.unwrap_or(TextWithResults { id, passages: Vec::new() })
 }
 
 pub fn text_of(files: &SnapshotFiles<'_>, path: &str) -> Result<String, Box<Finding>> {
@@ -149,10 +149,10 @@ pub fn evidence_of(files: &SnapshotFiles<'_>, document: &str) -> Result<Results,
 
 /// The gravest thing to say of a passage, given the state of each of its pieces.
 fn objection(
-    passage: &AccountedPassage,
+    passage: &PassageWithResult,
     states: &[(&Evidence, EvidenceState)],
 ) -> Option<(Finding, Option<ChangedRange>)> {
-    let Some(account) = passage.account.as_ref().filter(|it| it.result != Judgement::Unchecked) else {
+    let Some(account) = passage.result.as_ref().filter(|it| it.judgement != Judgement::Unchecked) else {
         return Some((Finding::new(UNCHECKED, "no verifier has accounted for this passage").note(), None));
     };
     let broken = states.iter().filter_map(|(piece, state)| {
@@ -165,7 +165,7 @@ fn objection(
         };
         Some((finding.note(), ChangedRange::of(account, piece, state)))
     });
-    let stored = || match account.result {
+    let stored = || match account.judgement {
         Judgement::False => {
             Some(Finding::new(FALSE, format!("{} found this passage false: {}", account.by, account.reason)))
         }

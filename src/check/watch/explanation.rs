@@ -8,7 +8,7 @@ use super::files::SnapshotFiles;
 use super::range_diff::RangeDiffs;
 use crate::check::Survey;
 use crate::code::LineRange;
-use crate::evidence::{AccountedPassage, EvidenceState, Inspector, Results};
+use crate::evidence::{EvidenceState, Inspector, PassageWithResult, Results};
 use crate::format::{Evidence, Judgement, PassageResult, evidence_path};
 use crate::page::finding::Finding;
 use crate::util::error::advise;
@@ -62,17 +62,17 @@ pub fn explain_passage(survey: &Survey, document: &str, line: usize) -> Result<P
         true => evidence_of(&files, document).map_err(error)?,
         false => Results::default(),
     };
-    let is_there = |it: &AccountedPassage| (it.passage.lines.first..=it.passage.lines.last).contains(&line);
+    let is_there = |it: &PassageWithResult| (it.passage.lines.first..=it.passage.lines.last).contains(&line);
     let found = account_for(&evidence, document, &text).passages.into_iter().find(is_there);
-    let AccountedPassage { passage, account } = found.ok_or_else(|| {
+    let PassageWithResult { passage, result: account } = found.ok_or_else(|| {
         let help = "name a line of a paragraph, a list item, a table's row or a block of code";
         advise(format!("{document} has no passage at line {line}"), help)
     })?;
-    let account = account.filter(|account| account.result != Judgement::Unchecked);
+    let account = account.filter(|account| account.judgement != Judgement::Unchecked);
     let evidence = account.as_ref().map(|it| pieces_now(&files, document, it)).unwrap_or_default();
     let is_shaken = evidence.iter().any(|piece| piece.state != PieceStanding::Good);
     let result =
-        |it: &PassageResult| if is_shaken && is_watched(it) { Judgement::Changed } else { it.result };
+        |it: &PassageResult| if is_shaken && is_watched(it) { Judgement::Changed } else { it.judgement };
     Ok(PassageEvidence {
         path: document.to_owned(),
         lines: passage.lines,

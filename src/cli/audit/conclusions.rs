@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::evidence::{AccountedText, Passage, passages};
+use crate::evidence::{Passage, TextWithResults, passages};
 use crate::format::{Judgement, TextId};
-use crate::run::store::{Run, accounted_texts};
+use crate::run::store::{Run, texts_with_results};
 
 #[derive(Default, Serialize)]
 pub struct Conclusions {
@@ -35,7 +35,7 @@ pub struct Unknown {
 
 impl Conclusions {
     pub fn of(run: &Run<'_>) -> Result<Self> {
-        let (texts, mut corrected) = (accounted_texts(run)?, Vec::new());
+        let (texts, mut corrected) = (texts_with_results(run)?, Vec::new());
         for text in &texts {
             if let Some(blob) = run.originals().and_then(|originals| originals.get(&text.id)) {
                 let now = Vec::from_iter(text.passages.iter().map(|it| it.passage.clone()));
@@ -45,11 +45,11 @@ impl Conclusions {
         Ok(Self { corrected, ..Self::before_any_run(&texts) })
     }
 
-    pub fn before_any_run(texts: &[AccountedText]) -> Self {
+    pub fn before_any_run(texts: &[TextWithResults]) -> Self {
         let all = texts.iter().flat_map(|text| text.passages.iter().map(move |it| (text, it)));
         let unknown = all.filter_map(|(text, it)| {
-            let account = it.account.as_ref().filter(|account| account.result == Judgement::Unknown)?;
-            let (starts, reason) = (it.passage.first_words(), account.reason.clone());
+            let result = it.result.as_ref().filter(|result| result.judgement == Judgement::Unknown)?;
+            let (starts, reason) = (it.passage.first_words(), result.reason.clone());
             Some(Unknown { file: text.id.clone(), line: it.passage.lines.first, starts, reason })
         });
         Self { corrected: Vec::new(), unknown: unknown.collect() }

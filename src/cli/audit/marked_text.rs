@@ -1,4 +1,4 @@
-//! A text with all that is known of each passage: its account, its blockers, its limits and its earlier words.
+//! A text with all that is known of each passage: its result, its blockers, its limits and its earlier words.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -7,7 +7,7 @@ use similar::DiffTag;
 
 use super::timeline::{BlockerHistory, Fate, Timeline};
 use super::words::compare;
-use crate::evidence::{AccountedPassage, Passage, Results, passages};
+use crate::evidence::{Passage, PassageWithResult, Results, passages};
 use crate::format::{Decision, Judgement, Limit, LimitId, Manifest, TextId};
 use crate::run::store::Run;
 use crate::util::id::Id;
@@ -22,7 +22,7 @@ pub struct MarkedText {
 }
 
 pub struct MarkedPassage {
-    pub accounted: AccountedPassage,
+    pub judged: PassageWithResult,
     /// The blockers to it, in its present words or in earlier ones.
     pub blockers: Vec<BlockerHistory>,
     /// What it said when its text first got a blocker, if that was something else.
@@ -38,21 +38,21 @@ impl MarkedPassage {
     }
 }
 
-/// Cuts texts into passages with their accounts and limits. The texts keep their order.
+/// Cuts texts into passages with their results and limits. The texts keep their order.
 pub fn marked(texts: Vec<(TextId, String)>, evidence: &Results, limits: &[Limit]) -> Vec<MarkedText> {
     let mut citing = HashMap::<&String, Vec<LimitId>>::new();
     for limit in limits {
         limit.records.iter().for_each(|record| citing.entry(record).or_default().push(limit.id.clone()));
     }
-    let mark = |accounted: AccountedPassage| MarkedPassage {
-        limits: accounted.passage.record.as_ref().and_then(|it| citing.get(it)).cloned().unwrap_or_default(),
-        accounted,
+    let mark = |judged: PassageWithResult| MarkedPassage {
+        limits: judged.passage.record.as_ref().and_then(|it| citing.get(it)).cloned().unwrap_or_default(),
+        judged,
         blockers: Vec::new(),
         before: None,
         is_waived: false,
     };
-    let accounted = evidence.account_for(texts.iter().map(|(id, text)| (id, text)));
-    let texts = texts.into_iter().zip(accounted);
+    let judged = evidence.of_texts(texts.iter().map(|(id, text)| (id, text)));
+    let texts = texts.into_iter().zip(judged);
     texts
         .map(|((id, text), it)| MarkedText {
             id,
@@ -95,14 +95,14 @@ fn add_version(present: &mut [MarkedPassage], old: &[Passage], blockers: &[&Bloc
         };
         names.into_iter().for_each(|name| by_name.entry(name).or_default().push(history));
     }
-    for (from, to) in successors(old, &Vec::from_iter(present.iter().map(|it| &it.accounted.passage))) {
+    for (from, to) in successors(old, &Vec::from_iter(present.iter().map(|it| &it.judged.passage))) {
         let (old, marked) = (&old[from], &mut present[to]);
         let names = [Some(old.key.as_str()), old.record.as_deref()];
         for &history in names.into_iter().filter_map(|name| by_name.get(name?)).flatten() {
             marked.is_waived |= matches!(history.fate, Fate::Waived { .. });
             marked.blockers.push(history.clone());
         }
-        if old.text != marked.accounted.passage.text {
+        if old.text != marked.judged.passage.text {
             marked.before.get_or_insert_with(|| old.text.clone());
         }
     }
@@ -152,10 +152,10 @@ pub fn add_waivers(texts: &mut [MarkedText], manifest: &Manifest) {
     };
     let waivers = Vec::from_iter(manifest.limits.iter().filter(is_waiver));
     for marked in texts.iter_mut().flat_map(|text| &mut text.passages) {
-        if let Some(account) = &marked.accounted.account
-            && account.result == Judgement::False
-            && !account.reason.is_empty()
-            && let Some(waiver) = waivers.iter().find(|it| it.text.contains(&account.reason))
+        if let Some(result) = &marked.judged.result
+            && result.judgement == Judgement::False
+            && !result.reason.is_empty()
+            && let Some(waiver) = waivers.iter().find(|it| it.text.contains(&result.reason))
         {
             marked.is_waived = true;
             marked.limits.extend((!marked.limits.contains(&waiver.id)).then(|| waiver.id.clone()));

@@ -111,7 +111,7 @@ impl PageData {
         let mut texts = marked(shown, &evidence_after(run, &run.entries)?, &limits);
         add_history(&mut texts, run, &timeline)?;
         let mut jobs = run.events().filter_map(|event| Some(event.accepted()?.0));
-        let verdict = jobs.rfind(|turn| run.workflow.is_verification(&turn.job));
+        let verdict = jobs.rfind(|launch| run.workflow.is_verification(&launch.job));
         Ok(Self {
             title: run.id.to_string(),
             objection: objection(run)?.map(|objection| objection.to_string()),
@@ -122,7 +122,7 @@ impl PageData {
             prefixes: run.workflow.prefixes().map(str::to_owned).collect(),
             texts,
             verification: verification(run)?,
-            is_builtin: verdict.is_some_and(|turn| is_builtin(&turn.worker)),
+            is_builtin: verdict.is_some_and(|launch| is_builtin(&launch.worker)),
             files: word_diffs(repo, files)?,
             ledger,
             corrections: corrections(run, &timeline)?,
@@ -140,10 +140,10 @@ impl PageData {
         };
         shown.sort_by_cached_key(|(id, _)| place(id));
         let mut evidence = Results::default();
-        evidence.extend(set.accounts(&manifest)?);
+        evidence.extend(set.results(&manifest)?);
         // It is counted again, since a set of format 1 states no coverage.
         let verification = (!manifest.verdicts.is_empty())
-            .then(|| Verification::of(&evidence.account_for(shown.iter().map(|(id, text)| (id, text)))));
+            .then(|| Verification::of(&evidence.of_texts(shown.iter().map(|(id, text)| (id, text)))));
         let mut texts = marked(shown, &evidence, &manifest.limits);
         add_waivers(&mut texts, &manifest);
         let verifier = manifest.verdicts.last().and_then(|verdict| manifest.workers.get(&verdict.job));

@@ -48,14 +48,15 @@ impl Stats {
                 written.extend(texts.keys().cloned());
             }
             match event.accepted() {
-                Some((turn, work)) if run.workflow.is_verification(&turn.job) => {
+                Some((launch, work)) if run.workflow.is_verification(&launch.job) => {
                     blockers.push(work.blockers.len())
                 }
-                Some((turn, _)) => jobs_added += usize::from(!written.insert(turn.job.text())),
+                Some((launch, _)) => jobs_added += usize::from(!written.insert(launch.job.text())),
                 None => {}
             }
         }
-        let last = run.entries.iter().rfind(|entry| entry.event.turn().is_some()).unwrap_or(&run.entries[0]);
+        let last =
+            run.entries.iter().rfind(|entry| entry.event.launch().is_some()).unwrap_or(&run.entries[0]);
         let elapsed = run.repo.time(&last.commit)?.saturating_sub(run.repo.time(&run.entries[0].commit)?);
         let launch_times = timeline.events().filter_map(|(_, event)| event.milliseconds);
         Ok(Self {

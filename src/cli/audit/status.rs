@@ -145,7 +145,7 @@ fn declined(run: &Run<'_>) -> BTreeMap<BlockerId, String> {
 impl JobStatus {
     fn of(run: &Run<'_>, Entry { commit, event }: &Entry) -> Option<Self> {
         let (LaunchRecord { job, attempt, worker, milliseconds, model, tokens }, (outcome, summary)) =
-            (event.turn()?.clone(), outcome(run, event)?);
+            (event.launch()?.clone(), outcome(run, event)?);
         let (job, role, round, commit) = (job.to_string(), job.role, job.round, commit.clone());
         Some(Self {
             job,
@@ -166,8 +166,8 @@ impl JobStatus {
 /// How the job behind an event ended, with a summary. `None` for an event that no job caused.
 pub fn outcome(run: &Run<'_>, event: &Event) -> Option<(Outcome, String)> {
     Some(match event {
-        Event::JobAccepted { turn, work } => {
-            (Outcome::Accepted, work_summary(work, run.workflow.is_verification(&turn.job)))
+        Event::JobAccepted { launch, work } => {
+            (Outcome::Accepted, work_summary(work, run.workflow.is_verification(&launch.job)))
         }
         Event::LaunchFailed { cause, .. } | Event::Replied { reply: Reply::Nothing { cause }, .. } => {
             (Outcome::Failed, cause.clone())

@@ -123,11 +123,11 @@ impl Timeline {
 /// `step` was the current one before the event, and `after` is the state that it led to.
 fn place(run: &Run<'_>, event: &Event, step: usize, after: &State) -> Option<(usize, u32)> {
     match event {
-        Event::JobAccepted { turn, .. }
-        | Event::PartAccepted { turn, .. }
-        | Event::Replied { turn, .. }
-        | Event::CandidateRefused { turn, .. }
-        | Event::LaunchFailed { turn, .. } => Some((step + 1, turn.job.round)),
+        Event::JobAccepted { launch, .. }
+        | Event::PartAccepted { launch, .. }
+        | Event::Replied { launch, .. }
+        | Event::CandidateRefused { launch, .. }
+        | Event::LaunchFailed { launch, .. } => Some((step + 1, launch.job.round)),
         Event::Divided { .. } => Some((step + 1, after.steps[step].round)),
         Event::StageApplied { .. } => Some((step + 1, run.workflow.steps[step].stage()?.occurrence)),
         Event::Opened { .. } | Event::Imported { .. } | Event::Inspected { .. } | Event::Reopened { .. } => {
@@ -153,22 +153,22 @@ impl BlockerHistory {
 
 impl TimelineEvent {
     fn of(run: &Run<'_>, Entry { commit, event }: &Entry, answered: Vec<BlockerId>) -> Self {
-        let turn = event.turn();
+        let launch = event.launch();
         let (outcome, summary) = outcome(run, event).unzip();
         Self {
             commit: commit.clone(),
             event: event_name(event),
             summary: summary.unwrap_or_else(|| subject(event, &run.workflow)),
-            job: turn.map(|turn| turn.job.to_string()),
-            role: turn.map(|turn| turn.job.role.clone()),
+            job: launch.map(|launch| launch.job.to_string()),
+            role: launch.map(|launch| launch.job.role.clone()),
             outcome,
-            by: turn.map(|turn| turn.worker.as_str()).or(event.decided_by()).map(str::to_owned),
-            milliseconds: turn.and_then(|turn| turn.milliseconds),
-            tokens: turn.and_then(|turn| turn.tokens),
+            by: launch.map(|launch| launch.worker.as_str()).or(event.decided_by()).map(str::to_owned),
+            milliseconds: launch.and_then(|launch| launch.milliseconds),
+            tokens: launch.and_then(|launch| launch.tokens),
             raised: event.blockers().iter().map(|blocker| blocker.id.clone()).collect(),
             answered,
-            file: turn
-                .map(|turn| turn.job.text())
+            file: launch
+                .map(|launch| launch.job.text())
                 .filter(|text| text.file().is_some())
                 .map(|text| text.path()),
             limits: if let Event::Opened { limits } = event {
@@ -191,7 +191,7 @@ struct BlockerTracker {
 impl BlockerTracker {
     /// Takes in an entry, given the state after it. Returns the blockers that it answers.
     fn follow(&mut self, run: &Run<'_>, Entry { commit, event }: &Entry, state: &State) -> Vec<BlockerId> {
-        let job = event.turn().map(|turn| turn.job.to_string());
+        let job = event.launch().map(|launch| launch.job.to_string());
         let answers = match event.accepted() {
             Some((_, work)) => work.answers.clone(),
             // An edit by hand carries no answers: applying it to the state answers that text's blockers.
@@ -216,7 +216,7 @@ impl BlockerTracker {
             let fate = Fate::Waived { by: by.clone(), limit: limit.id.clone(), reason: reason.clone() };
             self.open.remove(blocker).into_iter().for_each(|at| self.all[at].fate = fate.clone());
         } else if matches!(event, Event::SentBack { .. })
-            || event.accepted().is_some_and(|(turn, _)| run.workflow.is_verification(&turn.job))
+            || event.accepted().is_some_and(|(launch, _)| run.workflow.is_verification(&launch.job))
         {
             let again: HashMap<_, _> =
                 event.blockers().iter().map(|it| (it.repeats.as_ref(), &it.id)).collect();

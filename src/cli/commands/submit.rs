@@ -60,9 +60,9 @@ impl Args {
         let mut writer = Writer::open(run)?;
         let (job, folder) = target.locate(&writer, &settings)?;
         let worker = self.model.as_ref().map_or("manual".to_owned(), |model| format!("manual:{model}"));
-        let turn = LaunchRecord { model: self.model.clone(), ..job.attempt().turn(&worker) };
+        let launch = LaunchRecord { model: self.model.clone(), ..job.attempt().launch(&worker) };
         let submission = read_submission(&*job, &folder);
-        let findings = &job.hand_in(&mut writer, turn, submission, &source)?;
+        let findings = &job.hand_in(&mut writer, launch, submission, &source)?;
         JobFolders::new(&writer).note_handed_in(&job.attempt().job)?;
         Watcher::default().show(Progress::Recorded { run: &writer, findings });
         if self.no_workers {

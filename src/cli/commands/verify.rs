@@ -14,7 +14,7 @@ use crate::artifact::{Request, test_branch};
 use crate::cli::audit::Conclusions;
 use crate::cli::output::{self, Output};
 use crate::driver::Workers;
-use crate::evidence::{AccountedText, Due, Verification};
+use crate::evidence::{Due, TextWithResults, Verification};
 use crate::format::RunSpec;
 use crate::git::Repo;
 use crate::run::store::{Settings, WorkerChoice};
@@ -73,7 +73,7 @@ impl Args {
             !self.apply || drafts.is_empty() || self.place.base.is_some(),
             "--apply writes only documents of this repository; leave it out, and the run keeps the corrected text"
         );
-        let texts = prepared.run.accounted_texts()?;
+        let texts = prepared.run.texts_with_results()?;
         let due = Due::among(&texts);
         // A branch that says nothing of itself may still fail its test, or leave a change unmentioned.
         if self.dry_run || (due.passages == 0 && self.place.base.is_none()) {
@@ -117,7 +117,7 @@ impl Args {
 }
 
 /// The result of a `verify` that opens no run.
-fn describe(texts: &[AccountedText], due: &Due, output: Output) -> Result<()> {
+fn describe(texts: &[TextWithResults], due: &Due, output: Output) -> Result<()> {
     let (verification, conclusions) = (Verification::of(texts), Conclusions::before_any_run(texts));
     let Verification { coverage, verified_by } = &verification;
     let document = json!({

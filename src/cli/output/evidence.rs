@@ -17,7 +17,7 @@ pub fn passage_evidence(passage: &PassageEvidence) -> String {
         Judgement::False => (BAD, "false", "the source contradicts it"),
         Judgement::Unknown => (DOUBTFUL, "unknown", "the source cannot settle it"),
         Judgement::NoClaim => (GOOD, "no claim", "it says nothing about the source"),
-        Judgement::Unchecked => (DOUBTFUL, "unchecked", "no verifier has accounted for its present text"),
+        Judgement::Unchecked => (DOUBTFUL, "unchecked", "no verifier has judged its present text"),
     };
     text += &format!("{}: {}\n", paint(style, word), printable(passage.reason.as_deref().unwrap_or(meaning)));
     if let Some((by, at)) = passage.verified_by.as_ref().zip(passage.verified_at.as_ref()) {

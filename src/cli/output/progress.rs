@@ -85,21 +85,22 @@ impl Watcher {
     }
 
     fn recorded(&self, run: &Run<'_>, event: &Event, found: &[Finding]) {
-        if matches!(event, Event::Replied { turn, .. } if is_too_quick_to_show(&turn.job, &turn.worker)) {
+        if matches!(event, Event::Replied { launch, .. } if is_too_quick_to_show(&launch.job, &launch.worker))
+        {
             return;
         }
-        if let Some((turn, (outcome, summary))) = event.turn().zip(outcome(run, event)) {
-            if let Some(spinner) = self.spinners.borrow_mut().remove(&turn.job.to_string()) {
+        if let Some((launch, (outcome, summary))) = event.launch().zip(outcome(run, event)) {
+            if let Some(spinner) = self.spinners.borrow_mut().remove(&launch.job.to_string()) {
                 spinner.finish_and_clear();
             }
             let (style, word) = outcome_word(outcome);
             let summary = if outcome == Outcome::Refused {
-                format!("attempt {}, {}", turn.attempt, count(found.len(), "defect"))
+                format!("attempt {}, {}", launch.attempt, count(found.len(), "defect"))
             } else {
                 summary
             };
-            let took = in_brackets(&cost(None, turn.tokens, turn.milliseconds));
-            self.line(style, word, &format!("{}{took}: {summary}", turn.job));
+            let took = in_brackets(&cost(None, launch.tokens, launch.milliseconds));
+            self.line(style, word, &format!("{}{took}: {summary}", launch.job));
         }
         self.details(run, event, found);
     }

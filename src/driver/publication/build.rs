@@ -12,7 +12,7 @@ use crate::format::{
 };
 use crate::git::hash_blob;
 use crate::run::engine::WrittenBy;
-use crate::run::store::{Run, Set, accounted_texts, find_publication, same_worker};
+use crate::run::store::{Run, Set, find_publication, same_worker, texts_with_results};
 use crate::util::error::advise;
 use crate::util::id::Id;
 use crate::util::text::commas;
@@ -80,8 +80,8 @@ pub fn manifest(run: &Run<'_>, name: &str) -> Result<(Manifest, String)> {
     if manifest.verdicts.is_empty() {
         return Ok((manifest, String::new()));
     }
-    let texts = accounted_texts(run)?;
-    let evidence = write_lines(texts.iter().flat_map(|text| text.accounts()))?;
+    let texts = texts_with_results(run)?;
+    let evidence = write_lines(texts.iter().flat_map(|text| text.results()))?;
     // A set of format 1 must come out as it did, so that publishing it again returns the tag that it has.
     if manifest.format > 1 || !evidence.is_empty() {
         let Verification { coverage, verified_by } = Verification::of(&texts);
@@ -128,10 +128,10 @@ fn without_evidence(run: &Run<'_>, name: &str) -> Manifest {
     }
 }
 
-fn verdict(run: &Run<'_>, (turn, work): (&LaunchRecord, &Work)) -> Option<PinnedVerdict> {
+fn verdict(run: &Run<'_>, (launch, work): (&LaunchRecord, &Work)) -> Option<PinnedVerdict> {
     Some(PinnedVerdict {
-        step: run.workflow.role(&turn.job.role).filter(|role| role.verifies())?.step + 1,
-        job: turn.job.to_string(),
+        step: run.workflow.role(&launch.job.role).filter(|role| role.verifies())?.step + 1,
+        job: launch.job.to_string(),
         blob: work.wrote.clone(),
         blockers: work.blockers.iter().map(|blocker| blocker.id.clone()).collect(),
         judged: work.read.iter().map(|(id, blob)| (id.path(), blob.clone())).collect(),
@@ -140,11 +140,11 @@ fn verdict(run: &Run<'_>, (turn, work): (&LaunchRecord, &Work)) -> Option<Pinned
 
 /// A job and its worker. The jobs for a transcript's sections share one name, so that a stage is listed once.
 fn worker(event: &Event) -> Option<(String, String)> {
-    if let Event::Replied { turn, .. } = event {
-        return Some((format!("{}-{}", turn.job.role, turn.job.round), turn.worker.clone()));
+    if let Event::Replied { launch, .. } = event {
+        return Some((format!("{}-{}", launch.job.role, launch.job.round), launch.worker.clone()));
     }
     let is_accepted = matches!(event, Event::JobAccepted { .. } | Event::PartAccepted { .. });
-    event.turn().filter(|_| is_accepted).map(|turn| (turn.job.to_string(), turn.worker.clone()))
+    event.launch().filter(|_| is_accepted).map(|launch| (launch.job.to_string(), launch.worker.clone()))
 }
 
 fn stage(event: &Event) -> Option<AppliedStage> {

@@ -1,7 +1,7 @@
-//! Proves a published set's coverage: from its texts and its accounts, and then against the source.
+//! Proves a published set's coverage: from its texts and its results, and then against the source.
 
 use crate::artifact::{Proof, SetUnderProof};
-use crate::evidence::{AccountedPassage, Inspector, Results, Verification};
+use crate::evidence::{Inspector, PassageWithResult, Results, Verification};
 use crate::format::{FiledResult, Judgement, SET_EVIDENCE};
 use crate::page::finding::Finding;
 
@@ -17,11 +17,11 @@ pub fn prove_evidence(
     }
     let unreadable =
         |error| proof.findings.push(Finding::new("unverified", format!("{error:#}")).in_file(SET_EVIDENCE));
-    let (accounts, texts) =
-        (set.accounts(manifest).map_err(unreadable).unwrap_or_default(), set.texts(manifest));
+    let (results, texts) =
+        (set.results(manifest).map_err(unreadable).unwrap_or_default(), set.texts(manifest));
     let mut evidence = Results::default();
-    evidence.extend(accounts.clone());
-    let published = evidence.account_for(&texts);
+    evidence.extend(results.clone());
+    let published = evidence.of_texts(&texts);
     let mut verification = Verification::of(&published);
     let is_stated = manifest.coverage.is_some() || manifest.format > 1;
     if is_stated
@@ -32,20 +32,18 @@ pub fn prove_evidence(
             subject.unverified(format!("the set's own texts and evidence give {verification}"), "coverage:"),
         );
     }
-    proof.lacked_source |= source.is_none() && !accounts.is_empty();
-    if let Some(source) = source.filter(|_| !accounts.is_empty()) {
+    proof.lacked_source |= source.is_none() && !results.is_empty();
+    if let Some(source) = source.filter(|_| !results.is_empty()) {
         let mut inspector = Inspector::new(source);
-        evidence.extend(accounts.into_iter().map(|FiledResult { file, account }| FiledResult {
-            account: inspector.carry(account, file.file()),
+        evidence.extend(results.into_iter().map(|FiledResult { file, result }| FiledResult {
+            result: inspector.carry(result, file.file()),
             file,
         }));
-        let now = evidence.account_for(&texts);
+        let now = evidence.of_texts(&texts);
         for (before, after) in published.iter().zip(&now) {
-            let lost = before
-                .passages
-                .iter()
-                .zip(&after.passages)
-                .filter(|(was, is)| was.result() != is.result() && is.result() == Judgement::Changed);
+            let lost = before.passages.iter().zip(&after.passages).filter(|(was, is)| {
+                was.judgement() != is.judgement() && is.judgement() == Judgement::Changed
+            });
             proof
                 .findings
                 .extend(lost.map(|(was, _)| lost_evidence(was, another_commit).in_file(&before.id.path())));
@@ -55,7 +53,7 @@ pub fn prove_evidence(
     proof.verification = Some(verification);
 }
 
-fn lost_evidence(AccountedPassage { passage, .. }: &AccountedPassage, another_commit: bool) -> Finding {
+fn lost_evidence(PassageWithResult { passage, .. }: &PassageWithResult, another_commit: bool) -> Finding {
     let start = passage.first_words();
     let finding = match another_commit {
         true => Finding::new("evidence-changed", format!("what backed \"{start}\" has changed")).note(),

@@ -30,7 +30,7 @@ pub(super) fn run_faults(run: &Run<'_>) -> Result<Vec<Finding>> {
     for Entry { commit, event } in &run.entries {
         let shown = shown_files(event, &run.workflow);
         let written = event.accepted().filter(|_| shown.is_empty());
-        let written = written.map(|(turn, work)| (turn.job.text().path(), Some(work.wrote.clone())));
+        let written = written.map(|(launch, work)| (launch.job.text().path(), Some(work.wrote.clone())));
         last.extend(shown.clone());
         expected.extend(shown.into_iter().chain(written).map(|file| (commit, file)));
     }

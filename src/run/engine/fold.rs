@@ -32,21 +32,22 @@ impl State {
                 // Text that the run opened with counts as round 0, so its correction is round 1.
                 step.round = step.round.max(u32::from(!blockers.is_empty()));
             }
-            Event::JobAccepted { turn, work } => self.accept_job(workflow, &turn.job, work)?,
+            Event::JobAccepted { launch, work } => self.accept_job(workflow, &launch.job, work)?,
             Event::Divided { parts } => self.divide(workflow, parts)?,
-            Event::PartAccepted { turn, verdict } => {
-                self.open_part(workflow, &turn.job)?.result = Some((turn.worker.clone(), verdict.clone()));
-                self.attempts.remove(&turn.job);
+            Event::PartAccepted { launch, verdict } => {
+                self.open_part(workflow, &launch.job)?.result =
+                    Some((launch.worker.clone(), verdict.clone()));
+                self.attempts.remove(&launch.job);
             }
-            Event::Replied { turn, blob, reply } => {
+            Event::Replied { launch, blob, reply } => {
                 let (state, stage) = self.current_stage_mut(workflow)?;
-                state.take(stage, &turn.job, blob, reply)?;
-                self.attempts.remove(&turn.job);
+                state.take(stage, &launch.job, blob, reply)?;
+                self.attempts.remove(&launch.job);
             }
             Event::StageApplied { skips, transcripts, lacked_model, .. } => {
                 self.close_stage(workflow, skips, transcripts, *lacked_model)?
             }
-            Event::CandidateRefused { turn, refusal } => self.refuse(workflow, &turn.job, refusal)?,
+            Event::CandidateRefused { launch, refusal } => self.refuse(workflow, &launch.job, refusal)?,
             Event::LaunchFailed { .. } | Event::OriginalsCommitted { .. } => {}
             Event::TestCommandReplaced => {
                 for (step, defined) in self.steps.iter_mut().zip(&workflow.steps) {

@@ -68,7 +68,7 @@ fn job(role: &str, round: u32) -> JobId {
     JobId { role: RoleName::new(role), round, part: Part::Whole }
 }
 
-fn turn(job: &JobId) -> LaunchRecord {
+fn launch(job: &JobId) -> LaunchRecord {
     LaunchRecord::new(job.clone(), 1, "test")
 }
 
@@ -79,11 +79,11 @@ fn done(job: &JobId, read: &[&str]) -> Event {
 fn done_with(job: &JobId, read: &[&str], adjust: impl FnOnce(&mut Work)) -> Event {
     let mut work = Work::new(versions(read), blob(job.role.as_str()));
     adjust(&mut work);
-    Event::JobAccepted { turn: turn(job), work }
+    Event::JobAccepted { launch: launch(job), work }
 }
 
 fn refused(job: &JobId) -> Event {
-    Event::CandidateRefused { turn: turn(job), refusal: Refusal::default() }
+    Event::CandidateRefused { launch: launch(job), refusal: Refusal::default() }
 }
 
 /// The one blocker `B1`.

@@ -8,10 +8,10 @@ use super::history::Entry;
 use super::new_run::NewRun;
 use super::run::Run;
 use super::set::Set;
-use crate::evidence::{AccountedText, Results, Verification, read_lines};
+use crate::evidence::{Results, TextWithResults, Verification, read_lines};
 use crate::format::{Event, FiledResult, LaunchRecord, Manifest, SET_EVIDENCE, TextId, Work};
 
-/// In a run's first commit: the accounts that it took over, as they stand at its source commit.
+/// In a run's first commit: the results that it took over, as they stand at its source commit.
 pub const INHERITED_EVIDENCE: &str = ".correx/inherited.jsonl";
 
 /// What a run knew when it opened, and what its verifiers have added in some of its entries.
@@ -22,28 +22,28 @@ pub fn evidence_after(run: &Run<'_>, entries: &[Entry]) -> Result<Results> {
         let of_part =
             if let Event::PartAccepted { verdict, .. } = event { Some(&verdict.evidence) } else { None };
         let Some(blob) =
-            event.accepted().map(|(_, work)| &work.evidence).or(of_part).and_then(|it| it.accounts.as_ref())
+            event.accepted().map(|(_, work)| &work.evidence).or(of_part).and_then(|it| it.results.as_ref())
         else {
             continue;
         };
-        let accounts = read_lines::<FiledResult>(&run.repo.text(blob)?);
+        let results = read_lines::<FiledResult>(&run.repo.text(blob)?);
         evidence.extend(
-            accounts.with_context(|| format!("cannot read the evidence of commit {}", commit.short()))?,
+            results.with_context(|| format!("cannot read the evidence of commit {}", commit.short()))?,
         );
     }
     Ok(evidence)
 }
 
-/// The passages of a run's current texts, with their accounts.
-pub fn accounted_texts(run: &Run<'_>) -> Result<Vec<AccountedText>> {
+/// The passages of a run's current texts, with their results.
+pub fn texts_with_results(run: &Run<'_>) -> Result<Vec<TextWithResults>> {
     let versions = run.state.versions_of(run.workflow.published().map(|text| &text.id));
     let texts = versions.into_iter().map(|(id, blob)| Ok((id, run.repo.text(&blob)?)));
-    Ok(evidence_after(run, &run.entries)?.account_for(&texts.collect::<Result<BTreeMap<_, _>>>()?))
+    Ok(evidence_after(run, &run.entries)?.of_texts(&texts.collect::<Result<BTreeMap<_, _>>>()?))
 }
 
 impl NewRun {
-    /// The passages that it would start with, and the accounts that it would take over.
-    pub fn accounted_texts(&self) -> Result<Vec<AccountedText>> {
+    /// The passages that it would start with, and the results that it would take over.
+    pub fn texts_with_results(&self) -> Result<Vec<TextWithResults>> {
         let mut evidence = Results::default();
         evidence.extend(read_lines::<FiledResult>(
             self.files.get(INHERITED_EVIDENCE).map_or("", String::as_str),
@@ -52,26 +52,26 @@ impl NewRun {
         let texts = BTreeMap::from_iter(
             texts.map(|(id, text)| (id.clone(), String::from_utf8_lossy(text).into_owned())),
         );
-        Ok(evidence.account_for(&texts))
+        Ok(evidence.of_texts(&texts))
     }
 }
 
 /// `None` for a workflow with no verifier, whose texts make no claims about a source.
 pub fn verification(run: &Run<'_>) -> Result<Option<Verification>> {
     let has_verifier = run.workflow.roles().any(|role| role.verifies());
-    has_verifier.then(|| Ok(Verification::of(&accounted_texts(run)?))).transpose()
+    has_verifier.then(|| Ok(Verification::of(&texts_with_results(run)?))).transpose()
 }
 
 /// The worker that both wrote a current text and verified, if there is one.
 pub fn same_worker(run: &Run<'_>) -> Option<String> {
-    let is_current = |turn: &LaunchRecord, work: &Work| {
-        run.state.versions.get(&turn.job.text()).is_some_and(|it| it.blob == work.wrote)
+    let is_current = |launch: &LaunchRecord, work: &Work| {
+        run.state.versions.get(&launch.job.text()).is_some_and(|it| it.blob == work.wrote)
     };
-    let accepted = run.events().filter_map(Event::accepted).filter(|(turn, work)| is_current(turn, work));
+    let accepted = run.events().filter_map(Event::accepted).filter(|(launch, work)| is_current(launch, work));
     let (verifiers, authors): (Vec<_>, Vec<_>) =
-        accepted.map(|(turn, _)| turn).partition(|turn| run.workflow.is_verification(&turn.job));
+        accepted.map(|(launch, _)| launch).partition(|launch| run.workflow.is_verification(&launch.job));
     // `builtin` reads no claim, and the coverage says so.
-    let mut names = verifiers.iter().filter(|turn| !turn.is_builtin()).map(|turn| &turn.worker);
+    let mut names = verifiers.iter().filter(|launch| !launch.is_builtin()).map(|launch| &launch.worker);
     names.find(|name| authors.iter().any(|author| author.worker == **name)).cloned()
 }
 
@@ -81,8 +81,8 @@ impl Set {
         manifest.texts.keys().filter_map(|path| Some((TextId::of_path(path), self.text(path)?))).collect()
     }
 
-    /// The accounts that its manifest pins.
-    pub fn accounts(&self, manifest: &Manifest) -> Result<Vec<FiledResult>> {
+    /// The results that its manifest pins.
+    pub fn results(&self, manifest: &Manifest) -> Result<Vec<FiledResult>> {
         let text = self.text(SET_EVIDENCE).filter(|_| manifest.evidence.is_some()).unwrap_or_default();
         read_lines(&text).with_context(|| format!("cannot read {SET_EVIDENCE}"))
     }

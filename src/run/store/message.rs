@@ -94,7 +94,7 @@ pub fn event_name(event: &Event) -> &'static str {
 }
 
 pub fn subject(event: &Event, workflow: &Workflow) -> String {
-    let text = |turn: &LaunchRecord| collapse_whitespace(turn.job.text().as_str());
+    let text = |launch: &LaunchRecord| collapse_whitespace(launch.job.text().as_str());
     match event {
         Event::Opened { .. } => "open the run".to_owned(),
         Event::Imported { texts, .. } if texts.keys().any(|id| id.file().is_some()) => {
@@ -103,34 +103,34 @@ pub fn subject(event: &Event, workflow: &Workflow) -> String {
         Event::Imported { texts, .. } => format!("import {}", commas(texts.keys())),
         Event::Inspected { blockers } if blockers.is_empty() => "inspect the reports: no defects".to_owned(),
         Event::Inspected { blockers } => format!("inspect the reports: raise {}", ids(blockers)),
-        Event::JobAccepted { turn, work } => {
-            format!("{}: {}", text(turn), work_summary(work, workflow.is_verification(&turn.job)))
+        Event::JobAccepted { launch, work } => {
+            format!("{}: {}", text(launch), work_summary(work, workflow.is_verification(&launch.job)))
         }
         Event::Divided { parts } => format!("divide the verification into {} parts", parts.len()),
-        Event::PartAccepted { turn, verdict } => format!("{}: {}", turn.job, part_summary(verdict)),
+        Event::PartAccepted { launch, verdict } => format!("{}: {}", launch.job, part_summary(verdict)),
         Event::OriginalsCommitted { files } => format!("take in the originals of {}", count(*files, "file")),
         Event::TestCommandReplaced => "test again, with another command".to_owned(),
         Event::Tested { result: TestResult::NotRun } => "test: no command was given".to_owned(),
         Event::Tested { result: TestResult::Passed { .. } } => "test: passed".to_owned(),
         Event::Tested { result: TestResult::Failed { how, .. } } => format!("test: {how}"),
         Event::SentBack { blocker } => format!("send the change back: raise {}", blocker.id),
-        Event::Replied { turn, reply, .. } => format!("{}: {}", turn.job, reply_summary(reply)),
+        Event::Replied { launch, reply, .. } => format!("{}: {}", launch.job, reply_summary(reply)),
         Event::StageApplied { stage, applied: 0, lacked_model: true, .. } => {
             format!("{stage}: skip, for want of a model")
         }
         Event::StageApplied { stage, applied, .. } => {
             format!("{stage}: apply {}", count(*applied, "edit"))
         }
-        Event::CandidateRefused { turn, refusal } => {
+        Event::CandidateRefused { launch, refusal } => {
             format!(
                 "{}: attempt {} refused for {}",
-                text(turn),
-                turn.attempt,
+                text(launch),
+                launch.attempt,
                 count(refusal.defects.len(), "defect")
             )
         }
-        Event::LaunchFailed { turn, .. } => {
-            format!("{}: launch failed", text(turn))
+        Event::LaunchFailed { launch, .. } => {
+            format!("{}: launch failed", text(launch))
         }
         Event::StepAccepted { step, .. } => format!("accept step {}", step + 1),
         Event::BudgetExtended { verifications: 0, attempts, .. } => {
@@ -152,10 +152,10 @@ pub fn subject(event: &Event, workflow: &Workflow) -> String {
 
 pub fn message(event: &Event, subject: &str) -> String {
     let mut message = format!("{subject}\n\nCorrex-Event: {}\n", event_name(event));
-    if let Some(turn) = event.turn() {
+    if let Some(launch) = event.launch() {
         message +=
-            &format!("Correx-Job: {}\nCorrex-Worker: {}\n", turn.job, collapse_whitespace(&turn.worker));
-        message.extend(turn.tokens.map(|it| {
+            &format!("Correx-Job: {}\nCorrex-Worker: {}\n", launch.job, collapse_whitespace(&launch.worker));
+        message.extend(launch.tokens.map(|it| {
             format!("Correx-Tokens: input={} cached={} output={}\n", it.input, it.cached, it.output)
         }));
     }

@@ -21,7 +21,7 @@ pub use applied::{is_applied, note_applied};
 pub use catalogue::{
     Publication, divergence, enclosing_run, fetched, find_publication, is_local, run_ids, tip,
 };
-pub use evidence::{INHERITED_EVIDENCE, accounted_texts, evidence_after, same_worker, verification};
+pub use evidence::{INHERITED_EVIDENCE, evidence_after, same_worker, texts_with_results, verification};
 pub use history::Entry;
 pub use lock::Lock;
 pub use message::{event_name, part_summary, reply_summary, subject, work_summary};

@@ -120,10 +120,10 @@ impl<'r> Run<'r> {
 
     /// What all its launches have used, failed ones too.
     pub fn tokens(&self) -> Tokens {
-        self.events().filter_map(|event| event.turn()?.tokens).fold(Tokens::default(), |sum, it| sum + it)
+        self.events().filter_map(|event| event.launch()?.tokens).fold(Tokens::default(), |sum, it| sum + it)
     }
 
-    /// The texts that a person has changed in a commit that no event accounts for yet. An edit to
+    /// The texts that a person has changed in a commit that no event has recorded yet. An edit to
     /// a file of a change counts as one to the text that lists that file.
     pub fn edited(&self) -> Result<BTreeSet<TextId>> {
         if self.is_unedited.get() {

@@ -9,12 +9,13 @@ pub const VERDICTS_FOLDER: &str = ".correx/verdicts/";
 
 /// Those that an event's commit writes or removes.
 pub fn shown_files(event: &Event, workflow: &Workflow) -> Vec<TreeEdit> {
-    if let Some((turn, work)) = event.accepted().filter(|(turn, _)| workflow.is_verification(&turn.job)) {
-        of_verdict(turn.job.role.as_str(), &work.wrote, &work.evidence)
-    } else if let Event::PartAccepted { turn, verdict } = event
-        && let Part::Number(number) = turn.job.part
+    if let Some((launch, work)) = event.accepted().filter(|(launch, _)| workflow.is_verification(&launch.job))
     {
-        of_verdict(&format!("{}.{number}", turn.job.role), &verdict.wrote, &verdict.evidence)
+        of_verdict(launch.job.role.as_str(), &work.wrote, &work.evidence)
+    } else if let Event::PartAccepted { launch, verdict } = event
+        && let Part::Number(number) = launch.job.part
+    {
+        of_verdict(&format!("{}.{number}", launch.job.role), &verdict.wrote, &verdict.evidence)
     } else if let Event::Tested {
         result: TestResult::Passed { output } | TestResult::Failed { output, .. },
     } = event
@@ -26,7 +27,7 @@ pub fn shown_files(event: &Event, workflow: &Workflow) -> Vec<TreeEdit> {
 }
 
 fn of_verdict(name: &str, verdict: &Id, evidence: &HandedEvidence) -> Vec<TreeEdit> {
-    let HandedEvidence { written, accounts, .. } = evidence.clone();
-    let files = [("md", Some(verdict.clone())), ("evidence.md", written), ("jsonl", accounts)];
+    let HandedEvidence { written, results, .. } = evidence.clone();
+    let files = [("md", Some(verdict.clone())), ("evidence.md", written), ("jsonl", results)];
     files.map(|(extension, blob)| (format!("{VERDICTS_FOLDER}{name}.{extension}"), blob)).into()
 }

@@ -100,7 +100,7 @@ impl Stage {
     }
 
     /// A verdict that raises nothing itself, with this evidence.
-    pub fn accounts(&self, name: &str, evidence: &str) {
+    pub fn gives_evidence(&self, name: &str, evidence: &str) {
         self.writes(name, PASS);
         write(self.path(&format!("script/{name}/evidence.md")), evidence);
     }

@@ -9,7 +9,7 @@ use crate::cli::audit::{MarkedText, PageData};
 use crate::evidence::Verification;
 use crate::util::text::{commas, count};
 
-/// Green only if every passage is accounted for.
+/// Green only if every passage is judged.
 pub fn acceptance(page: &PageData) -> Markup {
     let coverage = page.verification.as_ref().map(|it| it.coverage).filter(|it| !it.is_complete());
     match (&page.objection, coverage) {
@@ -24,7 +24,7 @@ pub fn acceptance(page: &PageData) -> Markup {
 pub fn panel(page: &PageData, Verification { coverage, verified_by }: &Verification) -> Markup {
     let mut shares = BTreeMap::<Mark, usize>::new();
     for passage in page.texts.iter().flat_map(|text| &text.passages) {
-        *shares.entry(Mark::of_account(passage)).or_default() += 1;
+        *shares.entry(Mark::of_result(passage)).or_default() += 1;
     }
     html! {
         div.coverage.incomplete[!coverage.is_complete()] {

@@ -19,7 +19,7 @@ pub fn render(text: &MarkedText, notes: &Notes<'_>) -> Markup {
     let (mut events, mut passages, mut marked) =
         (events.into_iter().peekable(), &text.passages[..], Vec::new());
     while let Some((event, span)) = events.next() {
-        let next = passages.first().map(|it| &it.accounted.passage.span);
+        let next = passages.first().map(|it| &it.judged.passage.span);
         let Some(next) = next.filter(|next| next.start < span.end && can_begin_passage(&event)) else {
             marked.push(event);
             continue;
@@ -39,7 +39,7 @@ pub fn render(text: &MarkedText, notes: &Notes<'_>) -> Markup {
         // A quotation is shown as one figure, though it may be several passages.
         let here;
         (here, passages) =
-            passages.split_at(passages.partition_point(|it| it.accounted.passage.span.start < end));
+            passages.split_at(passages.partition_point(|it| it.judged.passage.span.start < end));
         marked.extend(beside(said, here, notes));
     }
     html! { div.text { (notes.prose.write(marked)) } }
@@ -63,7 +63,7 @@ fn beside<'t>(mut said: Vec<Event<'t>>, passages: &[MarkedPassage], notes: &Note
         said.extend([ours(html! { td.notes { (all) } })].into_iter().chain(end));
         return said;
     }
-    let records = passages.iter().filter_map(|it| it.accounted.passage.record.as_ref());
+    let records = passages.iter().filter_map(|it| it.judged.passage.record.as_ref());
     let opening = html! {
         @for id in records { span.anchor id=(id) {} }
         (PreEscaped("<div class=\"passage\"><div class=\"said\">"))

@@ -21,9 +21,9 @@ pub enum Mark {
 }
 
 impl Mark {
-    /// What its account says of its present words. A correction never hides that.
-    pub fn of_account(passage: &MarkedPassage) -> Self {
-        match passage.accounted.result() {
+    /// What its result says of its present words. A correction never hides that.
+    pub fn of_result(passage: &MarkedPassage) -> Self {
+        match passage.judged.judgement() {
             Judgement::Holds => Self::Backed,
             Judgement::NoClaim => Self::NoClaim,
             Judgement::Unknown => Self::Unknown,
@@ -37,7 +37,7 @@ impl Mark {
         let edit = if passage.is_corrected() { Self::Corrected } else { Self::Edited };
         let marks = [
             passage.before.is_some().then_some(edit),
-            Some(Self::of_account(passage)),
+            Some(Self::of_result(passage)),
             passage.is_waived.then_some(Self::Waived),
             (!passage.is_waived && !passage.limits.is_empty()).then_some(Self::Limited),
         ];

@@ -26,17 +26,17 @@ impl<'a> Notes<'a> {
         if !self.is_verified {
             return html! {};
         }
-        let (passage, result) = (&marked.accounted.passage, marked.accounted.result());
+        let (passage, judgement) = (&marked.judged.passage, marked.judged.judgement());
         let is_routine = Mark::all_of(marked).all(|it| matches!(it, Mark::Backed | Mark::NoClaim));
         html! {
-            div.note.(Mark::of_account(marked).class()).routine[is_routine] data-line=(passage.lines.first) {
+            div.note.(Mark::of_result(marked).class()).routine[is_routine] data-line=(passage.lines.first) {
                 div.marks { @for mark in Mark::all_of(marked) { (mark) } }
                 div.grounds {
-                    @if let Some(account) = &marked.accounted.account {
-                        @if !account.reason.is_empty() { (self.prose.markdown(&account.reason)) }
-                        @if result == Judgement::Changed { p.quiet { "It rested on:" } }
-                        @for (nth, piece) in account.evidence.iter().enumerate() {
-                            (self.piece(piece, result, nth == 0 && !is_routine))
+                    @if let Some(result) = &marked.judged.result {
+                        @if !result.reason.is_empty() { (self.prose.markdown(&result.reason)) }
+                        @if judgement == Judgement::Changed { p.quiet { "It rested on:" } }
+                        @for (nth, piece) in result.evidence.iter().enumerate() {
+                            (self.piece(piece, judgement, nth == 0 && !is_routine))
                         }
                     }
                     @for id in &marked.limits { p { "See limit " (self.prose.linked(id.as_str())) "." } }
@@ -44,7 +44,7 @@ impl<'a> Notes<'a> {
                 @if let Some(before) = &marked.before {
                     div.past { small { "What changed" } (word_diff(&words::pieces(before, &passage.text))) }
                 }
-                @for history in &marked.blockers { (self.blocker(history, result)) }
+                @for history in &marked.blockers { (self.blocker(history, judgement)) }
             }
         }
     }
@@ -77,7 +77,7 @@ impl<'a> Notes<'a> {
     }
 
     fn blocker(&self, BlockerHistory { blocker, fate, .. }: &BlockerHistory, result: Judgement) -> Markup {
-        // While the passage is false, its account has given the reason already.
+        // While the passage is false, its result has given the reason already.
         let is_said = result == Judgement::False && blocker.passage.is_some();
         html! {
             div.past {

@@ -30,7 +30,7 @@ fn judged(job: &JobId) -> Event {
         withdrawn: Vec::new(),
         evidence: HandedEvidence::default(),
     };
-    Event::PartAccepted { turn: turn(job), verdict }
+    Event::PartAccepted { launch: launch(job), verdict }
 }
 
 fn verdict() -> Event {

@@ -92,7 +92,7 @@ fn even_a_refused_change_holds_only_files_inside_the_tree() {
     let events: [fn(Vec<FileChange>) -> Event; 2] = [
         |change| done_with(&job("a", 0), &[], |work| work.change = change),
         |change| Event::CandidateRefused {
-            turn: turn(&job("a", 0)),
+            launch: launch(&job("a", 0)),
             refusal: Refusal { change: Some(change), ..Refusal::default() },
         },
     ];

@@ -16,7 +16,7 @@ fn on_section(section: usize, task: Task) -> JobId {
 }
 
 fn replied_as(job: &JobId, reply: Reply) -> Event {
-    Event::Replied { turn: turn(job), blob: blob(""), reply }
+    Event::Replied { launch: launch(job), blob: blob(""), reply }
 }
 
 fn replied(task: Task, reply: Reply) -> Event {

@@ -37,7 +37,7 @@ pub fn assert_kept(run: &Simulation) {
 
 /// For a run whose user granted nothing.
 pub fn assert_within_first_budget(Simulation { workflow, state, history, .. }: &Simulation) {
-    assert!(history.iter().filter_map(Event::turn).all(|turn| turn.attempt <= ATTEMPTS));
+    assert!(history.iter().filter_map(Event::launch).all(|launch| launch.attempt <= ATTEMPTS));
     for (step, defined) in workflow.steps.iter().enumerate() {
         let is_tested = defined.artifact_with(Gate::Test).is_some();
         let sent_back =
@@ -57,7 +57,7 @@ pub fn assert_within_first_budget(Simulation { workflow, state, history, .. }: &
 fn verdicts<'a>(workflow: &Workflow, history: &'a [Event], step: usize) -> Vec<(usize, &'a Work)> {
     let Some(verdict) = workflow.verdict_of(step) else { return Vec::new() };
     let accepted = history.iter().enumerate().filter_map(|(at, event)| Some((at, event.accepted()?)));
-    let verdicts = accepted.filter(|(_, (turn, _))| turn.job.text() == verdict.id);
+    let verdicts = accepted.filter(|(_, (launch, _))| launch.job.text() == verdict.id);
     verdicts.map(|(at, (_, work))| (at, work)).collect()
 }
 
@@ -72,11 +72,11 @@ fn waives(event: &Event, id: &BlockerId) -> bool {
 fn assert_no_job_is_done_twice(history: &[Event]) {
     let mut names = BTreeSet::new();
     for event in history {
-        if let Event::JobAccepted { turn, .. }
-        | Event::PartAccepted { turn, .. }
-        | Event::Replied { turn, .. } = event
+        if let Event::JobAccepted { launch, .. }
+        | Event::PartAccepted { launch, .. }
+        | Event::Replied { launch, .. } = event
         {
-            assert!(names.insert(turn.job.to_string()), "{} was accepted twice", turn.job);
+            assert!(names.insert(launch.job.to_string()), "{} was accepted twice", launch.job);
         }
     }
 }
@@ -91,7 +91,7 @@ fn assert_verdicts_wait_for_their_parts(workflow: &Workflow, history: &[Event]) 
             Event::Imported { .. } => open = 0,
             _ => {}
         }
-        let is_verdict = event.accepted().is_some_and(|(turn, _)| workflow.is_verification(&turn.job));
+        let is_verdict = event.accepted().is_some_and(|(launch, _)| workflow.is_verification(&launch.job));
         let ends = is_verdict || matches!(event, Event::StepAccepted { .. });
         assert!(!ends || open == 0, "a verification ended without {open} of its parts");
     }
@@ -104,7 +104,7 @@ fn assert_current(workflow: &Workflow, history: &[Event], step: usize, accepted:
         if let Event::Imported { texts, .. } | Event::StageApplied { transcripts: texts, .. } = event {
             newest.extend(texts.clone());
         }
-        newest.extend(event.accepted().map(|(turn, work)| (turn.job.text(), work.wrote.clone())));
+        newest.extend(event.accepted().map(|(launch, work)| (launch.job.text(), work.wrote.clone())));
     }
     let due = workflow.published().filter(|text| text.role.step <= step);
     assert_eq!(*accepted, due.map(|text| (text.id.clone(), newest[&text.id].clone())).collect());
@@ -141,7 +141,7 @@ fn assert_tested(workflow: &Workflow, history: &[Event], judged_at: usize) {
     let is_test = |event: &Event| matches!(event, Event::Tested { .. });
     let tested_at = history[..judged_at].iter().rposition(is_test).expect("the change was not tested");
     let changes = |event: &Event| {
-        event.accepted().is_some_and(|(turn, _)| workflow.role(&turn.job.role).unwrap().changes_source())
+        event.accepted().is_some_and(|(launch, _)| workflow.role(&launch.job.role).unwrap().changes_source())
     };
     assert!(!history[tested_at..judged_at].iter().any(changes), "an earlier change was tested");
     for event in &history[tested_at..] {
@@ -176,7 +176,7 @@ fn assert_stage_is_settled(Simulation { workflow, state, history, .. }: &Simulat
         return;
     }
     let replies = history.iter().filter(|event| matches!(event, Event::Replied { .. }));
-    let jobs = replies.filter_map(Event::turn).map(|turn| &turn.job);
+    let jobs = replies.filter_map(Event::launch).map(|launch| &launch.job);
     let jobs: Vec<_> = jobs.filter(|job| job.role == stage.role && job.round == stage.occurrence).collect();
     assert!((1..=workflow.sections).all(|section| jobs.contains(&&stage.job(section, Task::Proposals))));
     for job in jobs {

@@ -137,10 +137,11 @@ impl Simulation {
         let job = luck.pick("job", self.running.keys()).unwrap().clone();
         let read = self.running.remove(&job).unwrap();
         let attempt = self.state.attempts.get(&job).map_or(1, |attempts| attempts.refused + 1);
-        let turn = LaunchRecord::new(job, attempt, "simulated");
+        let launch = LaunchRecord::new(job, attempt, "simulated");
         if luck.one_in(6, "failure") {
-            return Event::LaunchFailed { turn, cause: "down".to_owned() };
+            return Event::LaunchFailed { launch, cause: "down".to_owned() };
         }
-        FakeWorkers { workflow: &self.workflow, state: &self.state, chance: self.content }.hand_in(turn, read)
+        FakeWorkers { workflow: &self.workflow, state: &self.state, chance: self.content }
+            .hand_in(launch, read)
     }
 }

@@ -62,7 +62,7 @@ fn of_rounds(event: &Event, state: &State, next: &Event) -> Situations {
         ("spent attempts are extended", matches!(stop, Some(Stop::Attempts { .. })) && extends),
         ("a run stalls", *stop == Some(Stop::Stalled)),
         ("a waiver passes a step", waived && accepts),
-        ("work goes on after a waiver", waived && next.turn().is_some()),
+        ("work goes on after a waiver", waived && next.launch().is_some()),
         ("a finding of the user is waived", reopened && matches!(next, Event::Waived { .. })),
         ("a step before the last is reopened", reopened && state.current + 1 < state.steps.len()),
         ("an accepted set is edited", state.is_accepted() && matches!(next, Event::Imported { .. })),
@@ -102,13 +102,13 @@ fn of_parts(event: &Event, state: &State, next: &Event) -> Situations {
 }
 
 fn of_stages(event: &Event) -> Situations {
-    let Event::Replied { turn, reply, .. } = event else { return Vec::new() };
-    let Part::Section(SectionTask { section, task }) = turn.job.part else { return Vec::new() };
+    let Event::Replied { launch, reply, .. } = event else { return Vec::new() };
+    let Part::Section(SectionTask { section, task }) = launch.job.part else { return Vec::new() };
     let is_lost = matches!(reply, Reply::Nothing { .. });
     let objects = matches!(reply, Reply::Judged { objections } if objections.iter().any(Option::is_some));
     vec![
         ("a stage has several sections", section > 1),
-        ("a role has a second stage", turn.job.round > 0),
+        ("a role has a second stage", launch.job.round > 0),
         ("no model checks meaning", matches!(reply, Reply::Proposed { skips_meaning_check: true, .. })),
         ("a proposal is revised", matches!(reply, Reply::Revised { .. })),
         ("a proposal is withdrawn", matches!(reply, Reply::Withdrawn { .. })),

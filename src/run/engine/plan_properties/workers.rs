@@ -31,20 +31,20 @@ pub fn blockers(state: &State, addressees: impl IntoIterator<Item = TextId>) -> 
 }
 
 impl FakeWorkers<'_> {
-    pub fn hand_in(&self, turn: LaunchRecord, read: Versions) -> Event {
-        let chance = self.chance.about(&turn.job);
-        if chance.one_in(5, turn.attempt) {
-            return Event::CandidateRefused { turn, refusal: Refusal::default() };
+    pub fn hand_in(&self, launch: LaunchRecord, read: Versions) -> Event {
+        let chance = self.chance.about(&launch.job);
+        if chance.one_in(5, launch.attempt) {
+            return Event::CandidateRefused { launch, refusal: Refusal::default() };
         }
-        match turn.job.part {
+        match launch.job.part {
             Part::Section(task) => {
-                Event::Replied { blob: blob(&turn.job), reply: self.reply(task, chance), turn }
+                Event::Replied { blob: blob(&launch.job), reply: self.reply(task, chance), launch }
             }
             Part::Number(number) => {
-                Event::PartAccepted { verdict: self.part(&turn.job, number, chance), turn }
+                Event::PartAccepted { verdict: self.part(&launch.job, number, chance), launch }
             }
             Part::Whole | Part::File(_) => {
-                Event::JobAccepted { work: self.work(&turn.job, read, chance), turn }
+                Event::JobAccepted { work: self.work(&launch.job, read, chance), launch }
             }
         }
     }
@@ -97,7 +97,7 @@ impl FakeWorkers<'_> {
         let read = self.state.versions_of(&self.workflow.text(&job.text()).unwrap().reads);
         let mut work = Work::new(read, blob(&job));
         work.blockers = blockers(self.state, objections.map(|objection| objection.to.clone()));
-        Event::JobAccepted { turn: LaunchRecord::new(job, 1, "simulated"), work }
+        Event::JobAccepted { launch: LaunchRecord::new(job, 1, "simulated"), work }
     }
 
     /// The published texts of the current step.

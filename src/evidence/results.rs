@@ -1,4 +1,4 @@
-//! The accounts that are known, and how the passages of some texts stand by them.
+//! The results that are known, and how the passages of some texts stand by them.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt;
@@ -17,33 +17,33 @@ pub fn read_lines<T: DeserializeOwned>(text: &str) -> Result<Vec<T>> {
         text.trim_start_matches('\u{feff}').lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
     lines
         .map(|(line, number)| {
-            serde_json::from_str(line).with_context(|| format!("line {number} is no account of a passage"))
+            serde_json::from_str(line).with_context(|| format!("line {number} is no result of a passage"))
         })
         .collect()
 }
 
-/// The accounts of an evidence file, or the number of a line that cannot be read. One bad line spoils the
+/// The results of an evidence file, or the number of a line that cannot be read. One bad line spoils the
 /// file: between the marks of a conflict, neither side can be trusted.
 pub fn read_evidence_file(document: &TextId, text: &str) -> Result<Vec<FiledResult>, usize> {
-    let mut accounts = Vec::new();
+    let mut results = Vec::new();
     for (index, line) in text.lines().enumerate() {
-        accounts.extend(read_lines::<PassageResult>(line).map_err(|_| index + 1)?);
+        results.extend(read_lines::<PassageResult>(line).map_err(|_| index + 1)?);
     }
     // No verifier can hand in `holds` with no evidence, and nothing could ever unseat it.
-    accounts.retain(|it| it.result != Judgement::Holds || !it.evidence.is_empty());
-    // A merge can leave two accounts of a passage, and then an objection must not be lost.
-    let objects = |it: &PassageResult| matches!(it.result, Judgement::False | Judgement::Changed);
+    results.retain(|it| it.judgement != Judgement::Holds || !it.evidence.is_empty());
+    // A merge can leave two results of a passage, and then an objection must not be lost.
+    let objects = |it: &PassageResult| matches!(it.judgement, Judgement::False | Judgement::Changed);
     let disputed =
-        HashSet::<_>::from_iter(accounts.iter().filter(|it| objects(it)).map(|it| it.passage.clone()));
-    accounts.retain(|it| objects(it) || !disputed.contains(&it.passage));
-    Ok(accounts.into_iter().map(|account| FiledResult { file: document.clone(), account }).collect())
+        HashSet::<_>::from_iter(results.iter().filter(|it| objects(it)).map(|it| it.passage.clone()));
+    results.retain(|it| objects(it) || !disputed.contains(&it.passage));
+    Ok(results.into_iter().map(|result| FiledResult { file: document.clone(), result }).collect())
 }
 
 pub fn write_lines(values: impl IntoIterator<Item = impl Serialize>) -> Result<String> {
     values.into_iter().map(|value| Ok(serde_json::to_string(&value)? + "\n")).collect()
 }
 
-/// The newest account of each passage, including passages that have since been edited away.
+/// The newest result of each passage, including passages that have since been edited away.
 #[derive(Clone, Default)]
 pub struct Results(BTreeMap<TextId, HashMap<PassageKey, PassageResult>>);
 
@@ -56,17 +56,17 @@ impl Results {
         self.0.get(text)?.get(passage)
     }
 
-    /// Cuts texts into passages, and gives each its account.
-    pub fn account_for<'t>(
+    /// Cuts texts into passages, and gives each its result.
+    pub fn of_texts<'t>(
         &self,
         texts: impl IntoIterator<Item = (&'t TextId, &'t String)>,
-    ) -> Vec<AccountedText> {
+    ) -> Vec<TextWithResults> {
         let text = |(id, text): (&TextId, &String)| {
-            let accounted =
-                |passage: Passage| AccountedPassage { account: self.get(id, &passage.key).cloned(), passage };
-            AccountedText {
+            let with_result =
+                |passage: Passage| PassageWithResult { result: self.get(id, &passage.key).cloned(), passage };
+            TextWithResults {
                 id: id.clone(),
-                passages: passages(text, id.file().is_none()).into_iter().map(accounted).collect(),
+                passages: passages(text, id.file().is_none()).into_iter().map(with_result).collect(),
             }
         };
         let mut texts = Vec::from_iter(texts.into_iter().map(text));
@@ -74,15 +74,14 @@ impl Results {
         let records = texts
             .iter()
             .flat_map(|text| &text.passages)
-            .filter(|it| it.passage.record.is_some() && it.result() == Judgement::Holds);
+            .filter(|it| it.passage.record.is_some() && it.judgement() == Judgement::Holds);
         let backed = HashSet::<PassageKey>::from_iter(records.map(|it| it.passage.key.clone()));
         let is_lost =
             |piece: &Evidence| matches!(piece, Evidence::Record { passage, .. } if !backed.contains(passage));
-        for account in
-            texts.iter_mut().flat_map(|text| &mut text.passages).filter_map(|it| it.account.as_mut())
+        for result in texts.iter_mut().flat_map(|text| &mut text.passages).filter_map(|it| it.result.as_mut())
         {
-            if account.result == Judgement::Holds && account.evidence.iter().any(is_lost) {
-                account.result = Judgement::Changed;
+            if result.judgement == Judgement::Holds && result.evidence.iter().any(is_lost) {
+                result.judgement = Judgement::Changed;
             }
         }
         texts
@@ -90,40 +89,40 @@ impl Results {
 }
 
 impl Extend<FiledResult> for Results {
-    fn extend<I: IntoIterator<Item = FiledResult>>(&mut self, accounts: I) {
-        for FiledResult { file, account } in accounts {
-            self.0.entry(file).or_default().insert(account.passage.clone(), account);
+    fn extend<I: IntoIterator<Item = FiledResult>>(&mut self, results: I) {
+        for FiledResult { file, result } in results {
+            self.0.entry(file).or_default().insert(result.passage.clone(), result);
         }
     }
 }
 
-pub struct AccountedText {
+pub struct TextWithResults {
     pub id: TextId,
-    pub passages: Vec<AccountedPassage>,
+    pub passages: Vec<PassageWithResult>,
 }
 
-pub struct AccountedPassage {
+pub struct PassageWithResult {
     pub passage: Passage,
-    pub account: Option<PassageResult>,
+    pub result: Option<PassageResult>,
 }
 
-impl AccountedText {
-    /// Its accounts, in the order of the text.
-    pub fn accounts(&self) -> impl Iterator<Item = FiledResult> {
+impl TextWithResults {
+    /// Its results, in the order of the text.
+    pub fn results(&self) -> impl Iterator<Item = FiledResult> {
         self.passages
             .iter()
-            .filter_map(|it| Some(FiledResult { file: self.id.clone(), account: it.account.clone()? }))
+            .filter_map(|it| Some(FiledResult { file: self.id.clone(), result: it.result.clone()? }))
     }
 }
 
-impl AccountedPassage {
-    pub fn result(&self) -> Judgement {
-        self.account.as_ref().map_or(Judgement::Unchecked, |account| account.result)
+impl PassageWithResult {
+    pub fn judgement(&self) -> Judgement {
+        self.result.as_ref().map_or(Judgement::Unchecked, |result| result.judgement)
     }
 
-    /// Whether it lacks an account that a verifier need not give again.
+    /// Whether it lacks a result that a verifier need not give again.
     pub fn is_open(&self) -> bool {
-        matches!(self.result(), Judgement::False | Judgement::Changed | Judgement::Unchecked)
+        matches!(self.judgement(), Judgement::False | Judgement::Changed | Judgement::Unchecked)
     }
 }
 
@@ -131,16 +130,16 @@ impl AccountedPassage {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, serde::Deserialize)]
 pub struct Verification {
     pub coverage: Coverage,
-    /// The workers whose accounts count in the coverage.
+    /// The workers whose results count in the coverage.
     pub verified_by: BTreeSet<String>,
 }
 
 impl Verification {
-    pub fn of(texts: &[AccountedText]) -> Self {
+    pub fn of(texts: &[TextWithResults]) -> Self {
         let (mut coverage, mut verified_by) = (Coverage::default(), BTreeSet::new());
-        for accounted in texts.iter().flat_map(|text| &text.passages) {
+        for with_result in texts.iter().flat_map(|text| &text.passages) {
             coverage.passages += 1;
-            *match accounted.result() {
+            *match with_result.judgement() {
                 Judgement::Holds => &mut coverage.backed,
                 Judgement::Changed => &mut coverage.changed,
                 Judgement::NoClaim => &mut coverage.no_claim,
@@ -148,10 +147,10 @@ impl Verification {
                 Judgement::False | Judgement::Unchecked => &mut coverage.unchecked,
             } += 1;
             verified_by.extend(
-                accounted
-                    .account
+                with_result
+                    .result
                     .iter()
-                    .filter(|it| !matches!(it.result, Judgement::Unchecked | Judgement::False))
+                    .filter(|it| !matches!(it.judgement, Judgement::Unchecked | Judgement::False))
                     .map(|it| &it.by),
             );
         }
