@@ -83,7 +83,7 @@ fn verdicts(text: &str) {
     judge(Form::Verdict(context), text, None);
 }
 
-/// The input is both the texts that are cut into passages, and the evidence that accounts for them.
+/// The input is both the texts that are cut into passages, and the evidence about them.
 fn evidence(text: &str) {
     let report = include_str!("../src/cli/demo/recording/runtime-0.1/report.md");
     let texts = [("docs/a.md", text), ("memory", text), ("runtime", report)];

@@ -17,7 +17,6 @@ use super::writing::TextContext;
 use crate::format::{JobId, Manifest, RoleName, TextKind};
 use crate::run::store::{NewEntry, Run, Settings, note_applied};
 use crate::run::workflow::{ArtifactKind, Role, Workflow};
-use crate::worker::EvidenceRule;
 
 /// An artifact may keep what it has computed for a run, so one value of this must serve one run only.
 #[derive(Default)]
@@ -99,7 +98,10 @@ impl Artifacts {
         }
         let brief = self.plain_brief(&workflow);
         let reviews_change = workflow.steps[role.step].roles.iter().any(Role::changes_source);
-        let rule = if reviews_change { EvidenceRule::NotAsked } else { EvidenceRule::Required };
-        Ok(VerifierJob::preview(TextContext::example(Rc::new(workflow), &role, request)?, brief, rule))
+        Ok(VerifierJob::preview(
+            TextContext::example(Rc::new(workflow), &role, request)?,
+            brief,
+            reviews_change,
+        ))
     }
 }

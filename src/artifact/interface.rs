@@ -83,7 +83,6 @@ pub enum Flags {
     Apply,
     Branch,
     Test,
-    Evidence,
     Fixes,
     TranscriptInput,
     TranscriptOutput,
@@ -113,7 +112,6 @@ impl Capabilities {
             Flags::Apply => "--apply needs a workflow that corrects files",
             Flags::Branch => "--branch is for a run that changed the source or its documents",
             Flags::Test => "--test and --allow-shell are for a workflow that changes the source",
-            Flags::Evidence => "--require-evidence is for a workflow of reports or documents",
             Flags::Fixes => "--unsafe-fixes and --dry-run are for a review of documents",
             Flags::TranscriptInput => {
                 "--glossary, --encoding, --language, --exact and -o are for transcripts"

@@ -6,9 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::git::{Repo, hash_blob};
-use crate::util::files;
-use crate::util::home;
+use crate::util::{files, home};
 use crate::worker::without_keys;
 
 const SEAL: &str = ".seal";
@@ -32,22 +30,25 @@ pub fn seal(job: &Path) -> Result<()> {
 }
 
 /// The files in the jobs' folders that we did not put there, and that were never handed in.
-pub fn unsaved(repo: &Repo, jobs: &Path) -> Result<Vec<(String, Vec<u8>)>> {
+pub fn unsaved(jobs: &Path) -> Result<Vec<(String, Vec<u8>)>> {
     let mut drafts = Vec::new();
     for job in fs::read_dir(jobs).into_iter().flatten().flatten().map(|entry| entry.path()) {
         let seal = fs::read_to_string(job.join(SEAL)).ok();
         let mut ours = vec![SEAL, "in", "job.json", "prompt.md"];
-        ours.extend((seal == Some(fingerprint(&job.join("out")))).then_some("out"));
+        if seal == Some(fingerprint(&job.join("out"))) {
+            ours.push("out");
+        }
         let is_theirs = |file: &DirEntry| !ours.iter().any(|name| file.path().starts_with(job.join(name)));
         for file in files_under(&job).filter(|file| file.file_type().is_file() && is_theirs(file)) {
             let bytes =
                 fs::read(file.path()).with_context(|| format!("cannot read {}", file.path().display()))?;
-            // Earlier releases left no seal, and then only git can tell what it has been given.
-            if bytes.is_empty() || (seal.is_none() && repo.contains(&hash_blob(&bytes, &repo.zero())?)) {
+            if bytes.is_empty() {
                 continue;
             }
-            let bytes = String::from_utf8(bytes)
-                .map_or_else(|it| it.into_bytes(), |it| without_keys(&it).into_bytes());
+            let bytes = match String::from_utf8(bytes) {
+                Ok(text) => without_keys(&text).into_bytes(),
+                Err(binary) => binary.into_bytes(),
+            };
             drafts.push((file.path().strip_prefix(jobs)?.to_string_lossy().into_owned(), bytes));
         }
     }

@@ -173,8 +173,8 @@ impl JobFolders {
     }
 
     /// What people have written for manual jobs and never handed in, by its path below the jobs' folder.
-    pub(super) fn drafts(&self, repo: &Repo) -> Result<Vec<(String, Vec<u8>)>> {
-        drafts::unsaved(repo, &self.work.join("jobs"))
+    pub(super) fn drafts(&self) -> Result<Vec<(String, Vec<u8>)>> {
+        drafts::unsaved(&self.work.join("jobs"))
     }
 
     /// Keeps what a launch has written so far, for the next launch to start from.
@@ -211,7 +211,7 @@ impl JobFolders {
     /// Removes them all. Returns the ref that keeps the drafts which were never handed in, if there were any.
     pub fn clear(&self, repo: &Repo) -> Result<Option<String>> {
         let subject = format!("Drafts that {} never took in", self.run);
-        let saved = save_files(repo, &self.run, self.drafts(repo)?, &subject)?;
+        let saved = save_files(repo, &self.run, self.drafts()?, &subject)?;
         [&self.work, &self.root].into_iter().try_for_each(|folder| files::remove(folder))?;
         Ok(saved)
     }

@@ -70,7 +70,7 @@ fn loss(run: &Run<'_>, removing: Removing) -> Result<Option<String>> {
     if !unsaved.is_empty() {
         return Ok(Some(format!("uncommitted edits to {}", commas(unsaved))));
     }
-    if let Some((path, _)) = JobFolders::new(run).drafts(run.repo)?.first() {
+    if let Some((path, _)) = JobFolders::new(run).drafts()?.first() {
         let job = path.split('/').next().unwrap_or(path);
         return Ok(Some(format!("a draft for {job} that was not handed in")));
     }

@@ -13,7 +13,7 @@ use super::context::{DriverContext, Progress};
 use super::decision::import_edits;
 use super::folders::JobFolders;
 use super::running_job::RunningJob;
-use crate::artifact::{GateContext, Obstacle};
+use crate::artifact::{GateContext, Job, Obstacle};
 use crate::format::{Event, JobId, Part};
 use crate::run::engine::Plan;
 use crate::run::store::{NewEntry, Run, Writer};
@@ -22,6 +22,7 @@ use crate::worker::{Budget, Failure, FailureKind, Meter, Worker};
 
 /// How often one command launches a job that keeps failing.
 const LAUNCHES: u32 = 3;
+/// The pause before the second launch. Each later one is four times as long as the one before it.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 
 /// Each commit stores its folders' listings anew, so a commit for each of thousands of files would take
@@ -43,8 +44,14 @@ pub enum Ending {
 /// Takes a run as far as it goes.
 pub fn drive(context: &DriverContext<'_>, writer: &mut Writer<'_>) -> Result<Ending> {
     let budget = Budget::new(writer.tokens(), context.settings.launches.max_tokens.filter(|&cap| cap > 0));
-    let (running, results, failures, given_up) = Default::default();
-    let scheduler = Scheduler { context, budget: Rc::new(budget), running, results, failures, given_up };
+    let scheduler = Scheduler {
+        context,
+        budget: Rc::new(budget),
+        running: BTreeMap::new(),
+        results: FuturesUnordered::new(),
+        failures: BTreeMap::new(),
+        given_up: None,
+    };
     let ending = interrupt::block_on(scheduler.run(writer))??;
     writer.update_worktree()?;
     if writer.state.is_accepted() {
@@ -129,7 +136,7 @@ impl<'a> Scheduler<'a> {
     /// Launches those of some jobs that there is room for. Returns what to record instead, if one is too
     /// large and must be divided, or if their step needs a model and has none.
     fn start(&mut self, writer: &Writer<'_>, jobs: Vec<JobId>) -> Result<Option<NewEntry>> {
-        let context @ &DriverContext { settings, artifacts, .. } = self.context;
+        let &DriverContext { settings, artifacts, .. } = self.context;
         for id in jobs {
             let worker = self.worker_for(writer, &id);
             // A manual job has no worker, and is made here only to see whether it must be divided.
@@ -145,13 +152,7 @@ impl<'a> Scheduler<'a> {
             if let Some(entry) = job.fallback(writer, Obstacle::NoModel)? {
                 return Ok(Some(entry));
             }
-            let job = Rc::new(RunningJob::prepare(
-                context,
-                writer,
-                job,
-                worker,
-                Meter::new(Rc::clone(&self.budget)),
-            )?);
+            let job = self.prepare(writer, job, worker)?;
             let pause = self
                 .failures
                 .get(&id)
@@ -162,9 +163,20 @@ impl<'a> Scheduler<'a> {
         Ok(None)
     }
 
+    fn prepare(
+        &self,
+        writer: &Writer<'_>,
+        job: Box<dyn Job>,
+        worker: &'a dyn Worker,
+    ) -> Result<Rc<RunningJob<'a>>> {
+        let meter = Meter::new(Rc::clone(&self.budget));
+        Ok(Rc::new(RunningJob::prepare(self.context, writer, job, worker, meter)?))
+    }
+
     fn are_many_and_instant(&self, run: &Run<'_>, jobs: &[JobId]) -> bool {
         let is_instant = |job: &JobId| {
-            matches!(job.part, Part::File(_)) && self.worker_for(run, job).is_some_and(|it| it.is_instant())
+            matches!(job.part, Part::File(_))
+                && self.worker_for(run, job).is_some_and(|worker| worker.is_instant())
         };
         self.running.is_empty() && jobs.len() > MANY_JOBS && jobs.iter().all(is_instant)
     }
@@ -181,9 +193,7 @@ impl<'a> Scheduler<'a> {
                 break;
             };
             let job = self.context.artifacts.job(writer, self.context.settings, &id)?;
-            let job =
-                RunningJob::prepare(self.context, writer, job, worker, Meter::new(Rc::clone(&self.budget)))?;
-            let (job, result) = Rc::new(job).run(Duration::ZERO).await;
+            let (job, result) = self.prepare(writer, job, worker)?.run(Duration::ZERO).await;
             self.finish(writer, &job, result)?;
         }
         writer.commit_held()
@@ -201,7 +211,9 @@ impl<'a> Scheduler<'a> {
         running: &RunningJob<'_>,
         result: Result<(), Failure>,
     ) -> Result<()> {
-        let (job, id, launch) = (&running.job, running.id(), running.launch());
+        let job = &running.job;
+        let id = running.id();
+        let launch = running.launch();
         self.running.remove(id);
         let Err(failure) = result else {
             self.failures.remove(id);
@@ -235,11 +247,9 @@ impl<'a> Scheduler<'a> {
     }
 }
 
-/// A verification stays whole if an answer to all of it may exist already: in a recording, as a refused
-/// attempt, or as a draft in a run of format 1, which knew no parts.
+/// A verification stays whole if an answer to all of it exists already, in a recording or as a refused attempt.
 fn may_divide(run: &Run<'_>, job: &JobId, worker: Option<&dyn Worker>) -> bool {
     run.workflow.is_verification(job)
-        && run.spec.format > 1
         && !run.state.attempts.contains_key(job)
         && !worker.is_some_and(|worker| worker.has_recorded(&job.to_string()))
 }

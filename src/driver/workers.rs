@@ -29,11 +29,6 @@ impl Workers {
                 *spec != Spec::Builtin || builtin != BuiltinWorker::Never,
                 "the builtin worker writes no reports, and cannot be `{role}`"
             );
-            let verifies = workflow.role(role).is_some_and(|role| role.verifies());
-            ensure!(
-                !(verifies && choice.require_evidence && *spec == Spec::Builtin),
-                "the builtin worker reads no claim and gives no evidence, so it cannot be `{role}` here"
-            );
             if workers.contains_key(spec) {
                 continue;
             }

@@ -1,4 +1,4 @@
-//! The check of `out/evidence.md`: every due passage is judged, and every piece is true.
+//! The check of `out/evidence.md`: every due passage has a result, and every piece of evidence is true.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -30,7 +30,7 @@ pub struct EvidenceRules<'a> {
     pub source: &'a dyn SourceFiles,
 }
 
-/// A verifier's word on a passage, with its pieces checked.
+/// What a verifier states of a passage, with its evidence checked.
 #[derive(Clone)]
 pub struct StatedResult {
     pub judgement: Judgement,
@@ -38,60 +38,63 @@ pub struct StatedResult {
     pub evidence: Vec<Evidence>,
 }
 
+impl StatedResult {
+    /// One with no evidence.
+    pub fn new(judgement: Judgement, reason: &str) -> Self {
+        Self { judgement, reason: reason.to_owned(), evidence: Vec::new() }
+    }
+}
+
+/// By the numbers of their passages.
+pub type StatedResults = BTreeMap<usize, StatedResult>;
+
 impl EvidenceRules<'_> {
-    /// What it says of each passage, by the passage's number.
-    pub fn accept(&self, text: &str) -> Result<BTreeMap<usize, StatedResult>, Vec<Finding>> {
-        let ((statements, mut findings), mut inspector) = (statements(text), Inspector::new(self.source));
-        let mut said = BTreeMap::new();
+    pub fn accept(&self, text: &str) -> Result<StatedResults, Vec<Finding>> {
+        let (statements, mut findings) = statements(text);
+        let mut inspector = Inspector::new(self.source);
+        let mut stated = StatedResults::new();
         for statement in &statements {
             let mut faults = Vec::new();
-            for passage in self.subjects(statement).map_err(|fault| faults.push(*fault)).unwrap_or_default() {
-                let new = self.read(statement, passage, &mut inspector, &mut faults);
-                faults.extend(add(&mut said, passage.number, new));
+            match self.subjects(statement) {
+                Ok(passages) => {
+                    for passage in passages {
+                        let new = self.read(statement, passage, &mut inspector, &mut faults);
+                        faults.extend(add(&mut stated, passage.number, new));
+                    }
+                }
+                Err(message) => faults.push(Finding::new("unknown-passage", message)),
             }
             findings.extend(faults.into_iter().map(|fault| Finding { line: statement.line.number, ..fault }));
         }
-        findings.extend(self.resolve_records(&mut said));
-        let missing = self
-            .passages
-            .iter()
-            .filter(|it| it.is_due && (self.is_own)(&it.text) && !said.contains_key(&it.number));
-        let missing = id_ranges(missing.map(|it| it.number));
+        findings.extend(self.resolve_records(&mut stated));
+        let due = self.passages.iter().filter(|passage| passage.is_due && (self.is_own)(&passage.text));
+        let missing = id_ranges(due.map(|passage| passage.number).filter(|due| !stated.contains_key(due)));
         if !missing.is_empty() {
-            findings.insert(
-                0,
-                Finding::new("unaccounted-passage", format!("nothing is said of {missing}")).help(FORMS),
-            );
+            let finding = Finding::new("missing-result", format!("nothing is said of {missing}"));
+            findings.insert(0, finding.help(FORMS));
+        }
+        if findings.is_empty() {
+            return Ok(stated);
         }
         let mut seen = HashSet::new();
         findings.retain(|finding| seen.insert((finding.line, finding.message.clone())));
-        findings.truncate(MAX_DEFECTS);
-        if findings.is_empty() {
-            Ok(said)
-        } else {
-            Err(findings.into_iter().map(|it| it.in_file(EVIDENCE)).collect())
-        }
+        Err(findings.into_iter().take(MAX_DEFECTS).map(|finding| finding.in_file(EVIDENCE)).collect())
     }
 
     /// The passages that a statement is about. A range skips those that are not due, so that a sweeping
     /// `no claim` cannot replace the evidence that they have.
-    fn subjects(&self, statement: &Statement<'_>) -> Result<Vec<&NumberedPassage>, Box<Finding>> {
+    fn subjects(&self, statement: &Statement<'_>) -> Result<Vec<&NumberedPassage>, String> {
         let mut subjects = Vec::new();
         for ids in &statement.ids {
             let named = ids.start().checked_sub(1).and_then(|first| self.passages.get(first..*ids.end()));
-            let named =
-                named.filter(|named| named.iter().any(|it| (self.is_own)(&it.text))).ok_or_else(|| {
-                    let range =
-                        if ids.start() == ids.end() { String::new() } else { format!("-P{}", ids.end()) };
-                    Finding::new(
-                        "unknown-passage",
-                        format!("P{}{range} is not among this job's passages", ids.start()),
-                    )
-                })?;
-            let is_meant = |it: &&NumberedPassage| {
-                it.is_due || (named.len() == 1 && statement.result != Judgement::NoClaim)
-            };
-            subjects.extend(named.iter().filter(|it| (self.is_own)(&it.text)).filter(is_meant));
+            let named = named.unwrap_or_default();
+            let own: Vec<_> = named.iter().filter(|passage| (self.is_own)(&passage.text)).collect();
+            if own.is_empty() {
+                let last = if ids.start() == ids.end() { String::new() } else { format!("-P{}", ids.end()) };
+                return Err(format!("P{}{last} is not among this job's passages", ids.start()));
+            }
+            let may_be_settled = named.len() == 1 && statement.result != Judgement::NoClaim;
+            subjects.extend(own.into_iter().filter(|passage| passage.is_due || may_be_settled));
         }
         Ok(subjects)
     }
@@ -103,17 +106,17 @@ impl EvidenceRules<'_> {
         inspector: &mut Inspector<'_>,
         faults: &mut Vec<Finding>,
     ) -> StatedResult {
-        let (result, reason) = (statement.result, collapse_whitespace(&statement.rest));
+        let judgement = statement.result;
+        let has_reason = matches!(judgement, Judgement::False | Judgement::Unknown);
+        let reason = if has_reason { collapse_whitespace(&statement.rest) } else { String::new() };
         let mut malformed =
             |message: String, help| faults.push(Finding::new("malformed-evidence", message).help(help));
         let (mut written, remarks) = pieces(&statement.rest);
-        match result {
+        match judgement {
             Judgement::Holds => {
-                let unread = Vec::from_iter(remarks.into_iter().filter(|remark| looks_like_piece(remark)));
-                unread
-                    .iter()
-                    .for_each(|remark| malformed(format!("this is no piece: {remark}"), PIECE_FORMS));
-                if written.is_empty() && unread.is_empty() {
+                let unread: Vec<_> = remarks.into_iter().filter(|remark| looks_like_piece(remark)).collect();
+for remark in &unread { malformed(format!("this is no piece: {remark}"), PIECE_FORMS); }
+if written.is_empty() && unread.is_empty() {
                     malformed("`holds` needs at least one piece of evidence".to_owned(), PIECE_FORMS);
                 }
             }
@@ -122,23 +125,18 @@ impl EvidenceRules<'_> {
             }
             // A reason is prose, in which only a path with its lines is sure to be meant as a piece.
             Judgement::False => written.retain(
-                |it| matches!(it, WrittenPiece::Lines { path, lines: Some(_), .. } if !path.contains(' ')),
+                |piece| matches!(piece, WrittenPiece::Lines { path, lines: Some(_), .. } if !path.contains(' ')),
             ),
             _ => written.clear(),
         }
-        let checked = written.into_iter().map(|piece| self.check(piece, passage.text.file(), inspector));
-        let evidence = checked
-            .filter_map(|piece| piece.map_err(|why| faults.push(Finding::new("false-evidence", why))).ok())
-            .collect();
-        StatedResult {
-            judgement: result,
-            reason: if matches!(result, Judgement::False | Judgement::Unknown) {
-                reason
-            } else {
-                String::new()
-            },
-            evidence,
+        let mut evidence = Vec::new();
+        for piece in written {
+            match self.check(piece, passage.text.file(), inspector) {
+                Ok(piece) => evidence.push(piece),
+                Err(why) => faults.push(Finding::new("false-evidence", why)),
+            }
         }
+        StatedResult { judgement, reason, evidence }
     }
 
     /// An error repeats the piece, and says what is wrong with it.
@@ -150,12 +148,11 @@ impl EvidenceRules<'_> {
     ) -> Result<Evidence, String> {
         let piece = match written {
             WrittenPiece::Lines { path, lines, quote } => {
-                let cited = match (self.is_under_verification)(&path) || is_our_own(&path) {
-                    true => Err(
-                        "a text that is itself verified, or its evidence, cannot be evidence; cite the code"
-                            .to_owned(),
-                    ),
-                    false => inspector.cite(&path, lines, &quote),
+                let cited = if (self.is_under_verification)(&path) || is_our_own(&path) {
+                    Err("a text that is itself verified, or its evidence, cannot be evidence; cite the code"
+                        .to_owned())
+                } else {
+                    inspector.cite(&path, lines, &quote)
                 };
                 let range = lines.map(|lines| format!(":{lines}")).unwrap_or_default();
                 Evidence::Lines(cited.map_err(|why| format!("{path}{range} `{quote}`: {why}"))?)
@@ -174,38 +171,41 @@ impl EvidenceRules<'_> {
             WrittenPiece::Missing(missing) => Evidence::Missing { missing },
             WrittenPiece::Record(record) => Evidence::Record { record, passage: Default::default() },
         };
-        inspector.objection(&piece, document).map_or(Ok(piece.clone()), |why| Err(format!("{piece}: {why}")))
+        match inspector.objection(&piece, document) {
+            Some(why) => Err(format!("{piece}: {why}")),
+            None => Ok(piece),
+        }
     }
 
     /// Ties each `record` piece to the version of its record. That record must rest on the source
     /// alone, so that no two passages can back each other.
-    fn resolve_records(&self, said: &mut BTreeMap<usize, StatedResult>) -> Vec<Finding> {
+    fn resolve_records(&self, stated: &mut StatedResults) -> Vec<Finding> {
         let mut backed = self.earlier_records.clone();
         for NumberedPassage { number, passage, result, is_due, .. } in self.passages {
-            let standing = result.as_ref().filter(|_| !is_due).map(|it| (it.judgement, &it.evidence));
-            let now = said.get(number).map(|it| (it.judgement, &it.evidence)).or(standing);
-            if let Some((record, (Judgement::Holds, evidence))) = passage.record.clone().zip(now)
+            let (judgement, evidence) = match (stated.get(number), result) {
+                (Some(new), _) => (new.judgement, &new.evidence),
+                (None, Some(old)) if !is_due => (old.judgement, &old.evidence),
+                _ => continue,
+            };
+            if let Some(record) = passage.record.clone()
+                && judgement == Judgement::Holds
                 && rests_on_source(evidence)
             {
                 backed.insert(record.clone(), Evidence::Record { record, passage: passage.key.clone() });
             }
         }
         let mut findings = Vec::new();
-        for (number, piece) in
-            said.iter_mut().flat_map(|(number, it)| it.evidence.iter_mut().map(move |piece| (number, piece)))
-        {
-            let Evidence::Record { record, .. } = piece else { continue };
-            match backed.get(record) {
-                Some(resolved) => *piece = resolved.clone(),
-                None => findings.push(
-                    Finding::new(
-                        "false-evidence",
-                        format!(
-                            "P{number} rests on {record}, which is no record that the source alone backs"
-                        ),
-                    )
-                    .help("cite the source instead"),
-                ),
+        for (number, result) in stated {
+            for piece in &mut result.evidence {
+                let Evidence::Record { record, .. } = piece else { continue };
+                if let Some(resolved) = backed.get(record) {
+                    *piece = resolved.clone();
+                } else {
+                    let message = format!(
+                        "P{number} rests on {record}, which is no record that the source alone backs"
+                    );
+                    findings.push(Finding::new("false-evidence", message).help("cite the source instead"));
+                }
             }
         }
         findings
@@ -217,23 +217,21 @@ pub fn rests_on_source(evidence: &[Evidence]) -> bool {
 }
 
 /// Adds a statement about a passage to an earlier one. A passage that is false in part is false.
-fn add(said: &mut BTreeMap<usize, StatedResult>, number: usize, new: StatedResult) -> Option<Finding> {
-    let Some(old) = said.get_mut(&number) else {
-        said.insert(number, new);
+fn add(stated: &mut StatedResults, number: usize, new: StatedResult) -> Option<Finding> {
+    let Some(old) = stated.get_mut(&number) else {
+        stated.insert(number, new);
         return None;
     };
     match (old.judgement, new.judgement) {
-        (old_result, new_result) if old_result == new_result => {
+        _ if old.judgement == new.judgement => {
             old.reason = [old.reason.as_str(), &new.reason].join(" ").trim().to_owned();
             old.evidence.extend(new.evidence);
         }
         (Judgement::False, _) => {}
         (_, Judgement::False) => *old = new,
         _ => {
-            return Some(
-                Finding::new("malformed-evidence", format!("P{number} is given two results"))
-                    .help("give it one"),
-            );
+            let message = format!("P{number} is given two results");
+            return Some(Finding::new("malformed-evidence", message).help("give it one"));
         }
     }
     None

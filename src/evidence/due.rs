@@ -36,25 +36,31 @@ pub fn numbered(
     judged: impl Fn(&TextId) -> bool,
 ) -> Vec<NumberedPassage> {
     let (records, removed) = corrections(&texts, before);
-    let own = texts.into_iter().filter(|text| judged(&text.id));
-    let all =
-        own.flat_map(|TextWithResults { id, passages }| passages.into_iter().map(move |it| (id.clone(), it)));
-    let number = |((text, with_result), number): ((TextId, PassageWithResult), _)| {
-        let cites_correction = || {
-            !records.is_empty()
-                && register.cited_in(&with_result.passage.text).iter().any(|id| records.contains(id))
-        };
-        let is_due = with_result.is_open() || cites_correction();
-        NumberedPassage { number, text, passage: with_result.passage, result: with_result.result, is_due }
+    let cites_correction = |passage: &Passage| {
+        !records.is_empty() && register.cited_in(&passage.text).iter().any(|id| records.contains(id))
     };
-    let mut numbered = Vec::from_iter(all.zip(1..).map(number));
-    let settled = numbered.iter_mut().filter(|it| !it.is_due);
-    let mut matches = Vec::from_iter(
-        settled.map(|it| (removed.found_in(&it.passage.text).len(), it)).filter(|(found, _)| *found > 0),
-    );
+    let mut all = Vec::new();
+    for text in texts.into_iter().filter(|text| judged(&text.id)) {
+        for each in text.passages {
+            let is_due = each.is_open() || cites_correction(&each.passage);
+            let PassageWithResult { passage, result } = each;
+            all.push(NumberedPassage {
+                number: all.len() + 1,
+                text: text.id.clone(),
+                passage,
+                result,
+                is_due,
+            });
+        }
+    }
+    let settled = all.iter_mut().filter(|numbered| !numbered.is_due);
+    let counted = settled.map(|numbered| (removed.found_in(&numbered.passage.text).len(), numbered));
+    let mut matches: Vec<_> = counted.filter(|(found, _)| *found > 0).collect();
     matches.sort_by_key(|(found, _)| Reverse(*found));
-    matches.into_iter().take(WORDING_MATCHES).for_each(|(_, it)| it.is_due = true);
-    numbered
+    for (_, numbered) in matches.into_iter().take(WORDING_MATCHES) {
+        numbered.is_due = true;
+    }
+    all
 }
 
 /// How much a first verification of some texts would be sent.
@@ -68,20 +74,16 @@ pub struct Due {
 
 impl Due {
     pub fn among(texts: &[TextWithResults]) -> Self {
-        let open = |text: &TextWithResults| {
-            Vec::from_iter(text.passages.iter().filter(|it| it.is_open()).map(|it| it.passage.span.len()))
-        };
-        let sizes = Vec::from_iter(texts.iter().map(open).filter(|sizes| !sizes.is_empty()));
-        Self {
-            passages: sizes.iter().map(Vec::len).sum(),
-            documents: sizes.len(),
-            bytes: sizes.iter().flatten().sum(),
-            jobs: if sizes.is_empty() {
-                0
-            } else {
-                divide(sizes.iter().map(|sizes| ((), sizes.len()))).len()
-            },
+        let mut counts = Vec::new();
+        let mut bytes = 0;
+        for text in texts {
+            let open = text.passages.iter().filter(|passage| passage.is_open());
+            bytes += open.clone().map(|open| open.passage.span.len()).sum::<usize>();
+            counts.push(open.count());
         }
+        counts.retain(|&count| count > 0);
+        let jobs = if counts.is_empty() { 0 } else { divide(counts.iter().copied().enumerate()).len() };
+        Self { passages: counts.iter().sum(), documents: counts.len(), bytes, jobs }
     }
 }
 
@@ -90,16 +92,16 @@ fn corrections(
     texts: &[TextWithResults],
     before: &BTreeMap<TextId, String>,
 ) -> (HashSet<String>, RemovedWording) {
-    let (mut records, mut removed) = (HashSet::new(), RemovedWording::default());
-    for (text, old) in texts.iter().filter_map(|text| Some((text, before.get(&text.id)?))) {
-        let mut gone = HashMap::<_, _>::from_iter(
-            passages(old, text.id.file().is_none()).into_iter().map(|it| (it.key.clone(), it)),
-        );
-        let added = Vec::from_iter(
-            text.passages.iter().map(|it| &it.passage).filter(|it| gone.remove(&it.key).is_none()),
-        );
-        removed.add(gone.values().map(|it| it.text.as_str()), added.iter().map(|it| it.text.as_str()));
-        records.extend(gone.into_values().filter_map(|it| it.record));
+    let mut records = HashSet::new();
+    let mut removed = RemovedWording::default();
+    for text in texts {
+        let Some(old) = before.get(&text.id) else { continue };
+        let old = passages(old, text.id.file().is_none());
+        let mut gone: HashMap<_, _> = old.into_iter().map(|old| (old.key.clone(), old)).collect();
+        let now = text.passages.iter().map(|now| &now.passage);
+        let added: Vec<_> = now.filter(|now| gone.remove(&now.key).is_none()).collect();
+        removed.add(gone.values().map(|old| old.text.as_str()), added.iter().map(|new| new.text.as_str()));
+        records.extend(gone.into_values().filter_map(|old| old.record));
     }
     (records, removed)
 }
@@ -115,42 +117,41 @@ pub fn passages_named(
     let records = register.cited_in(blocker);
     let found = regex!(r"^(?:P([0-9]+)|[Ll]ines? ([0-9]+))\b").captures(blocker);
     let [id, line] = [1, 2].map(|group| found.as_ref()?.get(group)?.as_str().parse::<usize>().ok());
-    let is_named =
-        |NumberedPassage { number, passage: Passage { lines, record, .. }, .. }: &NumberedPassage| {
-            id == Some(*number)
-                || line.is_some_and(|line| (lines.first..=lines.last).contains(&line))
-                || record.as_ref().is_some_and(|it| records.contains(it))
-        };
+    let is_named = |NumberedPassage { number, passage, .. }: &NumberedPassage| {
+        id == Some(*number)
+            || line.is_some_and(|line| (passage.lines.first..=passage.lines.last).contains(&line))
+            || passage.record.as_ref().is_some_and(|record| records.contains(record))
+    };
     // Passages are sorted by their texts.
-    let own = all
-        .iter()
-        .enumerate()
-        .skip(all.partition_point(|it| it.text < *to))
-        .take_while(|(_, it)| it.text == *to);
-    own.filter(|(_, it)| is_named(it)).map(|(index, _)| index).collect()
+    let first = all.partition_point(|passage| passage.text < *to);
+    let end = all.partition_point(|passage| passage.text <= *to);
+    (first..end).filter(|&index| is_named(&all[index])).collect()
 }
 
 /// Shares out texts, given with their numbers of due passages, into parts of about equal size.
 /// A text is never cut, and the order is kept.
 pub fn divide<T>(texts: impl IntoIterator<Item = (T, usize)>) -> Vec<Vec<T>> {
-    let texts = Vec::from_iter(texts);
+    let texts: Vec<_> = texts.into_iter().collect();
     let total: usize = texts.iter().map(|(_, due)| due).sum();
-    let (share, mut parts, mut size) =
-        (total.div_ceil(total.div_ceil(PART_SIZE).max(1)), vec![Vec::new()], 0);
+    let share = total.div_ceil(total.div_ceil(PART_SIZE).max(1));
+    let mut parts = Vec::new();
+    let mut part = Vec::new();
+    let mut size = 0;
     for (text, due) in texts {
         if size > 0 && due > 0 && (size >= share || size + due > PART_SIZE) {
-            parts.push(Vec::new());
+            parts.push(std::mem::take(&mut part));
             size = 0;
         }
         size += due;
-        parts.last_mut().into_iter().zip([text]).for_each(|(part, text)| part.push(text));
+        part.push(text);
     }
+    parts.push(part);
     parts
 }
 
 /// `P1-P4, P9` for some ascending numbers.
 pub fn id_ranges(numbers: impl IntoIterator<Item = usize>) -> String {
-    let numbers = Vec::from_iter(numbers);
+    let numbers: Vec<_> = numbers.into_iter().collect();
     commas(numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
         [first, .., last] => format!("P{first}-P{last}"),
         _ => format!("P{}", run[0]),
@@ -162,8 +163,8 @@ pub fn id_ranges(numbers: impl IntoIterator<Item = usize>) -> String {
 pub fn with_ids(text: &str, passages: &[NumberedPassage]) -> String {
     let mut marks = HashMap::<usize, String>::new();
     for NumberedPassage { number, passage, is_due, .. } in passages {
-        *marks.entry(passage.lines.first).or_default() +=
-            &if *is_due { format!("[P{number}] ") } else { format!("(P{number}) ") };
+        let mark = if *is_due { format!("[P{number}] ") } else { format!("(P{number}) ") };
+        marks.entry(passage.lines.first).or_default().push_str(&mark);
     }
     text.split_inclusive('\n')
         .zip(1..)

@@ -1,6 +1,6 @@
 //! The rules of evidence: what a passage is, what a verifier may say of one, and whether that still stands.
 //!
-//! A text is cut into *passages*. A verifier gives an *result* of each, and backs one that holds with
+//! A text is cut into *passages*. A verifier gives each a *result*, and backs one that holds with
 //! *pieces* of evidence, which code checks against the source. Nothing here knows git.
 
 mod acceptance;
@@ -11,7 +11,7 @@ mod results;
 pub mod wording;
 
 pub use crate::page::passage::{Passage, passages};
-pub use acceptance::{EVIDENCE, EvidenceRules, StatedResult, rests_on_source};
+pub use acceptance::{EVIDENCE, EvidenceRules, StatedResult, StatedResults, rests_on_source};
 pub use due::{Due, NumberedPassage, divide, id_ranges, numbered, passages_named, with_ids};
 pub use inspector::{EvidenceState, Inspector, cited_lines_in};
 pub use results::{

@@ -1,4 +1,4 @@
-//! The results that are known, and how the passages of some texts stand by them.
+//! The known results of passages: reading and writing them, matching them to texts, and counting them.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt;
@@ -13,13 +13,11 @@ use crate::util::text::commas;
 
 /// Reads JSON Lines, as an editor or git's conversion of line ends may have left them.
 pub fn read_lines<T: DeserializeOwned>(text: &str) -> Result<Vec<T>> {
-    let lines =
-        text.trim_start_matches('\u{feff}').lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
-    lines
-        .map(|(line, number)| {
-            serde_json::from_str(line).with_context(|| format!("line {number} is no result of a passage"))
-        })
-        .collect()
+    let lines = text.trim_start_matches('\u{feff}').lines().zip(1..);
+    let read = |(line, number)| {
+        serde_json::from_str(line).with_context(|| format!("line {number} is no result of a passage"))
+    };
+    lines.filter(|(line, _)| !line.trim().is_empty()).map(read).collect()
 }
 
 /// The results of an evidence file, or the number of a line that cannot be read. One bad line spoils the
@@ -30,12 +28,12 @@ pub fn read_evidence_file(document: &TextId, text: &str) -> Result<Vec<FiledResu
         results.extend(read_lines::<PassageResult>(line).map_err(|_| index + 1)?);
     }
     // No verifier can hand in `holds` with no evidence, and nothing could ever unseat it.
-    results.retain(|it| it.judgement != Judgement::Holds || !it.evidence.is_empty());
+    results.retain(|result| result.judgement != Judgement::Holds || !result.evidence.is_empty());
     // A merge can leave two results of a passage, and then an objection must not be lost.
-    let objects = |it: &PassageResult| matches!(it.judgement, Judgement::False | Judgement::Changed);
-    let disputed =
-        HashSet::<_>::from_iter(results.iter().filter(|it| objects(it)).map(|it| it.passage.clone()));
-    results.retain(|it| objects(it) || !disputed.contains(&it.passage));
+    let objects = |result: &PassageResult| matches!(result.judgement, Judgement::False | Judgement::Changed);
+    let disputed: HashSet<_> =
+        results.iter().filter(|result| objects(result)).map(|result| result.passage.clone()).collect();
+    results.retain(|result| objects(result) || !disputed.contains(&result.passage));
     Ok(results.into_iter().map(|result| FiledResult { file: document.clone(), result }).collect())
 }
 
@@ -61,26 +59,25 @@ impl Results {
         &self,
         texts: impl IntoIterator<Item = (&'t TextId, &'t String)>,
     ) -> Vec<TextWithResults> {
-        let text = |(id, text): (&TextId, &String)| {
+        let cut = |(id, text): (&TextId, &String)| {
             let with_result =
                 |passage: Passage| PassageWithResult { result: self.get(id, &passage.key).cloned(), passage };
-            TextWithResults {
-                id: id.clone(),
-                passages: passages(text, id.file().is_none()).into_iter().map(with_result).collect(),
-            }
+            let passages = passages(text, id.file().is_none()).into_iter().map(with_result).collect();
+            TextWithResults { id: id.clone(), passages }
         };
-        let mut texts = Vec::from_iter(texts.into_iter().map(text));
+        let mut texts: Vec<_> = texts.into_iter().map(cut).collect();
         // A passage that rests on a record is backed only while that version of the record is.
-        let records = texts
-            .iter()
-            .flat_map(|text| &text.passages)
-            .filter(|it| it.passage.record.is_some() && it.judgement() == Judgement::Holds);
-        let backed = HashSet::<PassageKey>::from_iter(records.map(|it| it.passage.key.clone()));
+        let all = texts.iter().flat_map(|text| &text.passages);
+        let records =
+            all.filter(|each| each.passage.record.is_some() && each.judgement() == Judgement::Holds);
+        let backed: HashSet<_> = records.map(|record| record.passage.key.clone()).collect();
         let is_lost =
             |piece: &Evidence| matches!(piece, Evidence::Record { passage, .. } if !backed.contains(passage));
-        for result in texts.iter_mut().flat_map(|text| &mut text.passages).filter_map(|it| it.result.as_mut())
-        {
-            if result.judgement == Judgement::Holds && result.evidence.iter().any(is_lost) {
+        for passage in texts.iter_mut().flat_map(|text| &mut text.passages) {
+            if let Some(result) = &mut passage.result
+                && result.judgement == Judgement::Holds
+                && result.evidence.iter().any(is_lost)
+            {
                 result.judgement = Judgement::Changed;
             }
         }
@@ -109,9 +106,8 @@ pub struct PassageWithResult {
 impl TextWithResults {
     /// Its results, in the order of the text.
     pub fn results(&self) -> impl Iterator<Item = FiledResult> {
-        self.passages
-            .iter()
-            .filter_map(|it| Some(FiledResult { file: self.id.clone(), result: it.result.clone()? }))
+        let results = self.passages.iter().filter_map(|passage| passage.result.clone());
+        results.map(|result| FiledResult { file: self.id.clone(), result })
     }
 }
 
@@ -120,7 +116,7 @@ impl PassageWithResult {
         self.result.as_ref().map_or(Judgement::Unchecked, |result| result.judgement)
     }
 
-    /// Whether it lacks a result that a verifier need not give again.
+    /// Whether a verifier must judge it, because it has no result that still stands.
     pub fn is_open(&self) -> bool {
         matches!(self.judgement(), Judgement::False | Judgement::Changed | Judgement::Unchecked)
     }
@@ -136,25 +132,23 @@ pub struct Verification {
 
 impl Verification {
     pub fn of(texts: &[TextWithResults]) -> Self {
-        let (mut coverage, mut verified_by) = (Coverage::default(), BTreeSet::new());
-        for with_result in texts.iter().flat_map(|text| &text.passages) {
+        let mut coverage = Coverage::default();
+        let mut workers = BTreeSet::new();
+        for passage in texts.iter().flat_map(|text| &text.passages) {
             coverage.passages += 1;
-            *match with_result.judgement() {
-                Judgement::Holds => &mut coverage.backed,
-                Judgement::Changed => &mut coverage.changed,
-                Judgement::NoClaim => &mut coverage.no_claim,
-                Judgement::Unknown => &mut coverage.unknown,
-                Judgement::False | Judgement::Unchecked => &mut coverage.unchecked,
-            } += 1;
-            verified_by.extend(
-                with_result
-                    .result
-                    .iter()
-                    .filter(|it| !matches!(it.judgement, Judgement::Unchecked | Judgement::False))
-                    .map(|it| &it.by),
-            );
+            match passage.judgement() {
+                Judgement::Holds => coverage.backed += 1,
+                Judgement::Changed => coverage.changed += 1,
+                Judgement::NoClaim => coverage.no_claim += 1,
+                Judgement::Unknown => coverage.unknown += 1,
+                Judgement::False | Judgement::Unchecked => {
+                    coverage.unchecked += 1;
+                    continue;
+                }
+            }
+            workers.extend(passage.result.as_ref().map(|result| &result.by));
         }
-        Self { coverage, verified_by: verified_by.into_iter().cloned().collect() }
+        Self { coverage, verified_by: workers.into_iter().cloned().collect() }
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -165,10 +159,12 @@ impl Verification {
 
 impl fmt::Display for Verification {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.verified_by.is_empty() {
-            true if self.coverage.passages > 0 => write!(f, "{}; no verifier gave evidence", self.coverage),
-            true => write!(f, "{}", self.coverage),
-            false => write!(f, "{}; verified by {}", self.coverage, commas(&self.verified_by)),
+        write!(f, "{}", self.coverage)?;
+        if !self.verified_by.is_empty() {
+            write!(f, "; verified by {}", commas(&self.verified_by))?;
+        } else if self.coverage.passages > 0 {
+            write!(f, "; no verifier gave evidence")?;
         }
+        Ok(())
     }
 }

@@ -255,12 +255,8 @@ pub struct Tokens {
     /// Reasoning included.
     pub output: u64,
     /// What they cost, in millionths of a dollar; 0 if that is not known.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "super::is_default")]
     pub microdollars: u64,
-}
-
-fn is_zero(number: &u64) -> bool {
-    *number == 0
 }
 
 impl Tokens {
@@ -269,7 +265,8 @@ impl Tokens {
     }
 
     pub fn costing(self, dollars: Option<f64>) -> Self {
-        Self { microdollars: dollars.map_or(self.microdollars, |it| (it * 1e6).round() as u64), ..self }
+        let microdollars = dollars.map_or(self.microdollars, |dollars| (dollars * 1e6).round() as u64);
+        Self { microdollars, ..self }
     }
 
     pub fn total(self) -> u64 {
@@ -315,23 +312,29 @@ pub struct Work {
 impl Work {
     /// Work that says nothing beside its text.
     pub fn new(read: Versions, wrote: Id) -> Self {
-        let (answers, blockers, limits, withdrawn, supersessions, change, evidence) = Default::default();
-        Self { read, wrote, answers, blockers, limits, withdrawn, supersessions, change, evidence }
+        Self {
+            read,
+            wrote,
+            answers: Vec::new(),
+            blockers: Vec::new(),
+            limits: Vec::new(),
+            withdrawn: Vec::new(),
+            supersessions: Vec::new(),
+            change: Vec::new(),
+            evidence: HandedEvidence::default(),
+        }
     }
 }
 
 /// The evidence that came with a verdict.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct HandedEvidence {
-    /// `out/evidence.md`, as the verifier wrote it.
+    /// `out/evidence.md`, as the verifier wrote it. Absent if the verdict was accepted without one.
     #[serde(rename = "evidence", default, skip_serializing_if = "Option::is_none")]
     pub written: Option<Id>,
     /// What code made of it: a [`super::FiledResult`] on each line.
     #[serde(rename = "accounts", default, skip_serializing_if = "Option::is_none")]
     pub results: Option<Id>,
-    /// Whether passages were due, and the verifier gave no evidence.
-    #[serde(rename = "lacks_evidence", default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_missing: bool,
 }
 
 /// What one job of a verifier has said, before its blockers and limits are numbered.

@@ -17,7 +17,7 @@ pub fn evidence_path(document: &str) -> String {
     format!("{EVIDENCE_FOLDER}{}", suffixed(document, ".jsonl"))
 }
 
-/// A verifier's word on one passage. It is one line of an evidence file.
+/// What a verifier found of one passage. It is one line of an evidence file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PassageResult {
     pub passage: PassageKey,
@@ -53,7 +53,7 @@ pub enum Judgement {
     NoClaim,
     /// It held, and code has since found that its evidence is no longer as it was.
     Changed,
-    /// It was due again, and the verifier gave no evidence.
+    /// No verifier has judged it, or it was due again and the verdict came with no evidence.
     Unchecked,
 }
 
@@ -94,17 +94,12 @@ pub struct CitedLines {
     pub length: usize,
     pub hash: String,
     /// How many other places of the file had the same lines. If one has gone, it may have been this one.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "super::is_default")]
     pub copies: usize,
     /// Hashes of a few long lines of the file, by which it is recognised under another name.
     pub sample: String,
 }
 
-fn is_zero(number: &usize) -> bool {
-    *number == 0
-}
-
-/// As a verifier writes it.
 impl Evidence {
     /// The file or folder that it is about.
     pub fn path(&self) -> Option<&str> {
@@ -118,6 +113,7 @@ impl Evidence {
     }
 }
 
+/// As a verifier writes it.
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -174,9 +170,9 @@ impl fmt::Display for Coverage {
             (self.unknown, "unknown"),
             (self.no_claim, "with no claim"),
         ];
-        others
-            .iter()
-            .filter(|(number, _)| *number > 0)
-            .try_for_each(|(number, word)| write!(f, ", {number} {word}"))
+        for (number, word) in others.iter().filter(|(number, _)| *number > 0) {
+            write!(f, ", {number} {word}")?;
+        }
+        Ok(())
     }
 }

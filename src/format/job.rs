@@ -16,7 +16,7 @@ pub struct JobId {
     pub part: Part,
 }
 
-/// How much of a role's turn one job is.
+/// Which part of a role's work in a round one job is.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     #[default]

@@ -85,7 +85,9 @@ impl std::fmt::Display for Decision {
             }
             Self::Reopened { by, blockers } => {
                 write!(f, "{by} reopened the set")?;
-                blockers.iter().try_for_each(|it| write!(f, "; {} {}: {}", it.id, it.to, it.text))
+                blockers
+                    .iter()
+                    .try_for_each(|raised| write!(f, "; {} {}: {}", raised.id, raised.to, raised.text))
             }
         }
     }
@@ -143,12 +145,13 @@ impl Manifest {
     /// Each file that it pins, with its blob.
     pub fn pinned(&self) -> impl Iterator<Item = (String, &Id)> {
         let reports = self.texts.iter().map(|(file, report)| (file.clone(), &report.blob));
-        let files =
-            self.change.iter().filter_map(|it| Some((format!("{FILES}{}", it.path), &it.new.as_ref()?.blob)));
+        let files = self
+            .change
+            .iter()
+            .filter_map(|file| Some((format!("{FILES}{}", file.path), &file.new.as_ref()?.blob)));
         let own = [(OVERVIEW, &self.overview), (SET_EVIDENCE, &self.evidence)];
-        reports
-            .chain(files)
-            .chain(own.into_iter().filter_map(|(name, blob)| Some((name.to_owned(), blob.as_ref()?))))
+        let own = own.into_iter().filter_map(|(name, blob)| Some((name.to_owned(), blob.as_ref()?)));
+        reports.chain(files).chain(own)
     }
 
     /// The keys under which two manifests of a run disagree.

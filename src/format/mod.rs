@@ -28,3 +28,7 @@ pub use names::{BlockerId, FILES, LimitId, PassageKey, RoleName, RunId, TextId};
 pub use proposal::{Checked, Fault, FaultCode, Proposal, Reply, Skip};
 pub use review::{Answer, Blocker, CodeCheck, Limit, Objection, Response, Supersession};
 pub use spec::{Pin, Reading, RunSpec, Section, TranscriptFile, read_stored};
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -47,32 +47,30 @@ pub struct RunSpec {
     /// Whether the test command failed on the branch that it verifies.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub test_failed: bool,
-    /// Whether every verifier must give evidence, in any clone.
+    /// Whether no verdict may come without evidence, not even from `builtin` or a replay. `verify` sets it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub requires_evidence: bool,
 }
 
 impl RunSpec {
     pub fn new(workflow: String, source: Pin, request: Option<String>) -> Self {
-        let (run, scope, name, documents, drafts, transcripts, sections, requires_test, requires_evidence) =
-            Default::default();
         Self {
             format: FORMAT,
-            run,
+            run: RunId::default(),
             workflow,
             source,
-            scope,
+            scope: Vec::new(),
             request,
-            name,
-            documents,
-            drafts,
-            named: Vec::new(),
+            name: None,
             after: None,
+            documents: Vec::new(),
+            drafts: Vec::new(),
+            named: Vec::new(),
+            transcripts: Vec::new(),
+            sections: Vec::new(),
+            requires_test: false,
             test_failed: false,
-            transcripts,
-            sections,
-            requires_test,
-            requires_evidence,
+            requires_evidence: false,
         }
     }
 }

@@ -5,7 +5,6 @@
 
 mod agent;
 mod command;
-mod create;
 mod credentials;
 mod extras;
 mod launch;
@@ -20,7 +19,16 @@ mod secrets;
 mod shell;
 mod spec;
 
-pub use create::{EvidenceRule, create, evidence_rule};
+use std::rc::Rc;
+
+use anyhow::Result;
+
+use crate::git::Config;
+use agent::Agent;
+use command::CommandWorker;
+use model::Model;
+use profile::{Profile, WorkerKind};
+
 pub use launch::{
     ANSWERS, Activity, Candidate, Exchange, Failure, FailureKind, Launch, Message, Needs, REPLY, REPORT,
     Worker, parse_reply,
@@ -33,3 +41,28 @@ pub use replay::{Recording, Replay};
 pub use secrets::{holds_new_key, redact, without_keys};
 pub use shell::Shell;
 pub use spec::Spec;
+
+/// The worker that a spec names. Its settings are checked, but no request is made.
+/// `manual` has no worker, and the driver makes `builtin` from the artifacts' rules, so both give `None`.
+/// `recorded` loads an earlier run's outputs, for `replay:RUN`.
+pub fn create(
+    spec: &Spec,
+    config: &Config,
+    recorded: impl Fn(&str) -> Result<Recording>,
+) -> Result<Option<Rc<dyn Worker>>> {
+    let hidden = key_variables(config);
+    let profile = match spec {
+        Spec::Manual | Spec::Builtin => return Ok(None),
+        Spec::Replay(folder) if folder.starts_with('/') => {
+            return Ok(Some(Rc::new(Replay::of_folder(folder.into())?)));
+        }
+        Spec::Replay(run) => return Ok(Some(Rc::new(Replay::new(run, recorded(run)?)))),
+        Spec::Command(line) => return Ok(Some(Rc::new(CommandWorker::new(line, None, &hidden)))),
+        Spec::Named { name, argument } => Profile::load(name, argument.as_deref(), config)?,
+    };
+    Ok(Some(match &profile.kind {
+        WorkerKind::Command(line) => Rc::new(CommandWorker::new(line, profile.max_requests, &hidden)),
+        WorkerKind::Agent(program) => Rc::new(Agent::new(*program, profile, &hidden)?),
+        WorkerKind::Model(provider) => Rc::new(Model::new(provider, profile)?),
+    }))
+}

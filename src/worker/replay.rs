@@ -7,8 +7,7 @@ use futures_util::future::LocalBoxFuture;
 
 use super::{ANSWERS, Candidate, Failure, Launch, Needs, REPLY, REPORT, Worker};
 use crate::evidence::EVIDENCE;
-use crate::util::files::MAX_BYTES;
-use crate::util::files::read_limited;
+use crate::util::files::{MAX_BYTES, read_limited};
 
 /// What was handed in for a job at an attempt.
 pub type Recording = Box<dyn Fn(&str, u32) -> Result<Option<Candidate>>>;
@@ -31,13 +30,12 @@ impl Replay {
         let read = move |job: &str, attempt| {
             let text = |name| {
                 let path = folder.join(format!("{job}.{attempt}")).join(name);
-                let text = read_limited(&path, MAX_BYTES)
-                    .and_then(|it| Ok(it.map(String::from_utf8).transpose()?));
-                text.with_context(|| format!("cannot read {}", path.display()))
+                let cannot_read = || format!("cannot read {}", path.display());
+                let bytes = read_limited(&path, MAX_BYTES).with_context(cannot_read)?;
+                bytes.map(String::from_utf8).transpose().with_context(cannot_read)
             };
-            let (report, answers) =
-                (text(REPORT)?.map_or_else(|| text(REPLY), |it| Ok(Some(it)))?, text(ANSWERS)?);
-            Ok(report.is_some().then_some(Candidate { report, answers, evidence: text(EVIDENCE)? }))
+            let Some(report) = text(REPORT)?.or(text(REPLY)?) else { return Ok(None) };
+            Ok(Some(Candidate { report: Some(report), answers: text(ANSWERS)?, evidence: text(EVIDENCE)? }))
         };
         Ok(Self::new(&name, Box::new(read)))
     }
@@ -48,8 +46,8 @@ impl Replay {
             "a change to the source cannot be replayed; give the implementer another worker"
         );
         let recorded = (self.recording)(job, attempt)?;
-        outputs
-            .set(Some(recorded.with_context(|| format!("the recording has no attempt {attempt} of {job}"))?));
+        ensure!(recorded.is_some(), "the recording has no attempt {attempt} of {job}");
+        outputs.set(recorded);
         Ok(())
     }
 }

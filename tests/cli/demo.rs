@@ -26,12 +26,12 @@ fn the_demo_needs_no_repository_and_no_identity_and_shows_the_whole_loop() {
 }
 
 #[test]
-fn the_recorded_analysis_accounts_for_every_passage() {
+fn the_recorded_analysis_judges_every_passage() {
     let mut stage = Stage::new();
     stage.correx(&["demo", "--dir", "../sample"]).exits(0);
     stage.repo = stage.path("sample");
     let worker = concat!("replay:", env!("CARGO_MANIFEST_DIR"), "/src/cli/demo/recording");
-    stage.correx(&["run", "analysis", "--id", "r", "--worker", worker, "--require-evidence"]).exits(0);
+    stage.correx(&["run", "analysis", "--id", "r", "--worker", worker]).exits(0);
     assert_eq!(stage.jobs("refused"), ["memory-0"]);
     stage.correx(&["check", &stage.publish()]).says("45 of 46 passages backed, 1 with no claim");
 }

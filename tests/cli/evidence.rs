@@ -40,7 +40,7 @@ fn backed() -> Stage {
         "verify",
         &format!("P1 holds: {SAVED}\nP2 unknown: the caller is outside the source\n"),
     );
-    stage.run(&stage.small_workflow(), &["--require-evidence"]).exits(0);
+    stage.run(&stage.small_workflow(), &[]).exits(0);
     stage
 }
 
@@ -133,28 +133,39 @@ fn a_later_step_may_rest_on_a_record_that_the_source_backs() {
     for job in ["verify-profile-0", "verify-synthesis-0"] {
         stage.hook(job, &record.replace("PIECE", "record RT-OBJ-store"));
     }
-    stage.run("analysis", &["--require-evidence"]).exits(0);
+    stage.run("analysis", &[]).exits(0);
     assert_eq!(stage.status()["coverage"], coverage([8, 0, 0, 0]));
     contains(&stage.show(&format!("{}:evidence.jsonl", stage.publish())), r#""record":"RT-OBJ-store""#);
 }
 
 #[test]
-fn a_program_that_gives_no_evidence_is_accepted_with_a_warning_and_checks_nothing() {
+fn a_verdict_without_evidence_is_refused_from_a_program_a_folder_and_a_person() {
     let stage = Stage::new();
-    stage.run(&stage.small_workflow(), &[]).exits(0).says("warning").says("evidence");
-    assert_eq!(stage.status()["coverage"], coverage([0, 0, 0, 2]));
-    stage.correx(&["check", &stage.publish()]).exits(0).says("2 unchecked");
+    let workflow = stage.small_workflow();
+    stage.gives_evidence("verify", "");
+    stage.run(&workflow, &[]).exits(1).says("nothing is said of P1-P2");
+    assert_eq!(stage.jobs("accepted"), ["runtime-0"]);
+
+    stage.correx(&["resume", "r", "--worker", "manual"]).exits(3);
+    stage.correx(&["next", "r"]);
+    stage.correx(&["submit", "r", "verify-0"]).exits(1).says("nothing is said of P1-P2");
+
+    for attempt in 1..=3 {
+        write(stage.path(&format!("recorded/verify-0.{attempt}/report.md")), PASS);
+    }
+    let folder = format!("verify=replay:{}", stage.path("recorded").display());
+    let again = ["run", &workflow, "--id", "again", "--worker", WORKER, "--worker", &folder];
+    stage.correx(&again).exits(1).says("nothing is said of P1-P2");
 }
 
 #[test]
-fn a_run_that_requires_evidence_refuses_a_verdict_without_it_in_any_clone() {
-    let mut stage = Stage::new();
-    stage.run(&stage.small_workflow(), &["--require-evidence"]).exits(1).says("nothing is said of P1-P2");
-    stage.move_to_clone();
-    stage.correx(&["resume", "r", "--worker", WORKER]).exits(1);
-    assert_eq!(stage.jobs("accepted"), ["runtime-0"]);
-    assert!(stage.jobs("refused").len() > 3);
-    stage.correx(&["run", "review", "--require-evidence"]).exits(2).says("gives no evidence");
+fn verify_takes_no_verdict_without_evidence_from_builtin_or_a_replay() {
+    let stage = with_guide(GUIDE);
+    stage.correx(&["verify", "docs", "--worker", "builtin"]).exits(2).says("gives no evidence");
+    stage.correx(&["verify", "docs", "--id", "r", "--worker", "manual"]).exits(3);
+    stage.correx(&["resume", "r", "--worker", "builtin"]).exits(2).says("requires evidence");
+    stage.correx(&["run", "review", "docs", "--id", "unread"]).exits(0);
+    stage.correx(&["verify", "docs", "--worker", "replay:unread"]).says("nothing is said of P1-P3");
 }
 
 #[test]

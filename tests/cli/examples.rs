@@ -29,10 +29,10 @@ fn follow(stage: &Stage, name: &str, prelude: &str) {
 const ANALYSIS: &str = r#"git correx run analysis --id RUN --worker "$WORKER""#;
 
 /// A README with no stale link, and a verifier that gives evidence for it.
-const ACCOUNTED: &str = "echo Hello. >README.md; git commit -am Greet; cd $STAGE/script
+const BACKED: &str = "echo Hello. >README.md; git commit -am Greet; cd $STAGE/script
     cp verification/report.md verify-0; echo P1 no claim >verify-0/evidence.md; cd -";
 
-/// A verifier that accounts for the two passages of an answer.
+/// A verifier that judges the two passages of an answer.
 const ANSWERED: &str = "cd $STAGE/script; rm -r verify-0*; mkdir verify-0
     cp verification/report.md verify-0; echo P1, P2 no claim >verify-0/evidence.md; cd -";
 
@@ -56,11 +56,11 @@ fn each_page() {
     );
     let pages = [
         ("agents", ANSWERED),
-        ("evidence", ACCOUNTED),
+        ("evidence", BACKED),
         ("references", "rm -r $STAGE/script/verify-0"),
         ("storage", ANALYSIS),
         ("transcripts", transcripts),
-        ("tutorial", ACCOUNTED),
+        ("tutorial", BACKED),
         ("workers", "EDITOR=editor"),
         ("workflows", &exported),
     ];

@@ -1,20 +1,25 @@
-//! Runs that format 1 stored. Every later version must open them, and finish those that were interrupted.
+//! Runs that earlier releases stored. Every later version must open, finish and replay them.
 
 use crate::support::*;
 
-const BUNDLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1.bundle");
-
-/// `tests/fixtures/README.md` says how these were made.
-fn fixtures() -> Stage {
+/// `tests/fixtures/README.md` says what each bundle holds.
+fn clone_of(bundle: &str) -> Stage {
+    let bundle = format!("{}/tests/fixtures/{bundle}.bundle", env!("CARGO_MANIFEST_DIR"));
     let mut stage = Stage::with_every_workflow();
-    stage.git(&["clone", "--quiet", "--branch=main", BUNDLE, "../clone"]);
+    stage.git(&["clone", "--quiet", "--branch=main", &bundle, "../clone"]);
     stage.repo = stage.path("clone");
     stage
 }
 
+/// How many passages a run has that are backed, that make no claim, and that are unchecked.
+fn coverage(stage: &Stage, run: &str) -> [u64; 3] {
+    let status = stage.correx(&["status", run, "--json"]).json();
+    ["backed", "no_claim", "unchecked"].map(|count| status["coverage"][count].as_u64().unwrap())
+}
+
 #[test]
 fn a_finished_run_of_each_workflow_opens_whole() {
-    let stage = fixtures();
+    let stage = clone_of("format-1");
     for workflow in WORKFLOWS {
         let (run, tag) = (format!("{workflow}-finished"), format!("correx/{workflow}-finished/v1"));
         assert_eq!(stage.correx(&["check", &tag, "--json"]).exits(0).findings(), [""; 0]);
@@ -28,7 +33,7 @@ fn a_finished_run_of_each_workflow_opens_whole() {
 
 #[test]
 fn an_interrupted_run_of_each_workflow_resumes_to_the_same_texts() {
-    let stage = fixtures();
+    let stage = clone_of("format-1");
     for workflow in WORKFLOWS {
         let run = format!("{workflow}-interrupted");
         // That one waited for the review of a change whose test had failed, which is no longer asked for.
@@ -43,6 +48,49 @@ fn an_interrupted_run_of_each_workflow_resumes_to_the_same_texts() {
 }
 
 #[test]
+fn an_interrupted_run_of_format_1_needs_evidence_for_the_steps_that_are_left() {
+    let stage = clone_of("format-1");
+    let run = "analysis-interrupted";
+    let resume = [&["resume", run], flags_for("analysis")].concat();
+    let [_, _, stored] = coverage(&stage, run);
+    stage.gives_evidence("verify-profile", "");
+    stage.correx(&resume).exits(1).says("nothing is said of P1");
+    stage.gives_evidence("verify-profile", "P1 holds: exists agent");
+    stage.correx(&resume).exits(0);
+    // The profile is backed now, and the synthesis is new. The first step was accepted without evidence.
+    assert_eq!(coverage(&stage, run), [1, 1, stored - 1]);
+    stage.correx(&["publish", run]).exits(0);
+    stage.correx(&["check", &format!("correx/{run}/v1")]).exits(0).says("unchecked");
+}
+
+#[test]
+fn a_replay_of_verdicts_that_had_no_evidence_ends_with_the_same_texts_and_backs_nothing() {
+    let stage = clone_of("format-1");
+    stage.correx(&["run", "analysis", "--id", "r", "--worker", "replay:analysis-finished"]).exits(0);
+    assert_eq!(stage.texts("correx/r"), stage.texts("origin/correx/analysis-finished"));
+    assert_eq!(coverage(&stage, "r"), coverage(&stage, "analysis-finished"));
+    assert_eq!(coverage(&stage, "r")[..2], [0, 0]);
+}
+
+#[test]
+fn a_run_of_format_2_that_lacks_evidence_opens_and_replays_as_unchecked() {
+    let stage = clone_of("format-2");
+    stage.correx(&["check", "correx/lacking/v1"]).exits(0).says("2 unchecked");
+    stage.correx(&["run", "review", "guide.md", "--id", "r", "--worker", "replay:lacking"]).exits(0);
+    for run in ["lacking", "r"] {
+        assert_eq!(coverage(&stage, run), [0, 0, 2]);
+    }
+}
+
+#[test]
+fn a_run_of_format_2_that_requires_evidence_still_does() {
+    let stage = clone_of("format-2");
+    stage.correx(&["resume", "requiring", "--worker", "builtin"]).exits(2).says("requires evidence");
+    stage.correx(&["resume", "requiring", "--worker", WORKER]).exits(0);
+    assert_eq!(coverage(&stage, "requiring"), [0, 2, 0]);
+}
+
+#[test]
 fn a_newer_format_asks_for_an_upgrade() {
     let stage = Stage::new();
     stage.run(&stage.small_workflow(), &[]).exits(0);
@@ -50,24 +98,4 @@ fn a_newer_format_asks_for_an_upgrade() {
     stage.correx(&["status"]).exits(2).says("upgrade");
     stage.commit_by_hand(".correx/run.yaml", "format: 3\n");
     stage.correx(&["resume"]).exits(2).says("has format 3").says("upgrade");
-}
-
-/// Writes what a release stores to the path in `BUNDLE`. A released bundle is never written again.
-#[test]
-#[ignore = "makes the fixtures of a new format"]
-fn make_fixtures() {
-    let stage = Stage::with_every_workflow();
-    for (workflow, held) in
-        WORKFLOWS.into_iter().zip(["verify-profile", "verify", "author", "reviewer", "grammar"])
-    {
-        let (finished, held) = (format!("{workflow}-finished"), format!("{held}=manual"));
-        stage.correx(&start(workflow, &finished)).exits(0);
-        stage.correx(&["publish", &finished]).exits(0);
-        stage
-            .correx(
-                &[&start(workflow, &format!("{workflow}-interrupted"))[..], &["--worker", &held]].concat(),
-            )
-            .exits(3);
-    }
-    stage.git(&["bundle", "create", &std::env::var("BUNDLE").unwrap(), "--branches", "--tags"]);
 }

@@ -34,6 +34,7 @@ fn a_question_is_answered_by_hand() {
     let folder = next(&stage, "verify-0");
     contains(&read(folder.join("prompt.md")), request);
     write(folder.join("out/report.md"), "```markdown\r\n## BLOCKERS\r\nNone.\r\n```\r\n");
+    write(folder.join("out/evidence.md"), "P1-P2 no claim\r\n");
     assert_eq!(stage.correx(&["submit", "verify-0", "--json"]).exits(0).json()["state"], "accepted");
     assert_eq!(stage.correx(&["next", "--json"]).exits(0).json()["jobs"], json!([]));
     contains(&stage.show(&format!("{}:manifest.yaml", stage.publish())), "and where can it fail?");

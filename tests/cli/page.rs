@@ -141,7 +141,7 @@ fn a_record_is_one_passage_with_the_blockers_and_limits_that_name_it() {
     stage.run(&stage.small_workflow(), &[]).exits(0);
     let page = stage.correx(&["html"]).exits(0).stdout;
     assert_eq!(page.matches("data-line=").count(), 2);
-    ["✎ corrected", "○ unchecked", "href=\"#B1\""].iter().for_each(|text| contains(note(&page, 3), text));
+    ["✎ corrected", "no claim", "href=\"#B1\""].iter().for_each(|text| contains(note(&page, 3), text));
     contains(note(&page, 10), "! limited");
 }
 

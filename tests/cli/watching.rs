@@ -12,7 +12,7 @@ const GUIDE: &str = "# Guide\n\nIt waits thirty seconds for an answer.\n\nIt nev
                      It has a pool, and no proxy.\n\nEnjoy.\n";
 const CLIENT: &str = "import socket\n\ndef connect(address):\n    timeout = 30\n    \
                       return socket.create_connection(address, timeout)\n\ndef close(link):\n    link.close()\n";
-const ACCOUNTS: &str = "P1 holds: net/client.py:3-5 `timeout = 30`\nP2 holds: absent `retry` in net/\n\
+const RESULTS: &str = "P1 holds: net/client.py:3-5 `timeout = 30`\nP2 holds: absent `retry` in net/\n\
                         P3 holds: exists net/pool.py; missing net/proxy.py\nP4 no claim\n";
 const EVIDENCE: &str = ".correx/evidence/guide.md.jsonl";
 const NOTHING: [&str; 0] = [];
@@ -24,10 +24,10 @@ fn verified() -> Stage {
         write(stage.repo.join(path), text);
     }
     stage.commit("Add the client");
-    write(stage.path("accounts"), ACCOUNTS);
+    write(stage.path("results"), RESULTS);
     let script = format!(
         "cp '{}' out/evidence.md\nprintf '## Blockers\\n\\nnone\\n' >out/report.md",
-        stage.path("accounts").display()
+        stage.path("results").display()
     );
     executable(stage.path("bin/verifier"), &script);
     let workers = ["--worker", "verify=command:verifier", "--worker", "author=builtin"];

@@ -7,12 +7,11 @@ use anyhow::{Context, Result, ensure};
 
 use super::evidence::RunEvidence;
 use crate::artifact::applying::{Applied, commit_on_branch};
-use crate::format::{TextId, Versions, evidence_path};
+use crate::format::{Event, TextId, evidence_path};
 use crate::git::{hash_blob, merge};
 use crate::run::store::{Run, enclosing_run};
 use crate::util::error::advise;
-use crate::util::files;
-use crate::util::files::MAX_BYTES;
+use crate::util::files::{self, MAX_BYTES};
 use crate::util::id::Id;
 use crate::util::text::{commas, name_of, with_line_ends_of};
 use crate::util::tree::{File, FileChange};
@@ -37,22 +36,24 @@ enum Merged {
 }
 
 pub fn apply(run: &Run<'_>) -> Result<Applied> {
-    let (repo, originals) = (run.repo, run.originals().context("it has no documents")?);
-    let is_own = run.spec.source.repository.is_none() && enclosing_run(repo).is_none();
-    let root = repo.work_dir().filter(|_| is_own).ok_or_else(|| {
+    let corrections = corrections(run)?;
+    let is_own = run.spec.source.repository.is_none() && enclosing_run(run.repo).is_none();
+    let root = run.repo.work_dir().filter(|_| is_own).ok_or_else(|| {
         let help = format!("go to one, or use `git correx export {} DIR`", run.id);
         advise(format!("this is not a working tree of the source of {}", run.id), help)
     })?;
-    let (corrections, uncommitted) = (corrections(run, originals)?, repo.uncommitted(&[])?);
+    let uncommitted: HashSet<_> = run.repo.uncommitted(&[])?.into_iter().collect();
     if run.spec.drafts.len() == run.spec.documents.len() {
         let cause =
             format!("nothing is applied, because {} is no file of this repository", commas(&run.spec.drafts));
         return Err(advise(cause, format!("`git correx show {}` prints the corrected text", run.id)));
     }
-    let (mut due, mut unsaved, mut conflicts) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut left_out, is_uncommitted) = (Vec::new(), HashSet::<_>::from_iter(uncommitted.clone()));
+    let mut due = Vec::new();
+    let mut left_out = Vec::new();
+    let mut unsaved = Vec::new();
+    let mut conflicts = Vec::new();
     for correction @ Correction { id, .. } in &corrections {
-        match correction.merge(run, root, is_uncommitted.contains(id.as_str()))? {
+        match correction.merge(run, root, uncommitted.contains(id.as_str()))? {
             Merged::AlreadyThere => {}
             Merged::Write(text) => due.push((id.to_string(), text)),
             Merged::LeftOut(reason) => left_out.push(format!("{id} is not corrected, because {reason}")),
@@ -61,41 +62,38 @@ pub fn apply(run: &Run<'_>) -> Result<Applied> {
         }
     }
     let evidence = RunEvidence::of(run)?;
-    let outdated = match due.is_empty() {
-        true => BTreeSet::new(),
-        false => outdated(run, root, &evidence, &corrections, uncommitted)?,
-    };
-    for (paths, cause, help) in [
-        (
-            commas(outdated),
-            "the corrections point into files that have changed since:",
-            "commit those, then `git correx verify --apply` or `git correx run review --apply`",
-        ),
-        (commas(unsaved), "of uncommitted edits to", "commit or stash them, or review again"),
-        (
-            commas(conflicts),
-            "the corrections conflict with later changes to",
-            "review the documents as they are now: `git correx run review --apply`",
-        ),
-    ] {
-        if !paths.is_empty() {
-            return Err(advise(format!("nothing is applied, because {cause} {paths}"), help));
-        }
+    if !due.is_empty() {
+        let paths = commas(outdated(run, root, &evidence, &corrections, uncommitted)?);
+        let help = "commit those, then `git correx verify --apply` or `git correx run review --apply`";
+        refuse("the corrections point into files that have changed since:", &paths, help)?;
     }
+    refuse("of uncommitted edits to", &commas(unsaved), "commit or stash them, or review again")?;
+    let help = "review the documents as they are now: `git correx run review --apply`";
+    refuse("the corrections conflict with later changes to", &commas(conflicts), help)?;
     let evidence = evidence_files(run, root, &evidence, &due)?;
     replace_all(due.iter().chain(&evidence).map(|(path, text)| (root.join(path), text.as_bytes())))?;
-    let [paths, evidence] =
-        [due, evidence].map(|written| written.into_iter().map(|(path, _)| path).collect());
-    Ok(Applied { evidence, left_out, ..Applied::to(paths) })
+    let paths = |written: Vec<(String, String)>| written.into_iter().map(|(path, _)| path).collect();
+    Ok(Applied { evidence: paths(evidence), left_out, ..Applied::to(paths(due)) })
+}
+
+/// Fails unless `paths` is empty.
+fn refuse(cause: &str, paths: &str, help: &str) -> Result<()> {
+    if paths.is_empty() {
+        return Ok(());
+    }
+    Err(advise(format!("nothing is applied, because {cause} {paths}"), help))
 }
 
 /// Commits the corrected documents, with their evidence, on the run's source commit.
 pub fn apply_on_branch(run: &Run<'_>, name: &str) -> Result<Applied> {
-    let (repo, originals) = (run.repo, run.originals().context("it has no documents")?);
+    let repo = run.repo;
+    let originals = run.originals().context("it has no documents")?;
     let root = repo.work_dir().filter(|_| run.spec.source.repository.is_none());
     let root = root.with_context(|| format!("this is not a working tree of the source of {}", run.id))?;
-    let corrected =
-        Vec::from_iter(corrections(run, originals)?.into_iter().map(|it| (it.id.to_string(), it.corrected)));
+    let corrected: Vec<_> = corrections(run)?
+        .into_iter()
+        .map(|correction| (correction.id.to_string(), correction.corrected))
+        .collect();
     let evidence = evidence_files(run, root, &RunEvidence::of(run)?, &corrected)?;
     ensure!(corrected.len() + evidence.len() > 0, "{} has changed no file of this repository", run.id);
     let change = |(path, text): &(String, String)| {
@@ -130,19 +128,20 @@ fn outdated(
     root: &Path,
     evidence: &RunEvidence,
     corrections: &[Correction<'_>],
-    uncommitted: Vec<String>,
+    uncommitted: HashSet<String>,
 ) -> Result<BTreeSet<String>> {
     let head = run.repo.resolve("HEAD").context("there is no commit to apply to")?;
-    let committed = run.repo.changes_between(&run.spec.source.commit, &head)?.into_iter().map(|it| it.path);
-    let cited =
-        corrections.iter().flat_map(|it| evidence.outdated(root, it.id, [&it.original, &it.corrected]));
-    let cited = HashSet::<_>::from_iter(cited);
-    let new_lines = Vec::from_iter(corrections.iter().flat_map(Correction::new_lines));
+    let committed = run.repo.changes_between(&run.spec.source.commit, &head)?;
+    let mut cited = HashSet::new();
+    for Correction { id, original, corrected, .. } in corrections {
+        cited.extend(evidence.outdated(root, id, original, corrected));
+    }
+    let new_lines: Vec<_> = corrections.iter().flat_map(Correction::new_lines).collect();
     let matters = |path: &String| {
         run.workflow.text(&TextId::File(path.clone())).is_none()
             && (cited.contains(path) || new_lines.iter().any(|line| mentions(line, path)))
     };
-    Ok(committed.chain(uncommitted).filter(matters).collect())
+    Ok(committed.into_iter().map(|change| change.path).chain(uncommitted).filter(matters).collect())
 }
 
 /// The evidence files that change, given the documents that are about to be `corrected`.
@@ -153,13 +152,11 @@ fn evidence_files(
     corrected: &[(String, String)],
 ) -> Result<Vec<(String, String)>> {
     let mut files = Vec::new();
-    let corrected = HashMap::<_, _>::from_iter(corrected.iter().map(|(path, text)| (path.as_str(), text)));
-    for id in run
-        .workflow
-        .published()
-        .map(|text| &text.id)
-        .filter(|id| !evidence.is_empty() && is_in_repository(run, id))
-    {
+    if evidence.is_empty() {
+        return Ok(files);
+    }
+    let corrected: HashMap<_, _> = corrected.iter().map(|(path, text)| (path.as_str(), text)).collect();
+    for id in run.workflow.published().map(|text| &text.id).filter(|id| is_in_repository(run, id)) {
         let present =
             || String::from_utf8(files::read_limited(&root.join(id.as_str()), MAX_BYTES).ok()??).ok();
         let Some(text) = corrected.get(id.as_str()).map(|text| text.to_string()).or_else(present) else {
@@ -177,9 +174,11 @@ fn evidence_files(
     Ok(files)
 }
 
-fn corrections<'a>(run: &'a Run<'_>, originals: &Versions) -> Result<Vec<Correction<'a>>> {
-    let (mut corrections, mut written) = (Vec::new(), HashMap::<_, Vec<_>>::new());
-    for (launch, work) in run.events().filter_map(|it| it.accepted()) {
+fn corrections<'a>(run: &'a Run<'_>) -> Result<Vec<Correction<'a>>> {
+    let originals = run.originals().context("it has no documents")?;
+    let mut corrections = Vec::new();
+    let mut written = HashMap::<_, Vec<_>>::new();
+    for (launch, work) in run.events().filter_map(Event::accepted) {
         written.entry(launch.job.text()).or_default().push(work.wrote.clone());
     }
     for (id, version) in run.state.versions.iter().filter(|(id, _)| is_in_repository(run, id)) {
@@ -202,15 +201,19 @@ impl Correction<'_> {
     }
 
     fn merge(&self, run: &Run<'_>, root: &Path, is_uncommitted: bool) -> Result<Merged> {
-        let (path, file) = (self.id.as_str(), root.join(self.id.as_str()));
+        let path = self.id.as_str();
+        let file = root.join(path);
         if file.symlink_metadata().is_err() {
             return Ok(Merged::LeftOut("it is not in the working tree"));
         }
         let has_no_link = file
             .canonicalize()
             .is_ok_and(|real| root.canonicalize().is_ok_and(|root| real == root.join(path)));
-        let bytes = has_no_link.then(|| files::read_limited(&file, MAX_BYTES)).transpose();
-        let Some(bytes) = bytes.with_context(|| format!("cannot read {path}"))?.flatten() else {
+        if !has_no_link {
+            return Ok(Merged::Conflict);
+        }
+        let bytes = files::read_limited(&file, MAX_BYTES).with_context(|| format!("cannot read {path}"))?;
+        let Some(bytes) = bytes else {
             return Ok(Merged::Conflict);
         };
         let Ok(on_disk) = String::from_utf8(bytes) else {
@@ -237,11 +240,13 @@ impl Correction<'_> {
 fn mentions(line: &str, path: &str) -> bool {
     let in_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
     line.match_indices(name_of(path)).any(|(at, name)| {
-        let (before, after) = (&line[..at], &line[at + name.len()..]);
-        let start = before.trim_end_matches(|c: char| in_name(c) || "./".contains(c)).len();
+        let mut after = &line[at + name.len()..];
+        let mut start = line[..at].trim_end_matches(|c: char| in_name(c) || "./".contains(c)).len();
         // Underscores on both sides are emphasis.
-        let is_emphasised = line[start..].starts_with('_') && after.starts_with('_');
-        let (start, after) = if is_emphasised { (at.min(start + 1), &after[1..]) } else { (start, after) };
+        if line[start..].starts_with('_') && after.starts_with('_') {
+            start = at.min(start + 1);
+            after = &after[1..];
+        }
         let written = &line[start..at + name.len()];
         let relative = written.trim_start_matches("../").trim_start_matches("./").trim_start_matches('/');
         let is_url = written.starts_with("//") && written.ends_with(&format!("/{path}"));

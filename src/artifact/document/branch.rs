@@ -23,19 +23,23 @@ pub fn add_branch(
     let messages = source.repo.messages(base, &source.commit)?.into_iter();
     let messages =
         messages.map(|(commit, text)| format!("## Commit {}\n\n{}\n", commit.short(), clean(&text).trim()));
-    named.add_draft(&source.repo, "commits.md", Vec::from_iter(messages).join("\n"));
+    named.add_draft(&source.repo, "commits.md", messages.collect::<Vec<_>>().join("\n"));
 
     let at_base = Source::whole(source.repo.reopen()?, base.clone());
-    let (mut before, mut after) = (Inspector::new(&at_base), Inspector::new(source));
+    let mut before = Inspector::new(&at_base);
+    let mut after = Inspector::new(source);
     for path in survey.files().keys().filter(|path| is_document_path(path)) {
         let id = TextId::File(path.clone());
-        let results = results_in(&id, survey.text(&evidence_path(path)))?.into_iter().map(|it| it.result);
+        let results =
+            results_in(&id, survey.text(&evidence_path(path)))?.into_iter().map(|filed| filed.result);
         // Evidence that was stale at the base is not this branch's doing.
-        let is_touched = results.filter(|it| it.judgement == Judgement::Holds).any(|result| {
+        let is_touched = results.filter(|result| result.judgement == Judgement::Holds).any(|result| {
             after.carry(result.clone(), Some(path)).judgement == Judgement::Changed
                 && before.carry(result, Some(path)).judgement == Judgement::Holds
         });
-        named.texts.extend(survey.text(path).filter(|_| is_touched).map(|text| (id, text)));
+        if is_touched && let Some(text) = survey.text(path) {
+            named.texts.insert(id, text);
+        }
     }
     Ok(())
 }

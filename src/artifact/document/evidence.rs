@@ -9,8 +9,7 @@ use crate::code::flat_file::FlatFile;
 use crate::evidence::{Results, cited_lines_in, passages, read_evidence_file, write_lines};
 use crate::format::{Evidence, FiledResult, Judgement, PassageResult, TextId, evidence_path};
 use crate::run::store::{Run, evidence_after};
-use crate::util::files::MAX_BYTES;
-use crate::util::files::read_limited;
+use crate::util::files::{MAX_BYTES, read_limited};
 
 /// The results in a document's evidence file, given that file's text.
 pub fn results_in(document: &TextId, text: Option<String>) -> Result<Vec<FiledResult>> {
@@ -35,10 +34,10 @@ impl RunEvidence {
     }
 
     /// The files of the working tree that no longer have the lines which back a document's new passages.
-    pub fn outdated(&self, root: &Path, document: &TextId, [old, new]: [&str; 2]) -> Vec<String> {
-        let kept = HashSet::<_>::from_iter(passages(old, false).into_iter().map(|it| it.key));
-        let new = passages(new, false).into_iter().filter(|it| !kept.contains(&it.key));
-        let pieces = new.filter_map(|it| self.now.get(document, &it.key)).flat_map(|it| &it.evidence);
+    pub fn outdated(&self, root: &Path, document: &TextId, old: &str, new: &str) -> Vec<String> {
+        let kept: HashSet<_> = passages(old, false).into_iter().map(|passage| passage.key).collect();
+        let new = passages(new, false).into_iter().filter(|passage| !kept.contains(&passage.key));
+        let results = new.filter_map(|passage| self.now.get(document, &passage.key));
         let changed_file = |piece: &Evidence| {
             let Evidence::Lines(cited) = piece else { return None };
             // A file that is not checked out says nothing against the correction.
@@ -46,7 +45,7 @@ impl RunEvidence {
             let file = FlatFile::new(String::from_utf8_lossy(&bytes).into_owned());
             cited_lines_in(cited, &file).is_none().then(|| cited.path.clone())
         };
-        pieces.filter_map(changed_file).collect()
+        results.flat_map(|result| &result.evidence).filter_map(changed_file).collect()
     }
 
     /// The new content of a document's evidence file, if it changes. `text` is the document as the user
@@ -56,30 +55,28 @@ impl RunEvidence {
         let bytes =
             read_limited(&root.join(&path), MAX_BYTES).with_context(|| format!("cannot read {path}"))?;
         let old = results_in(document, bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))?;
-        let by_key = HashMap::<_, _>::from_iter(old.iter().map(|it| (&it.result.passage, &it.result)));
-        let result = |key| {
-            let (ours, theirs) = (self.now.get(document, key), by_key.get(key).copied());
-            // A line that the run only took over stays as it is, even if its ranges have moved, so that the
-            // file's diff shows what was verified. A renamed file is worth writing, since it is slow to find.
-            let is_inherited = ours.is_some() && ours == self.inherited.get(document, key);
-            let result = if is_inherited && theirs.is_some_and(|it| ours.map(paths) == Some(paths(it))) {
-                theirs
-            } else {
-                ours.or(theirs)
+        let in_file: HashMap<_, _> = old.iter().map(|filed| (&filed.result.passage, &filed.result)).collect();
+        let mut new = Vec::new();
+        for passage in passages(text, false) {
+            let key = &passage.key;
+            let newest = match (self.now.get(document, key), in_file.get(key).copied()) {
+                // A line that the run only took over stays as it is, even if its ranges have moved, so that the
+                // file's diff shows what was verified. A renamed file is worth writing, since it is slow to find.
+                (Some(ours), Some(theirs))
+                    if Some(ours) == self.inherited.get(document, key) && paths(ours) == paths(theirs) =>
+                {
+                    Some(theirs)
+                }
+                (ours, theirs) => ours.or(theirs),
             };
-            result.filter(|result| result.judgement != Judgement::Unchecked)
-        };
-        let passages = passages(text, false);
-        let new = Vec::from_iter(passages.iter().filter_map(|passage| result(&passage.key)));
-        let is_same = new.iter().copied().eq(old.iter().map(|it| &it.result));
-        (!is_same).then(|| write_lines(new)).transpose()
+            new.extend(newest.filter(|result| result.judgement != Judgement::Unchecked));
+        }
+        let is_same = new.iter().copied().eq(old.iter().map(|filed| &filed.result));
+        if is_same { Ok(None) } else { write_lines(new).map(Some) }
     }
 }
 
 fn paths(result: &PassageResult) -> Vec<&str> {
-    result
-        .evidence
-        .iter()
-        .filter_map(|piece| if let Evidence::Lines(cited) = piece { Some(&*cited.path) } else { None })
-        .collect()
+    let cited = result.evidence.iter().filter(|piece| matches!(piece, Evidence::Lines(_)));
+    cited.filter_map(Evidence::path).collect()
 }

@@ -43,7 +43,7 @@ fn job(context: TextContext) -> AuthorJob {
 impl Artifact for DocumentArtifact {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            flags: &[Flags::Source, Flags::Apply, Flags::Branch, Flags::Evidence, Flags::Fixes],
+            flags: &[Flags::Source, Flags::Apply, Flags::Branch, Flags::Fixes],
             builtin: BuiltinWorker::UnlessNamed,
             applies_when_stopped: true,
             not_reopenable: None,

@@ -40,7 +40,7 @@ fn job(context: TextContext) -> AuthorJob {
 impl Artifact for ReportArtifact {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            flags: &[Flags::Source, Flags::Evidence],
+            flags: &[Flags::Source],
             builtin: BuiltinWorker::Never,
             applies_when_stopped: false,
             not_reopenable: None,

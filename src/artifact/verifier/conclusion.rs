@@ -34,8 +34,8 @@ pub fn conclude(
     by_code: &[Objection],
     verdict: StoredVerdict,
 ) -> NewEntry {
-    let is_raised: HashSet<_> = by_code.iter().map(|it| (&it.to, &it.text)).collect();
-    let own = verdict.objections.iter().filter(|it| !is_raised.contains(&(&it.to, &it.text)));
+    let is_raised: HashSet<_> = by_code.iter().map(|raised| (&raised.to, &raised.text)).collect();
+    let own = verdict.objections.iter().filter(|own| !is_raised.contains(&(&own.to, &own.text)));
     let work = Work {
         blockers: blockers(context, state, by_code.iter().chain(own).cloned().collect()),
         limits: limits(context, state, verdict.limits, &verdict.withdrawn),
@@ -49,12 +49,14 @@ pub fn conclude(
 /// One verdict that says what all the parts have said, in the order of the parts and not of their
 /// finishing. Their results are in the history already. Returns it with the names of their workers.
 pub fn merged(run: &Run<'_>) -> Result<(StoredVerdict, String)> {
-    let parts = Vec::from_iter(
-        run.state.steps[run.state.current].parts.iter().filter_map(|part| part.result.as_ref()),
-    );
-    let (mut objections, mut limits, mut withdrawn, mut written) =
-        (Vec::new(), Vec::new(), BTreeSet::new(), None::<String>);
-    for (_, verdict) in &parts {
+    let parts = &run.state.steps[run.state.current].parts;
+    let mut workers = BTreeSet::new();
+    let mut objections = Vec::new();
+    let mut limits = Vec::new();
+    let mut withdrawn = BTreeSet::new();
+    let mut written = None::<String>;
+    for (worker, verdict) in parts.iter().filter_map(|part| part.result.as_ref()) {
+        workers.insert(worker);
         objections.extend_from_slice(&verdict.objections);
         limits.extend_from_slice(&verdict.limits);
         withdrawn.extend(verdict.withdrawn.iter().cloned());
@@ -62,33 +64,24 @@ pub fn merged(run: &Run<'_>) -> Result<(StoredVerdict, String)> {
             *written.get_or_insert_default() += &(run.repo.text(blob)? + "\n");
         }
     }
-    let list = |items: Vec<String>| {
-        if items.is_empty() { "none\n".to_owned() } else { items.iter().map(|it| bullet(it)).collect() }
-    };
+    // A blocker about a passage is in the evidence already, as that passage's `false`.
+    let in_words = objections.iter().filter(|objection| objection.passage.is_none());
     let text = format!(
         "Code has merged this from the verdicts of {} parts.\n\n## Blockers\n\n{}\n## Limits\n\n{}",
         parts.len(),
-        list(
-            objections
-                .iter()
-                .filter(|it| it.passage.is_none())
-                .map(|it| format!("`{}`: {}", it.to, it.text))
-                .collect()
-        ),
-        list(limits.iter().cloned().chain(withdrawn.iter().map(|id| format!("{id} withdrawn"))).collect()),
+        list(in_words.map(|objection| format!("`{}`: {}", objection.to, objection.text))),
+        list(limits.iter().cloned().chain(withdrawn.iter().map(|id| format!("{id} withdrawn")))),
     );
-    let evidence = HandedEvidence {
-        written: written.map(|text| run.repo.store(text)).transpose()?,
-        ..HandedEvidence::default()
-    };
-    let verdict = StoredVerdict {
-        wrote: run.repo.store(text)?,
-        objections,
-        limits,
-        withdrawn: withdrawn.into_iter().collect(),
-        evidence,
-    };
-    Ok((verdict, commas(BTreeSet::from_iter(parts.iter().map(|(worker, _)| worker)))))
+    let written = written.map(|text| run.repo.store(text)).transpose()?;
+    let evidence = HandedEvidence { written, results: None };
+    let withdrawn = withdrawn.into_iter().collect();
+    let verdict = StoredVerdict { wrote: run.repo.store(text)?, objections, limits, withdrawn, evidence };
+    Ok((verdict, commas(workers)))
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    let list: String = items.map(|item| bullet(&item)).collect();
+    if list.is_empty() { "none\n".to_owned() } else { list }
 }
 
 /// A blocker repeats an earlier one that has its very words or its passage, even if the verifier did not say so.
@@ -98,11 +91,11 @@ fn blockers(context: &TextContext, state: &State, raised: Vec<Objection>) -> Vec
         return blockers;
     }
     let earlier = || state.steps[context.text.role.step].raised();
-    let by_words: HashMap<_, _> = earlier().map(|it| ((&it.to, &it.text), &it.id)).collect();
+    let by_words: HashMap<_, _> = earlier().map(|old| ((&old.to, &old.text), &old.id)).collect();
     let by_passage: HashMap<_, _> =
-        earlier().filter_map(|it| Some(((&it.to, it.passage.as_ref()?), &it.id))).collect();
-    let (is_unchanged, has_judged_before) =
-        (context.is_about_unchanged_text(), state.versions.contains_key(&context.text.id));
+        earlier().filter_map(|old| Some(((&old.to, old.passage.as_ref()?), &old.id))).collect();
+    let is_unchanged = context.is_about_unchanged_text();
+    let has_judged_before = state.versions.contains_key(&context.text.id);
     for Blocker { to, text, repeats, late, passage, .. } in &mut blockers {
         let same = || {
             by_words.get(&(to, text)).or_else(|| by_passage.get(&(to, passage.as_ref()?))).copied().cloned()
@@ -115,7 +108,8 @@ fn blockers(context: &TextContext, state: &State, raised: Vec<Objection>) -> Vec
 
 /// A limit that is stated again in the same words keeps its number, and so is left out here.
 fn limits(context: &TextContext, state: &State, stated: Vec<String>, withdrawn: &[LimitId]) -> Vec<Limit> {
-    let (register, step) = (context.register(), context.text.role.step + 1);
+    let register = context.register();
+    let step = context.text.role.step + 1;
     let standing = state.limits_before(step).filter(|limit| !withdrawn.contains(&limit.id));
     let mut known: HashSet<_> = standing.map(|limit| collapse_whitespace(&limit.text)).collect();
     let new = stated.into_iter().filter(|text| known.insert(collapse_whitespace(text)));

@@ -15,18 +15,19 @@ use crate::artifact::writing::verdict::VerdictContext;
 use crate::artifact::writing::{Brief, TextContext, quoted};
 use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::evidence::{
-    EVIDENCE, EvidenceRules, NumberedPassage, Results, StatedResult, divide, id_ranges, write_lines,
+    EVIDENCE, EvidenceRules, NumberedPassage, Results, StatedResult, StatedResults, divide, id_ranges,
+    write_lines,
 };
 use crate::format::{
-    Blocker, Event, HandedEvidence, JobId, LaunchRecord, LimitId, Objection, Part, StoredVerdict, TextId,
-    TextKind, evidence_path,
+    Blocker, Event, HandedEvidence, JobId, Judgement, LaunchRecord, LimitId, Objection, Part, RunId,
+    StoredVerdict, TextId, TextKind, evidence_path,
 };
 use crate::git::Source;
 use crate::page::finding::Finding;
 use crate::run::store::{NewEntry, Run, Settings, evidence_after};
-use crate::run::workflow::{Text, common};
+use crate::run::workflow::common;
 use crate::util::text::{bullet, count};
-use crate::worker::{EvidenceRule, evidence_rule};
+use crate::worker::Spec;
 
 /// What the artifacts of a step add to its verifier's job.
 #[derive(Default)]
@@ -44,6 +45,36 @@ pub struct VerifierBrief {
     pub blockers: Vec<Objection>,
 }
 
+/// Whether a verifier must hand in `out/evidence.md`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum EvidenceRule {
+    Required,
+    /// The verifier is `builtin`, which reads no claim, or it reviews a change to the source.
+    NotAsked,
+    /// The job replays a verdict that was accepted without evidence. The due passages end up unchecked.
+    NotRecorded,
+}
+
+impl EvidenceRule {
+    fn of(run: &Run<'_>, worker: &Spec, job: &JobId) -> Result<Self> {
+        let must_back = run.spec.requires_evidence || run.workflow.roles().any(|role| role.must_be_backed);
+        match worker {
+            Spec::Builtin => {
+                ensure!(!must_back, "this run requires evidence, and `builtin` reads no claim");
+                Ok(Self::NotAsked)
+            }
+            Spec::Replay(name) if !must_back && !name.starts_with('/') => {
+                let recorded = Run::load(run.repo, &RunId::new(name))?;
+                let mut accepted = recorded.events().filter_map(Event::accepted);
+                let had_none =
+                    accepted.any(|(launch, work)| launch.job == *job && work.evidence.written.is_none());
+                Ok(if had_none { Self::NotRecorded } else { Self::Required })
+            }
+            _ => Ok(Self::Required),
+        }
+    }
+}
+
 pub struct VerifierJob {
     context: TextContext,
     brief: VerifierBrief,
@@ -51,7 +82,7 @@ pub struct VerifierJob {
     rule: EvidenceRule,
     /// The texts of its part, if the verification is divided.
     part: Option<BTreeSet<TextId>>,
-    /// Cut only when they are needed, since a worker that gives no evidence needs none.
+    /// Cut only when they are needed, since a verifier that is not asked for evidence may need none.
     passages: OnceCell<StepPassages>,
 }
 
@@ -67,19 +98,13 @@ struct StepHistory {
 
 impl VerifierJob {
     pub fn new(run: &Run<'_>, settings: &Settings, id: &JobId, brief: VerifierBrief) -> Result<Self> {
-        let (context, step) = (TextContext::new(run, id)?, &run.state.steps[run.state.current]);
-        let is_required = run.spec.requires_evidence
-            || settings.workers.require_evidence
-            || run.workflow.roles().any(|role| role.must_be_backed);
-        let rule = match evidence_rule(settings.workers.for_role(&id.role), run.repo.config()?) {
-            _ if brief.source.is_some() => EvidenceRule::NotAsked,
-            EvidenceRule::Optional if is_required => EvidenceRule::Required,
-            rule => rule,
+        let context = TextContext::new(run, id)?;
+        let step = &run.state.steps[run.state.current];
+        let rule = if brief.source.is_some() {
+            EvidenceRule::NotAsked
+        } else {
+            EvidenceRule::of(run, settings.workers.for_role(&id.role), id)?
         };
-        ensure!(
-            !is_required || rule == EvidenceRule::Required || brief.source.is_some(),
-            "this run requires evidence, and `builtin` reads no claim"
-        );
         // A part must not see what its siblings have found, or its passages would depend on timing.
         let division = run.entries.iter().rposition(|entry| matches!(entry.event, Event::Divided { .. }));
         let known = division.filter(|_| !step.parts.is_empty()).unwrap_or(run.entries.len());
@@ -90,15 +115,15 @@ impl VerifierJob {
             evidence: evidence_after(run, &run.entries[..known])?,
             verifications_left: step.verifications_left,
         };
-        let part = if let Part::Number(number) = id.part {
-            Some(step.parts[number - 1].texts.iter().cloned().collect())
-        } else {
-            None
+        let part = match id.part {
+            Part::Number(number) => Some(step.parts[number - 1].texts.iter().cloned().collect()),
+            _ => None,
         };
         Ok(Self { context, brief, history, rule, part, passages: OnceCell::new() })
     }
 
-    pub fn preview(context: TextContext, brief: VerifierBrief, rule: EvidenceRule) -> Packet {
+    pub fn preview(context: TextContext, brief: VerifierBrief, reviews_change: bool) -> Packet {
+        let rule = if reviews_change { EvidenceRule::NotAsked } else { EvidenceRule::Required };
         let verifications_left = context.workflow.steps[context.text.role.step].verifications();
         let history = StepHistory { verifications_left, ..StepHistory::default() };
         Self { context, brief, history, rule, part: None, passages: OnceCell::new() }
@@ -126,39 +151,49 @@ impl VerifierJob {
         self.part.as_ref().is_none_or(|part| part.contains(text))
     }
 
-    fn due(&self) -> impl Iterator<Item = usize> {
-        self.passages().all.iter().filter(|it| it.is_due && self.is_own(&it.text)).map(|it| it.number)
+    fn asks_for_evidence(&self) -> bool {
+        self.rule == EvidenceRule::Required
+    }
+
+    fn due(&self) -> impl Iterator<Item = &NumberedPassage> {
+        self.passages().all.iter().filter(|passage| passage.is_due && self.is_own(&passage.text))
     }
 
     /// The names of the texts that a blocker may address, and of those that this job does not judge.
-    fn addressees(&self) -> [Vec<&str>; 2] {
-        let is_judged = |text: &&Text| text.role.step == self.context.text.role.step && self.is_own(&text.id);
-        <[Vec<&Text>; 2]>::from(self.context.workflow.published().partition(is_judged))
-            .map(|texts| texts.iter().map(|it| it.id.as_str()).collect())
+    fn addressees(&self) -> (Vec<&str>, Vec<&str>) {
+        let step = self.context.text.role.step;
+        let texts = self.context.workflow.published();
+        let (own, others): (Vec<_>, Vec<_>) =
+            texts.partition(|text| text.role.step == step && self.is_own(&text.id));
+        (
+            own.iter().map(|text| text.id.as_str()).collect(),
+            others.iter().map(|text| text.id.as_str()).collect(),
+        )
     }
 
     fn form(&self) -> Form<'_> {
-        let ([addressees, others], feedback) = (self.addressees(), &self.context.feedback);
+        let (addressees, others) = self.addressees();
+        let feedback = &self.context.feedback;
         let own_limits =
             feedback.own_limits.iter().map(|limit| &limit.id).filter(|id| !self.history.waivers.contains(id));
         Form::Verdict(VerdictContext {
             addressees,
             others,
             answered: feedback.answered.iter().map(|open| open.blocker.id.as_str()).collect(),
-            earlier: self.history.raised.iter().map(|it| (it.id.as_str(), it.to.as_str())).collect(),
+            earlier: self
+                .history
+                .raised
+                .iter()
+                .map(|raised| (raised.id.as_str(), raised.to.as_str()))
+                .collect(),
             own_limits: own_limits.map(LimitId::as_str).collect(),
         })
     }
 
-    /// What `out/evidence.md` says; `None` if there is none, and none is required.
-    fn read_evidence(
-        &self,
-        text: Option<&str>,
-        source: &Source,
-    ) -> Result<Option<BTreeMap<usize, StatedResult>>, Vec<Finding>> {
-        let text = text.filter(|text| !text.trim().is_empty());
-        if self.rule == EvidenceRule::NotAsked || (self.rule == EvidenceRule::Optional && text.is_none()) {
-            return Ok(None);
+    /// The results that `out/evidence.md` states, if it was asked for.
+    fn read_evidence(&self, text: &str, source: &Source) -> Result<StatedResults, Vec<Finding>> {
+        if !self.asks_for_evidence() {
+            return Ok(StatedResults::new());
         }
         let rules = EvidenceRules {
             passages: &self.passages().all,
@@ -171,9 +206,10 @@ impl VerifierJob {
             earlier_records: &self.passages().earlier_records,
             source,
         };
-        let mut said = rules.accept(text.unwrap_or_default())?;
-        self.passages().refute_unbacked(&self.context, &mut said);
-        self.passages().refuse_lasting_base(&self.context, &said).map(|()| Some(said))
+        let mut stated = rules.accept(text)?;
+        self.passages().refute_unbacked(&self.context, &mut stated);
+        self.passages().refuse_lasting_base(&self.context, &stated)?;
+        Ok(stated)
     }
 
     /// Stores an accepted verdict, with the results that follow from it.
@@ -182,30 +218,41 @@ impl VerifierJob {
         run: &Run<'_>,
         worker: &str,
         passed: Passed,
-        evidence: Option<(String, BTreeMap<usize, StatedResult>)>,
+        written: &str,
+        mut stated: StatedResults,
     ) -> Result<StoredVerdict> {
-        let (Passed { report, verdict, .. }, repo) = (passed, run.repo);
-        let (written, said) = evidence.unzip();
-        let (mut objections, mut handed) = (verdict.blockers, HandedEvidence::default());
-        handed.is_missing = self.rule == EvidenceRule::Optional && said.is_none();
-        if said.is_some() || !self.history.evidence.is_empty() {
-            let (passages, is_own) = (self.passages(), |text: &TextId| self.is_own(text));
-            handed.is_missing &= self.due().next().is_some();
-            let mut said = said.unwrap_or_else(|| {
-                if handed.is_missing { passages.voided(&is_own) } else { BTreeMap::new() }
-            });
-            let of_passages = Vec::from_iter(passages.objections(&said));
-            passages.dispute(
-                &mut said,
-                objections.iter().chain(&self.brief.blockers).filter(|it| is_own(&it.to)),
-            );
-            objections.splice(..0, of_passages);
-            let results = write_lines(passages.results(said, worker, &run.spec.source.commit))?;
-            handed.results = (!results.is_empty()).then(|| repo.store(results)).transpose()?;
-            handed.written = written.map(|text| repo.store(text)).transpose()?;
+        let Passed { report, verdict, .. } = passed;
+        let mut objections = verdict.blockers;
+        let mut evidence = HandedEvidence::default();
+        if self.asks_for_evidence() {
+            evidence.written = Some(run.repo.store(written)?);
         }
-        let (limits, withdrawn) = (verdict.limits, verdict.withdrawn);
-        Ok(StoredVerdict { wrote: repo.store(report)?, objections, limits, withdrawn, evidence: handed })
+        if self.asks_for_evidence() || !self.history.evidence.is_empty() {
+            if self.rule == EvidenceRule::NotRecorded {
+                let judged_before = self.due().filter(|passage| passage.result.is_some());
+                stated.extend(
+                    judged_before
+                        .map(|passage| (passage.number, StatedResult::new(Judgement::Unchecked, ""))),
+                );
+            }
+            let passages = self.passages();
+            let from_evidence = passages.objections(&stated);
+            let in_words = objections.iter().chain(&self.brief.blockers);
+            passages.dispute(&mut stated, in_words.filter(|objection| self.is_own(&objection.to)));
+            objections.splice(..0, from_evidence);
+            let results = write_lines(passages.results(stated, worker, &run.spec.source.commit))?;
+            if !results.is_empty() {
+                evidence.results = Some(run.repo.store(results)?);
+            }
+        }
+        let wrote = run.repo.store(report)?;
+        Ok(StoredVerdict {
+            wrote,
+            objections,
+            limits: verdict.limits,
+            withdrawn: verdict.withdrawn,
+            evidence,
+        })
     }
 
     fn record(&self, run: &Run<'_>, launch: LaunchRecord, verdict: StoredVerdict) -> NewEntry {
@@ -226,30 +273,30 @@ impl Job for VerifierJob {
             0 => "This is the last verification: a blocker stops the run.".to_owned(),
             more => format!("Up to {} may follow this one.", count(more as usize, "verification")),
         };
-        let by_code = self.brief.blockers.iter().filter(|it| it.check.is_some() && self.is_own(&it.to));
+        let by_code =
+            self.brief.blockers.iter().filter(|raised| raised.check.is_some() && self.is_own(&raised.to));
         let mut brief = Brief {
-            facts: vec![format!("A blocker may address {}.", quoted(&self.addressees()[0])), budget],
+            facts: vec![format!("A blocker may address {}.", quoted(&self.addressees().0)), budget],
             change: self.brief.change.clone(),
-            raised_by_code: by_code.map(|it| bullet(&format!("`{}`: {}", it.to, it.text))).collect(),
+            raised_by_code: by_code
+                .map(|raised| bullet(&format!("`{}`: {}", raised.to, raised.text)))
+                .collect(),
             inputs: self.brief.inputs.clone(),
             only_files: self.part.clone(),
             ..Brief::new(&self.context, TextKind::Verification, common(self.brief.form))
         };
-        if self.rule != EvidenceRule::NotAsked {
-            let due = Vec::from_iter(self.due());
+        if self.asks_for_evidence() {
+            let due: Vec<_> = self.due().map(|passage| passage.number).collect();
             brief.evidence = common("evidence");
-            brief
-                .inputs
-                .extend(self.passages().input_files(&self.context.inputs.texts, &|text| self.is_own(text)));
-            brief.facts.extend(
-                self.part
-                    .as_ref()
-                    .map(|_| "Other verifiers judge the other texts at the same time.".to_owned()),
-            );
+            let texts = &self.context.inputs.texts;
+            brief.inputs.extend(self.passages().input_files(texts, &|text| self.is_own(text)));
+            if self.part.is_some() {
+                brief.facts.push("Other verifiers judge the other texts at the same time.".to_owned());
+            }
             brief.task = match due.len() {
                 0 => "No passage is due. Write `out/report.md`.".to_owned(),
                 many => format!(
-                    "Write `out/report.md`, and account in `out/evidence.md` for {}: {}.",
+                    "Write `out/report.md`, and give a result in `out/evidence.md` for {}: {}.",
                     count(many, "due passage"),
                     id_ranges(due)
                 ),
@@ -259,9 +306,11 @@ impl Job for VerifierJob {
     }
 
     fn outputs(&self) -> Vec<(&'static str, Option<String>)> {
-        let evidence = (self.rule != EvidenceRule::NotAsked)
-            .then(|| (EVIDENCE, self.attempt().refused.evidence.clone()));
-        self.context.outputs().into_iter().chain(evidence).collect()
+        let mut outputs = self.context.outputs();
+        if self.asks_for_evidence() {
+            outputs.push((EVIDENCE, self.attempt().refused.evidence.clone()));
+        }
+        outputs
     }
 
     fn source(&self) -> JobSource<'_> {
@@ -270,35 +319,31 @@ impl Job for VerifierJob {
 
     fn judge(&self, submission: Submission, source: &Source) -> Result<Acceptance<'_>, Refused> {
         let rules = self.context.rules(self.form(), self.brief.source.as_ref().unwrap_or(source));
-        let (passed, evidence) = submission.judge(|candidate| {
-            match (rules.accept(candidate), self.read_evidence(candidate.evidence.as_deref(), source)) {
-                (Ok(passed), Ok(said)) => {
-                    Ok((passed, said.map(|said| (candidate.evidence.clone().unwrap_or_default(), said))))
-                }
+        let written = submission.candidate.evidence.clone().unwrap_or_default();
+        let (passed, stated) = submission.judge(|candidate| {
+            match (rules.accept(candidate), self.read_evidence(&written, source)) {
+                (Ok(passed), Ok(stated)) => Ok((passed, stated)),
                 (verdict, evidence) => {
-                    Err(verdict.err().into_iter().chain(evidence.err()).flatten().collect())
+                    Err([verdict.err(), evidence.err()].into_iter().flatten().flatten().collect())
                 }
             }
         })?;
-        Ok(Box::new(|writer, launch| {
-            let verdict = self.store(writer, &launch.worker, passed, evidence)?;
+        Ok(Box::new(move |writer, launch| {
+            let verdict = self.store(writer, &launch.worker, passed, &written, stated)?;
             Ok(self.record(writer, launch, verdict))
         }))
     }
 
     fn parts(&self) -> Vec<Vec<TextId>> {
-        if self.rule == EvidenceRule::NotAsked || self.part.is_some() {
+        if !self.asks_for_evidence() || self.part.is_some() {
             return Vec::new();
         }
-        let due = |passages: &[NumberedPassage]| passages.iter().filter(|it| it.is_due).count();
-        let due =
-            BTreeMap::from_iter(self.passages().by_text().map(|passages| (&passages[0].text, due(passages))));
-        let texts = self
-            .context
-            .workflow
-            .texts_of(self.context.text.role.step)
-            .iter()
-            .filter(|text| !text.role.verifies());
-        divide(texts.map(|text| (text.id.clone(), due.get(&text.id).copied().unwrap_or(0))))
+        let mut due = BTreeMap::<&TextId, usize>::new();
+        for passage in self.due() {
+            *due.entry(&passage.text).or_default() += 1;
+        }
+        let texts = self.context.workflow.texts_of(self.context.text.role.step);
+        let judged = texts.iter().filter(|text| !text.role.verifies());
+        divide(judged.map(|text| (text.id.clone(), due.get(&text.id).copied().unwrap_or(0))))
     }
 }

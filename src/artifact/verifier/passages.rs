@@ -9,7 +9,8 @@ use crate::artifact::writing::TextContext;
 use crate::code::quotation;
 use crate::code::source_files::BASE;
 use crate::evidence::{
-    EVIDENCE, NumberedPassage, Results, StatedResult, numbered, passages_named, rests_on_source, with_ids,
+    EVIDENCE, NumberedPassage, Results, StatedResult, StatedResults, numbered, passages_named,
+    rests_on_source, with_ids,
 };
 use crate::format::{Blocker, CodeCheck, Evidence, FiledResult, Judgement, Objection, PassageResult, TextId};
 use crate::page::Page;
@@ -29,42 +30,35 @@ pub struct StepPassages {
 impl StepPassages {
     /// `waived` are the blockers that the user has waived, whose passages are not asked about again.
     pub fn new(context: &TextContext, evidence: &Results, waived: &[Blocker]) -> Self {
-        let (texts, register) = (evidence.of_texts(&context.inputs.texts), context.register());
-        let is_judged =
-            |id: &TextId| context.workflow.text(id).is_some_and(|it| it.role.step == context.text.role.step);
-        let earlier = texts.iter().filter(|text| !is_judged(&text.id)).flat_map(|text| &text.passages);
-        let backed = earlier.filter(|it| {
-            it.result
-                .as_ref()
-                .is_some_and(|it| it.judgement == Judgement::Holds && rests_on_source(&it.evidence))
-        });
-        let records = backed.filter_map(|it| Some((it.passage.record.clone()?, it.passage.key.clone())));
-        let earlier_records =
-            records.map(|(record, passage)| (record.clone(), Evidence::Record { record, passage })).collect();
+        let texts = evidence.of_texts(&context.inputs.texts);
+        let register = context.register();
+        let step = context.text.role.step;
+        let is_judged = |id: &TextId| context.workflow.text(id).is_some_and(|text| text.role.step == step);
+        let mut earlier_records = HashMap::new();
+        for earlier in texts.iter().filter(|text| !is_judged(&text.id)).flat_map(|text| &text.passages) {
+            if let Some(record) = &earlier.passage.record
+                && let Some(result) = &earlier.result
+                && result.judgement == Judgement::Holds
+                && rests_on_source(&result.evidence)
+            {
+                let piece = Evidence::Record { record: record.clone(), passage: earlier.passage.key.clone() };
+                earlier_records.insert(record.clone(), piece);
+            }
+        }
 
         let mut all = numbered(texts, &context.inputs.before, &register, is_judged);
         // The user's findings leave no mark in the evidence, so what they name is made due here.
-        for blocker in context
-            .feedback
-            .answered
-            .iter()
-            .filter(|open| open.raiser == Raiser::User)
-            .map(|open| &open.blocker)
-        {
-            passages_named(&all, &register, &blocker.to, &blocker.text)
-                .into_iter()
-                .for_each(|at| all[at].is_due = true);
+        for open in context.feedback.answered.iter().filter(|open| open.raiser == Raiser::User) {
+            for index in passages_named(&all, &register, &open.blocker.to, &open.blocker.text) {
+                all[index].is_due = true;
+            }
         }
-        let waived =
-            HashSet::<_>::from_iter(waived.iter().filter_map(|it| Some((&it.to, it.passage.as_ref()?))));
-        all.iter_mut()
-            .filter(|it| waived.contains(&(&it.text, &it.passage.key)))
-            .for_each(|it| it.is_due = false);
+        let waived: HashSet<_> =
+            waived.iter().filter_map(|blocker| Some((&blocker.to, blocker.passage.as_ref()?))).collect();
+        for numbered in &mut all {
+            numbered.is_due &= !waived.contains(&(&numbered.text, &numbered.passage.key));
+        }
         Self { all, earlier_records, register }
-    }
-
-    pub fn by_text(&self) -> impl Iterator<Item = &[NumberedPassage]> {
-        self.all.chunk_by(|a, b| a.text == b.text)
     }
 
     /// `passages.json`, and a copy with IDs of each text that has a due passage.
@@ -73,14 +67,23 @@ impl StepPassages {
         texts: &BTreeMap<TextId, String>,
         is_own: &dyn Fn(&TextId) -> bool,
     ) -> BTreeMap<String, String> {
-        let (mut files, mut listed) = (BTreeMap::new(), Vec::new());
-        for passages in self.by_text().filter(|it| is_own(&it[0].text) && it.iter().any(|it| it.is_due)) {
-            let (id, text) = (&passages[0].text, &texts[&passages[0].text]);
+        let mut files = BTreeMap::new();
+        let mut listed = Vec::new();
+        for passages in self.all.chunk_by(|a, b| a.text == b.text) {
+            let id = &passages[0].text;
+            if !is_own(id) || !passages.iter().any(|passage| passage.is_due) {
+                continue;
+            }
+            let text = &texts[id];
             let file = id.file().map_or_else(|| id.path(), str::to_owned);
             files.insert(format!("numbered/{file}"), with_ids(text, passages));
-            for NumberedPassage { number, passage, result, .. } in passages.iter().filter(|it| it.is_due) {
-                let mut entry = json!({ "id": format!("P{number}"), "file": file, "lines": passage.lines, "text": text[passage.span.clone()] });
-                if let Some(result) = result.as_ref().filter(|it| it.judgement == Judgement::Changed) {
+            for NumberedPassage { number, passage, result, .. } in
+                passages.iter().filter(|passage| passage.is_due)
+            {
+                let words = &text[passage.span.clone()];
+                let mut entry = json!({ "id": format!("P{number}"), "file": file, "lines": passage.lines, "text": words });
+                if let Some(result) = result.as_ref().filter(|result| result.judgement == Judgement::Changed)
+                {
                     entry["rested_on"] = result.evidence.iter().map(Evidence::to_string).collect();
                 }
                 listed.push(format!("\n{entry}"));
@@ -90,25 +93,19 @@ impl StepPassages {
         files
     }
 
-    /// Calls a record false if its role must have it backed, and it is not, or it quotes nothing.
-    pub fn refute_unbacked(&self, context: &TextContext, said: &mut BTreeMap<usize, StatedResult>) {
-        for (number, said) in said.iter_mut().filter(|(_, said)| said.judgement != Judgement::False) {
+    /// Where a role's records must be backed, calls those false that are not backed or quote nothing.
+    pub fn refute_unbacked(&self, context: &TextContext, stated: &mut StatedResults) {
+        for (number, stated) in stated.iter_mut().filter(|(_, stated)| stated.judgement != Judgement::False) {
             let NumberedPassage { text, passage, .. } = &self.all[number - 1];
             let is_bound = passage.record.is_some()
-                && context.workflow.text(text).is_some_and(|it| it.role.must_be_backed);
+                && context.workflow.text(text).is_some_and(|text| text.role.must_be_backed);
             let quotes = || {
                 !quotation::scan(&Page::parse(&context.inputs.texts[text][passage.span.clone()])).0.is_empty()
             };
-            if is_bound && (said.judgement != Judgement::Holds || !quotes()) {
-                let reason = format!(
-                    "it needs a quotation and the verifier's backing, or must be withdrawn. {}",
-                    said.reason
-                );
-                *said = StatedResult {
-                    judgement: Judgement::False,
-                    reason: reason.trim_end().to_owned(),
-                    evidence: Vec::new(),
-                };
+            if is_bound && (stated.judgement != Judgement::Holds || !quotes()) {
+                let demand = "it needs a quotation and the verifier's backing, or must be withdrawn.";
+                *stated =
+                    StatedResult::new(Judgement::False, format!("{demand} {}", stated.reason).trim_end());
             }
         }
     }
@@ -117,98 +114,73 @@ impl StepPassages {
     pub fn refuse_lasting_base(
         &self,
         context: &TextContext,
-        said: &BTreeMap<usize, StatedResult>,
+        stated: &StatedResults,
     ) -> Result<(), Vec<Finding>> {
-        let is_lasting = |number: usize| {
-            self.all[number - 1]
-                .text
-                .file()
-                .is_some_and(|path| !context.run.drafts.iter().any(|it| it == path))
-        };
-        let cites_base = |said: &StatedResult| {
-            said.judgement == Judgement::Holds
-                && said.evidence.iter().any(|it| it.path().is_some_and(|path| path.starts_with(BASE)))
-        };
-        let fault = said.iter().find(|(number, said)| {
-            context.run.short_base.is_some() && is_lasting(**number) && cites_base(said)
-        });
-        fault.map_or(Ok(()), |(number, _)| {
-            let message = format!(
-                "P{number} is in a document of the repository, so its evidence cannot be from `{BASE}`"
-            );
-            Err(vec![Finding::new("false-evidence", message).in_file(EVIDENCE)])
-        })
+        let is_in_base = |piece: &Evidence| piece.path().is_some_and(|path| path.starts_with(BASE));
+        for (number, stated) in stated {
+            if context.run.short_base.is_some()
+                && let Some(path) = self.all[number - 1].text.file()
+                && !context.run.drafts.iter().any(|draft| draft == path)
+                && stated.judgement == Judgement::Holds
+                && stated.evidence.iter().any(is_in_base)
+            {
+                let message = format!(
+                    "P{number} is in a document of the repository, so its evidence cannot be from `{BASE}`"
+                );
+                return Err(vec![Finding::new("false-evidence", message).in_file(EVIDENCE)]);
+            }
+        }
+        Ok(())
     }
 
     /// A blocker for each passage that the evidence calls false.
-    pub fn objections(&self, said: &BTreeMap<usize, StatedResult>) -> impl Iterator<Item = Objection> {
-        said.iter().filter(|(_, said)| said.judgement == Judgement::False).map(|(number, said)| {
+    pub fn objections(&self, stated: &StatedResults) -> Vec<Objection> {
+        let refuted = stated.iter().filter(|(_, stated)| stated.judgement == Judgement::False);
+        let objections = refuted.map(|(number, stated)| {
             let NumberedPassage { text, passage, .. } = &self.all[number - 1];
             let name = passage.record.clone().unwrap_or_else(|| format!("\"{}\"", passage.first_words()));
-            let words = format!("line {}, {name}: {}", passage.lines.first, said.reason);
+            let words = format!("line {}, {name}: {}", passage.lines.first, stated.reason);
             Objection { passage: Some(passage.key.clone()), ..Objection::new(text.as_str(), words) }
-        })
+        });
+        objections.collect()
     }
 
     /// Marks as false what a blocker names in its words, whatever the evidence says. A passage that is
     /// objected to must not count as backed, and is due again in the next verification.
-    pub fn dispute<'o>(
-        &self,
-        said: &mut BTreeMap<usize, StatedResult>,
-        objections: impl Iterator<Item = &'o Objection>,
-    ) {
-        for Objection { to, text, .. } in objections.filter(|it| it.check != Some(CodeCheck::Reference)) {
-            for named in
-                passages_named(&self.all, &self.register, to, text).into_iter().map(|at| &self.all[at])
-            {
-                let result = said.get(&named.number).map(|it| it.judgement);
-                if result.map_or(named.result.is_some(), |result| result != Judgement::False) {
-                    said.insert(
-                        named.number,
-                        StatedResult {
-                            judgement: Judgement::False,
-                            reason: text.clone(),
-                            evidence: Vec::new(),
-                        },
-                    );
+    pub fn dispute<'o>(&self, stated: &mut StatedResults, objections: impl Iterator<Item = &'o Objection>) {
+        for objection in objections.filter(|objection| objection.check != Some(CodeCheck::Reference)) {
+            for index in passages_named(&self.all, &self.register, &objection.to, &objection.text) {
+                let named = &self.all[index];
+                let needs_mark = match stated.get(&named.number) {
+                    Some(stated) => stated.judgement != Judgement::False,
+                    None => named.result.is_some(),
+                };
+                if needs_mark {
+                    stated.insert(named.number, StatedResult::new(Judgement::False, &objection.text));
                 }
             }
         }
     }
 
-    /// What is said of the due passages when no evidence is handed in: any result that they had is void.
-    pub fn voided(&self, is_own: &dyn Fn(&TextId) -> bool) -> BTreeMap<usize, StatedResult> {
-        let void = self.all.iter().filter(|it| it.is_due && it.result.is_some() && is_own(&it.text));
-        void.map(|it| {
-            (
-                it.number,
-                StatedResult { judgement: Judgement::Unchecked, reason: String::new(), evidence: Vec::new() },
-            )
-        })
-        .collect()
-    }
-
+    /// The stated results as they are stored.
     pub fn results(
         &self,
-        said: BTreeMap<usize, StatedResult>,
+        stated: StatedResults,
         worker: &str,
         commit: &Id,
     ) -> impl Iterator<Item = FiledResult> {
-        said.into_iter().map(move |(number, StatedResult { judgement, reason, evidence })| {
+        stated.into_iter().map(move |(number, StatedResult { judgement, reason, evidence })| {
             let NumberedPassage { text, passage, .. } = &self.all[number - 1];
-            let (starts, by, at) = (passage.first_words(), worker.to_owned(), commit.clone());
-            FiledResult {
-                file: text.clone(),
-                result: PassageResult {
-                    passage: passage.key.clone(),
-                    starts,
-                    judgement,
-                    by,
-                    at,
-                    reason,
-                    evidence,
-                },
-            }
+            let result = PassageResult {
+                passage: passage.key.clone(),
+                starts: passage.first_words(),
+                judgement,
+                by: worker.to_owned(),
+                at: commit.clone(),
+                reason,
+                evidence,
+            };
+            FiledResult { file: text.clone(), result }
         })
     }
 }

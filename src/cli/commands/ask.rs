@@ -41,7 +41,7 @@ impl Args {
         let (repo, (name, workflow)) = (Repo::discover()?, workflow::find("ask")?);
         self.flags.admit(&workflow)?;
         let mut settings = self.flags.settle(Settings::default(), repo.config()?)?;
-        (settings.source, settings.workers.require_evidence) = (self.place.origin(), true);
+        settings.source = self.place.origin();
         let workers = Workers::new(&repo, &workflow, &settings.workers)?;
         let text =
             self.question.as_ref().map_or_else(|| self.request.ask(), |it| Ok(Some(clean(it.trim()))))?;

@@ -32,9 +32,6 @@ pub struct DrivingArgs {
     /// Send no more requests once the run has used this many tokens, in and out; 0 lifts the cap
     #[arg(long, value_name = "N")]
     max_tokens: Option<u64>,
-    /// Refuse a verdict that comes with no evidence, also from a command or a person
-    #[arg(long)]
-    require_evidence: bool,
     /// Keep each job's conversation, redacted, beside the run's worktree
     #[arg(long)]
     debug: bool,
@@ -54,10 +51,10 @@ pub struct DrivingArgs {
 
 /// The role of `ROLE=SPEC`, if there is one, and the spec.
 pub fn split_role(worker: &str) -> (Option<&str>, &str) {
-    worker
-        .split_once('=')
-        .filter(|(role, _)| is_plain_name(role))
-        .map_or((None, worker), |(role, spec)| (Some(role), spec))
+    match worker.split_once('=') {
+        Some((role, spec)) if is_plain_name(role) => (Some(role), spec),
+        _ => (None, worker),
+    }
 }
 
 impl DrivingArgs {
@@ -67,9 +64,7 @@ impl DrivingArgs {
 
     /// Refuses the flags that mean nothing to a workflow.
     pub fn admit(&self, workflow: &Workflow) -> Result<()> {
-        let capabilities = Artifacts::capabilities(workflow);
-        capabilities.admit(Flags::Evidence, self.require_evidence)?;
-        capabilities.admit(Flags::Test, self.test.is_some() || self.allow_shell)
+        Artifacts::capabilities(workflow).admit(Flags::Test, self.test.is_some() || self.allow_shell)
     }
 
     /// Lays the flags over what the run remembers, and fills the gaps from git's configuration.
@@ -88,7 +83,6 @@ impl DrivingArgs {
             }
         }
         settings.workers.by_role.extend(for_roles);
-        settings.workers.require_evidence |= self.require_evidence;
         settings.workers.default =
             or_configured(settings.workers.default, config, "correx.defaultWorker", Spec::parse)?;
         let Settings { launches, test, .. } = &mut settings;
@@ -112,6 +106,7 @@ impl DrivingArgs {
     }
 }
 
+/// The value that was given, or else that of a key of git's configuration.
 fn or_configured<T>(
     given: Option<T>,
     config: &Config,

@@ -95,7 +95,6 @@ impl Args {
         if !capabilities.takes(Flags::Test) {
             settings.test = remembered.test.clone();
         }
-        settings.workers.require_evidence &= capabilities.takes(Flags::Evidence);
         capabilities.admit(Flags::Fixes, self.unsafe_fixes && !self.all)?;
         settings.workers.unsafe_fixes = self.unsafe_fixes;
         let source = source_of(&writer, self.source.as_deref().or(settings.source.as_deref()))?;

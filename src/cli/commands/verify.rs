@@ -20,6 +20,7 @@ use crate::git::Repo;
 use crate::run::store::{Settings, WorkerChoice};
 use crate::run::workflow;
 use crate::util::text::count;
+use crate::worker::Spec;
 
 /// Fact-check documents or a branch against the code, and keep the evidence
 ///
@@ -53,7 +54,7 @@ impl Args {
     pub fn run(self, output: Output) -> Result<Exit> {
         let (repo, (name, workflow)) = (Repo::discover()?, workflow::find("review")?);
         let mut settings = self.flags.settle(Settings::default(), repo.config()?)?;
-        (settings.source, settings.workers.require_evidence) = (self.place.origin(), true);
+        settings.source = self.place.origin();
         // A branch is tested once, here, so the run itself has no test.
         let test = std::mem::take(&mut settings.test);
         let may_test = self.place.base.is_some() && self.place.source.is_none() && !test.allow_shell;
@@ -64,9 +65,15 @@ impl Args {
         let paths = Vec::from_iter(self.paths.iter().filter(|path| *path != Path::new("-")).cloned());
         // A dry run launches nothing, so it must not fail for want of a key.
         let nobody = WorkerChoice::default();
-        let workers = Workers::new(&repo, &workflow, if self.dry_run { &nobody } else { &settings.workers })?;
+        let choice = if self.dry_run { &nobody } else { &settings.workers };
+        let workers = Workers::new(&repo, &workflow, choice)?;
+        ensure!(
+            workflow.roles().all(|role| !role.verifies() || *choice.for_role(&role.name) != Spec::Builtin),
+            "the builtin worker reads no claim and gives no evidence, so it cannot be `verify` here"
+        );
         let mut prepared =
             Prepared::new(&repo, (&name, &workflow), settings, workers, self.request(&paths)?)?;
+        prepared.run.spec.requires_evidence = true;
         let RunSpec { drafts, documents, .. } = &prepared.run.spec;
         let apply = self.apply && drafts.len() < documents.len();
         ensure!(

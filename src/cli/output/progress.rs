@@ -8,18 +8,23 @@ use anstyle::Style;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::diagnostic::findings;
-use super::printing::{tell, warn};
+use super::printing::tell;
 use super::run::{cost, outcome_word};
 use super::style::{BAD, DOUBTFUL, GOOD, HINT, in_brackets, paint, printable};
 use crate::cli::audit::{Outcome, outcome};
 use crate::driver::Progress;
-use crate::format::{Blocker, Event, HandedEvidence, JobId, Part, TestResult, is_builtin};
+use crate::format::{Blocker, Event, JobId, Part, TestResult, is_builtin};
 use crate::page::finding::Finding;
 use crate::run::store::Run;
 use crate::util::text::{collapse_whitespace, commas, count, shorten};
 use crate::worker::Activity;
 
+/// The width of the column for each line's first word, which is aligned to the right.
 const MARGIN: usize = 9;
+/// A blocker or a limit is cut to about two lines of a terminal. `log` has all of it.
+const TEXT_WIDTH: usize = 160;
+/// More blockers than this would scroll the job's own line off the screen.
+const BLOCKERS_SHOWN: usize = 20;
 
 #[derive(Default)]
 pub struct Watcher {
@@ -46,7 +51,9 @@ impl Watcher {
                 self.line(DOUBTFUL, "retrying", &format!("{job} in {pause:?}"))
             }
             Progress::Recorded { run, findings } => {
-                run.events().next_back().into_iter().for_each(|event| self.recorded(run, event, findings))
+                if let Some(event) = run.events().next_back() {
+                    self.recorded(run, event, findings);
+                }
             }
         }
     }
@@ -109,13 +116,15 @@ impl Watcher {
     fn details(&self, run: &Run<'_>, event: &Event, found: &[Finding]) {
         match event {
             Event::JobAccepted { work, .. } => {
-                self.warn_if_missing(&work.evidence);
                 self.blockers(&work.blockers);
                 for limit in &work.limits {
-                    self.line(DOUBTFUL, limit.id.as_str(), &shorten(&collapse_whitespace(&limit.text), 160));
+                    self.line(
+                        DOUBTFUL,
+                        limit.id.as_str(),
+                        &shorten(&collapse_whitespace(&limit.text), TEXT_WIDTH),
+                    );
                 }
             }
-            Event::PartAccepted { verdict, .. } => self.warn_if_missing(&verdict.evidence),
             Event::Divided { parts } => {
                 self.line(HINT, "divided", &format!("the verification into {} parts", parts.len()))
             }
@@ -145,6 +154,7 @@ impl Watcher {
             | Event::OriginalsCommitted { .. }
             | Event::TestCommandReplaced
             | Event::Tested { .. }
+            | Event::PartAccepted { .. }
             | Event::Replied { .. }
             | Event::LaunchFailed { .. }
             | Event::StepAccepted { .. }
@@ -156,23 +166,16 @@ impl Watcher {
         }
     }
 
-    fn warn_if_missing(&self, evidence: &HandedEvidence) {
-        if evidence.is_missing {
-            self.bars.suspend(|| {
-                warn(
-                    "the verifier wrote no out/evidence.md, so the passages that were due count as unchecked",
-                )
-            });
-        }
-    }
-
     fn blockers(&self, blockers: &[Blocker]) {
-        const SHOWN: usize = 20;
-        for Blocker { id, to, text, .. } in blockers.iter().take(SHOWN) {
-            self.line(BAD, id.as_str(), &format!("{to}: {}", shorten(&collapse_whitespace(text), 160)));
+        for Blocker { id, to, text, .. } in blockers.iter().take(BLOCKERS_SHOWN) {
+            self.line(
+                BAD,
+                id.as_str(),
+                &format!("{to}: {}", shorten(&collapse_whitespace(text), TEXT_WIDTH)),
+            );
         }
-        if blockers.len() > SHOWN {
-            self.line(BAD, "", &format!("and {} more", blockers.len() - SHOWN));
+        if blockers.len() > BLOCKERS_SHOWN {
+            self.line(BAD, "", &format!("and {} more", blockers.len() - BLOCKERS_SHOWN));
         }
     }
 }

@@ -1,16 +1,17 @@
-//! Which runs and publications a repository holds, fetched ones included.
+//! Which runs and publications a repository holds, fetched ones included, and what their refs are called.
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::refs::{BRANCHES, branch};
 use crate::format::RunId;
 use crate::git::Repo;
 use crate::util::error::advise;
 use crate::util::id::Id;
 use crate::util::text::is_plain_name;
+
+const BRANCHES: &str = "refs/heads/correx/";
 
 #[derive(Serialize)]
 pub struct Publication {
@@ -62,29 +63,48 @@ pub fn tip(repo: &Repo, run: &RunId) -> Result<Id> {
 /// Each remote's branch of a run, by its short name.
 pub fn fetched(repo: &Repo, run: &RunId) -> Result<Vec<(String, Id)>> {
     let names = repo.refs(&format!("refs/remotes/*/correx/{run}"))?;
-    Ok(names
-        .iter()
-        .filter_map(|name| Some((name.strip_prefix("refs/remotes/")?.to_owned(), repo.target(name)?)))
-        .collect())
+    let with_tip = |name: &String| Some((name.strip_prefix("refs/remotes/")?.to_owned(), repo.target(name)?));
+    Ok(names.iter().filter_map(with_tip).collect())
 }
 
 /// The refusal for a run that two clones have each taken further. Their jobs read different
 /// versions, so no merge of the two would be a run.
 pub fn divergence(repo: &Repo, run: &RunId) -> Result<Option<anyhow::Error>> {
     let local = repo.target(&branch(run)).map(|tip| (format!("correx/{run}"), tip));
-    let tips = Vec::from_iter(local.into_iter().chain(fetched(repo, run)?));
+    let tips: Vec<_> = local.into_iter().chain(fetched(repo, run)?).collect();
     let are_apart = |a: &Id, b: &Id| a != b && !repo.descends(a, b) && !repo.descends(b, a);
     let pair = tips
         .iter()
         .find_map(|(ours, tip)| Some((ours, &tips.iter().find(|(_, other)| are_apart(tip, other))?.0)));
-    Ok(pair.map(|(ours, theirs)| {
-        let drop = match *ours == format!("correx/{run}") {
-            true => format!("`git correx rm --force {run}`"),
-            false => format!("`git branch -dr {ours}`"),
-        };
-        let help = format!(
-            "keep yours as a run of its own with `git branch correx/{run}-ours {ours}`, and give it its --worker again; then {drop} leaves the name to theirs"
-        );
-        advise(format!("{ours} and {theirs} have each gone on without the other, or only share a name; they cannot be merged"), help)
-    }))
+    let Some((ours, theirs)) = pair else { return Ok(None) };
+    let drop = if *ours == format!("correx/{run}") {
+        format!("`git correx rm --force {run}`")
+    } else {
+        format!("`git branch -dr {ours}`")
+    };
+    let cause = format!(
+        "{ours} and {theirs} have each gone on without the other, or only share a name; they cannot be merged"
+    );
+    let help = format!(
+        "keep yours as a run of its own with `git branch correx/{run}-ours {ours}`, and give it its --worker again; then {drop} leaves the name to theirs"
+    );
+    Ok(Some(advise(cause, help)))
+}
+
+pub fn branch(run: &RunId) -> String {
+    format!("{BRANCHES}{run}")
+}
+
+/// Keeps a run's source commit from garbage collection.
+pub fn source_ref(run: &RunId) -> String {
+    format!("refs/correx/{run}/source")
+}
+
+pub fn accepted_ref(run: &RunId, number: u32) -> String {
+    format!("refs/correx/{run}/accepted/{number}")
+}
+
+/// Keeps a publication's source commit, which `check` needs even after the run is removed.
+pub fn publication_source_ref(commit: &Id) -> String {
+    format!("refs/correx-sources/{commit}")
 }

@@ -19,17 +19,14 @@ pub fn evidence_after(run: &Run<'_>, entries: &[Entry]) -> Result<Results> {
     let mut evidence = Results::default();
     evidence.extend(read_lines::<FiledResult>(&run.opening_file(INHERITED_EVIDENCE)?.unwrap_or_default())?);
     for Entry { event, commit } in entries {
-        let of_part =
-            if let Event::PartAccepted { verdict, .. } = event { Some(&verdict.evidence) } else { None };
-        let Some(blob) =
-            event.accepted().map(|(_, work)| &work.evidence).or(of_part).and_then(|it| it.results.as_ref())
-        else {
-            continue;
+        let handed = match event {
+            Event::JobAccepted { work, .. } => &work.evidence,
+            Event::PartAccepted { verdict, .. } => &verdict.evidence,
+            _ => continue,
         };
-        let results = read_lines::<FiledResult>(&run.repo.text(blob)?);
-        evidence.extend(
-            results.with_context(|| format!("cannot read the evidence of commit {}", commit.short()))?,
-        );
+        let Some(blob) = &handed.results else { continue };
+        let cannot_read = || format!("cannot read the evidence of commit {}", commit.short());
+        evidence.extend(read_lines::<FiledResult>(&run.repo.text(blob)?).with_context(cannot_read)?);
     }
     Ok(evidence)
 }
@@ -45,14 +42,11 @@ impl NewRun {
     /// The passages that it would start with, and the results that it would take over.
     pub fn texts_with_results(&self) -> Result<Vec<TextWithResults>> {
         let mut evidence = Results::default();
-        evidence.extend(read_lines::<FiledResult>(
-            self.files.get(INHERITED_EVIDENCE).map_or("", String::as_str),
-        )?);
-        let texts = self.imports.iter().flat_map(|import| &import.texts);
-        let texts = BTreeMap::from_iter(
-            texts.map(|(id, text)| (id.clone(), String::from_utf8_lossy(text).into_owned())),
-        );
-        Ok(evidence.of_texts(&texts))
+        let inherited = self.files.get(INHERITED_EVIDENCE).map_or("", String::as_str);
+        evidence.extend(read_lines::<FiledResult>(inherited)?);
+        let texts =
+            self.imported().map(|(id, text)| (id.clone(), String::from_utf8_lossy(text).into_owned()));
+        Ok(evidence.of_texts(&texts.collect::<BTreeMap<_, _>>()))
     }
 }
 
@@ -65,7 +59,7 @@ pub fn verification(run: &Run<'_>) -> Result<Option<Verification>> {
 /// The worker that both wrote a current text and verified, if there is one.
 pub fn same_worker(run: &Run<'_>) -> Option<String> {
     let is_current = |launch: &LaunchRecord, work: &Work| {
-        run.state.versions.get(&launch.job.text()).is_some_and(|it| it.blob == work.wrote)
+        run.state.versions.get(&launch.job.text()).is_some_and(|version| version.blob == work.wrote)
     };
     let accepted = run.events().filter_map(Event::accepted).filter(|(launch, work)| is_current(launch, work));
     let (verifiers, authors): (Vec<_>, Vec<_>) =

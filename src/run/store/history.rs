@@ -29,10 +29,8 @@ pub fn read(repo: &Repo, tip: &Id) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for (commit, blob) in commits.into_iter().rev() {
         let unreadable = |error| {
-            advise(
-                format!("cannot read {EVENT_PATH} of commit {}: {error}", commit.short()),
-                "if a later version wrote it, upgrade git-correx",
-            )
+            let cause = format!("cannot read {EVENT_PATH} of commit {}: {error}", commit.short());
+            advise(cause, "if a later version wrote it, upgrade git-correx")
         };
         let StoredEvent { sequence, event, more } =
             serde_json::from_slice(&repo.bytes(&blob)?).map_err(unreadable)?;
@@ -44,8 +42,8 @@ pub fn read(repo: &Repo, tip: &Id) -> Result<Vec<Entry>> {
             );
         }
         if sequence == entries.len() {
-            entries
-                .extend([event].into_iter().chain(more).map(|event| Entry { commit: commit.clone(), event }));
+            entries.push(Entry { commit: commit.clone(), event });
+            entries.extend(more.into_iter().map(|event| Entry { commit: commit.clone(), event }));
         }
     }
     ensure!(

@@ -39,11 +39,8 @@ impl Lock {
     /// Held while a publication's number is chosen and its tag made, by any run.
     pub fn for_publishing(repo: &Repo) -> Result<Self> {
         let file = File::create(repo.common_dir().join("correx/publish.lock"));
-        Ok(Self {
-            _file: file
-                .and_then(|file| file.lock().map(|()| file))
-                .context("cannot lock the publications")?,
-        })
+        let locked = file.and_then(|file| file.lock().map(|()| file));
+        Ok(Self { _file: locked.context("cannot lock the publications")? })
     }
 
     pub fn try_acquire(repo: &Repo, run: &RunId) -> Result<Option<Self>> {

@@ -1,7 +1,7 @@
 //! Commit messages. They are for people and `git log --grep`, and hold no model's text.
 
 use crate::format::{
-    Blocker, Checked, Event, LaunchRecord, Reply, Response, Stop, StoredVerdict, TestResult, Work,
+    Blocker, Checked, Event, LaunchRecord, Reply, Response, Stop, StoredVerdict, TestResult, Tokens, Work,
 };
 use crate::run::workflow::Workflow;
 use crate::util::text::{collapse_whitespace, commas, count};
@@ -47,23 +47,27 @@ pub fn part_summary(verdict: &StoredVerdict) -> String {
 
 /// Such as `3 proposals, 1 rejected`.
 pub fn reply_summary(reply: &Reply) -> String {
-    let faults = |checked: &[Checked]| {
-        let rejected = checked.iter().filter(|it| !it.faults.is_empty()).count();
-        let defects =
-            checked.iter().flat_map(|it| &it.faults).filter(|it| it.code.is_malformed_reply()).count();
-        [(rejected, format!(", {rejected} rejected")), (defects, format!(", {}", count(defects, "defect")))]
-            .into_iter()
-            .filter_map(|(number, words)| (number > 0).then_some(words))
-            .collect::<String>()
-    };
     match reply {
-        Reply::Proposed { proposals, .. } => count(proposals.len(), "proposal") + &faults(proposals),
-        Reply::Revised { revision } => "1 revision".to_owned() + &faults(std::slice::from_ref(revision)),
+        Reply::Proposed { proposals, .. } => count(proposals.len(), "proposal") + &fault_counts(proposals),
+        Reply::Revised { revision } => {
+            "1 revision".to_owned() + &fault_counts(std::slice::from_ref(revision))
+        }
         Reply::Withdrawn { .. } => "withdraw".to_owned(),
         Reply::Judged { objections } => {
-            format!("approve {} of {}", objections.iter().filter(|it| it.is_none()).count(), objections.len())
+            let approved = objections.iter().filter(|objection| objection.is_none()).count();
+            format!("approve {approved} of {}", objections.len())
         }
         Reply::Nothing { .. } => "no usable reply".to_owned(),
+    }
+}
+
+fn fault_counts(proposals: &[Checked]) -> String {
+    let rejected = proposals.iter().filter(|proposal| !proposal.faults.is_empty()).count();
+    let faults = proposals.iter().flat_map(|proposal| &proposal.faults);
+    match (rejected, faults.filter(|fault| fault.code.is_malformed_reply()).count()) {
+        (0, _) => String::new(),
+        (_, 0) => format!(", {rejected} rejected"),
+        (_, defects) => format!(", {rejected} rejected, {}", count(defects, "defect")),
     }
 }
 
@@ -122,16 +126,10 @@ pub fn subject(event: &Event, workflow: &Workflow) -> String {
             format!("{stage}: apply {}", count(*applied, "edit"))
         }
         Event::CandidateRefused { launch, refusal } => {
-            format!(
-                "{}: attempt {} refused for {}",
-                text(launch),
-                launch.attempt,
-                count(refusal.defects.len(), "defect")
-            )
+            let defects = count(refusal.defects.len(), "defect");
+            format!("{}: attempt {} refused for {defects}", text(launch), launch.attempt)
         }
-        Event::LaunchFailed { launch, .. } => {
-            format!("{}: launch failed", text(launch))
-        }
+        Event::LaunchFailed { launch, .. } => format!("{}: launch failed", text(launch)),
         Event::StepAccepted { step, .. } => format!("accept step {}", step + 1),
         Event::BudgetExtended { verifications: 0, attempts, .. } => {
             format!("grant {attempts} more attempts")
@@ -155,9 +153,9 @@ pub fn message(event: &Event, subject: &str) -> String {
     if let Some(launch) = event.launch() {
         message +=
             &format!("Correx-Job: {}\nCorrex-Worker: {}\n", launch.job, collapse_whitespace(&launch.worker));
-        message.extend(launch.tokens.map(|it| {
-            format!("Correx-Tokens: input={} cached={} output={}\n", it.input, it.cached, it.output)
-        }));
+        if let Some(Tokens { input, cached, output, .. }) = launch.tokens {
+            message += &format!("Correx-Tokens: input={input} cached={cached} output={output}\n");
+        }
     }
     message
 }

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::catalogue::run_ids;
+use super::catalogue::{branch, run_ids, source_ref};
 use super::lock::Lock;
 use super::message::{message, subject};
-use super::refs::{branch, source_ref};
 use super::run::{Run, SPEC_PATH, WORKFLOW_FOLDER};
 use super::settings::Settings;
 use super::writer::{Writer, event_file};
@@ -33,7 +32,7 @@ pub struct NewRun {
 pub struct Import {
     /// What the commit's subject calls it, such as `import`.
     verb: &'static str,
-    pub(super) texts: BTreeMap<TextId, Vec<u8>>,
+    texts: BTreeMap<TextId, Vec<u8>>,
 }
 
 impl Import {
@@ -61,8 +60,8 @@ impl NewRun {
         settings: &Settings,
     ) -> Result<Writer<'r>> {
         let (id, lock) = claim(repo, name, &self.spec.workflow)?;
-        (self.spec.run, self.spec.requires_test) = (id.clone(), settings.test.command.is_some());
-        self.spec.requires_evidence = settings.workers.require_evidence;
+        self.spec.run = id.clone();
+        self.spec.requires_test = settings.test.command.is_some();
         // The branch is made only after these commits, so no crash leaves a run without its first texts.
         let tip = self.write_commits(repo, workflow)?;
         // A run of this name may have been deleted with plain git, and have left these behind.
@@ -75,29 +74,23 @@ impl NewRun {
     }
 
     fn write_commits(mut self, repo: &Repo, workflow: &Workflow) -> Result<Id> {
-        self.files.extend(
-            workflow.files.iter().map(|(name, text)| (format!("{WORKFLOW_FOLDER}/{name}"), text.clone())),
-        );
+        for (name, text) in &workflow.files {
+            self.files.insert(format!("{WORKFLOW_FOLDER}/{name}"), text.clone());
+        }
         self.files.insert(SPEC_PATH.to_owned(), serde_yaml::to_string(&self.spec)?);
         // Verdicts name exact bytes, which `core.autocrlf` must not change in the worktree.
         self.files.insert(".gitattributes".to_owned(), "* -text\n".to_owned());
         let event = Event::Opened { limits: self.limits };
         let files = self.files.into_iter().map(|(path, text)| Ok((path, Some(repo.store(text)?))));
         let edits = files.chain([event_file(repo, 0, &event, &[])]).collect::<Result<Vec<_>>>()?;
-        let opening = format!(
-            "{}Correx-Source: {}\n",
-            message(&event, &subject(&event, workflow)),
-            self.spec.source.commit
-        );
+        let mut opening = message(&event, &subject(&event, workflow));
+        opening += &format!("Correx-Source: {}\n", self.spec.source.commit);
         let mut tip = repo.write_commit(&repo.write_tree(None, &edits)?, self.parent.as_ref(), &opening)?;
-        for (sequence, Import { verb, texts }) in
-            (1..).zip(self.imports.into_iter().filter(|it| !it.texts.is_empty()))
-        {
-            let texts = texts
-                .into_iter()
-                .map(|(id, text)| Ok((id, repo.store(text)?)))
-                .collect::<Result<Versions>>()?;
-            let mut edits = Vec::from_iter(texts.iter().map(|(id, blob)| (id.path(), Some(blob.clone()))));
+        self.imports.retain(|import| !import.texts.is_empty());
+        for (sequence, Import { verb, texts }) in (1..).zip(self.imports) {
+            let stored = texts.into_iter().map(|(id, text)| Ok((id, repo.store(text)?)));
+            let texts = stored.collect::<Result<Versions>>()?;
+            let mut edits: Vec<_> = texts.iter().map(|(id, blob)| (id.path(), Some(blob.clone()))).collect();
             let event = Event::Imported { texts, initial: true };
             edits.push(event_file(repo, sequence, &event, &[])?);
             let message = message(&event, &subject(&event, workflow).replacen("import", verb, 1));
@@ -117,19 +110,18 @@ fn claim(repo: &Repo, wanted: Option<&str>, workflow: &str) -> Result<(RunId, Lo
     let is_free = |id: &RunId| !taken.contains(id) && repo.target(&branch(id)).is_none();
     if let Some(id) = &wanted.map(RunId::new) {
         if !is_plain_name(id.as_str()) {
-            return Err(advise(
-                format!("`{id}` cannot name a run"),
-                "use up to 100 letters, digits, `-`, `_` and `.`",
-            ));
+            let help = "use up to 100 letters, digits, `-`, `_` and `.`";
+            return Err(advise(format!("`{id}` cannot name a run"), help));
         }
-        let exists = || {
-            advise(
-                format!("the run `{id}` exists"),
-                format!("go on with `git correx resume {id}`, or choose another --id"),
-            )
-        };
-        let lock = is_free(id).then(|| Lock::acquire(repo, id)).ok_or_else(exists)??;
-        return if is_free(id) { Ok((id.clone(), lock)) } else { Err(exists()) };
+        if is_free(id) {
+            let lock = Lock::acquire(repo, id)?;
+            // Another process may have taken the name while we waited for the lock.
+            if is_free(id) {
+                return Ok((id.clone(), lock));
+            }
+        }
+        let help = format!("go on with `git correx resume {id}`, or choose another --id");
+        return Err(advise(format!("the run `{id}` exists"), help));
     }
     let stem = if is_plain_name(&format!("{workflow}-9999")) { workflow } else { "run" };
     for id in (1..).map(|number| RunId::new(format!("{stem}-{number}"))) {

@@ -1,19 +1,19 @@
-//! A run as its branch tells it. Reading one changes nothing and needs no lock.
+//! A run as its branch tells it, and the source that it is pinned to. Reading one changes nothing and needs no lock.
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::ops::Add;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::catalogue::{self, enclosing_run, run_ids};
+use super::catalogue::{self, branch, enclosing_run, run_ids};
 use super::history::{self, Entry};
-use super::refs::branch;
 use crate::check::is_document_path;
-use crate::format::{Event, FILES, JobId, RunId, RunSpec, TextId, Tokens, Versions, read_stored};
-use crate::git::{Repo, Worktree};
+use crate::format::{Event, FILES, JobId, Pin, RunId, RunSpec, TextId, Tokens, Versions, read_stored};
+use crate::git::{Origin, Repo, Source, Worktree};
 use crate::run::engine::{Plan, State, plan};
 use crate::run::workflow::Workflow;
 use crate::util::error::advise;
@@ -86,10 +86,7 @@ impl<'r> Run<'r> {
 
     /// Where the work is that has not been handed in, which a cleaning of the cache must not take.
     pub fn work_folder(&self) -> PathBuf {
-        let cache = self.cache_folder();
-        // Earlier releases kept it in the cache, and someone may still be working there.
-        let is_in_cache = ["jobs", "change"].iter().any(|name| cache.join(name).exists());
-        if is_in_cache { cache } else { home::lasting_folder(self.id.as_str(), &self.folder_key()) }
+        home::lasting_folder(self.id.as_str(), &self.folder_key())
     }
 
     fn folder_key(&self) -> Vec<u8> {
@@ -120,7 +117,7 @@ impl<'r> Run<'r> {
 
     /// What all its launches have used, failed ones too.
     pub fn tokens(&self) -> Tokens {
-        self.events().filter_map(|event| event.launch()?.tokens).fold(Tokens::default(), |sum, it| sum + it)
+        self.events().filter_map(|event| event.launch()?.tokens).fold(Tokens::default(), Tokens::add)
     }
 
     /// The texts that a person has changed in a commit that no event has recorded yet. An edit to
@@ -130,16 +127,16 @@ impl<'r> Run<'r> {
             return Ok(BTreeSet::new());
         }
         let files = self.repo.files(&self.tip)?;
-        let differs = |it: &FileChange| {
-            files.get(&format!("{FILES}{}", it.path)) != it.new.as_ref().map(|file| &file.blob)
+        let differs = |change: &FileChange| {
+            files.get(&format!("{FILES}{}", change.path)) != change.new.as_ref().map(|file| &file.blob)
         };
-        let is_edited = |id: &&TextId| {
+        let is_edited = |id: &TextId| {
             let version = self.state.versions.get(id);
-            files.get(&id.path()) != version.map(|it| &it.blob)
-                || version.is_some_and(|it| it.change.iter().any(differs))
+            files.get(&id.path()) != version.map(|version| &version.blob)
+                || version.is_some_and(|version| version.change.iter().any(differs))
         };
-        let edited =
-            BTreeSet::from_iter(self.workflow.published().map(|text| &text.id).filter(is_edited).cloned());
+        let edited: BTreeSet<_> =
+            self.workflow.published().map(|text| text.id.clone()).filter(is_edited).collect();
         self.is_unedited.set(edited.is_empty());
         Ok(edited)
     }
@@ -166,15 +163,48 @@ pub fn choose<'r>(repo: &'r Repo, named: Option<&str>, fits: impl Fn(&Run<'_>) -
         return Run::load(repo, &id);
     }
     let ids = run_ids(repo)?;
-    match Vec::from_iter(&ids).as_slice() {
-        [] => Err(advise("this repository has no run", "start one with `git correx run analysis`")),
-        [only] => Run::load(repo, only),
-        _ => {
-            let mut fitting = ids.iter().filter_map(|id| Run::load(repo, id).ok()).filter(fits);
-            match (fitting.next(), fitting.next()) {
-                (Some(run), None) => Ok(run),
-                _ => Err(advise("several runs could be meant", format!("name one of {}", commas(&ids)))),
-            }
-        }
+    let Some(first) = ids.first() else {
+        return Err(advise("this repository has no run", "start one with `git correx run analysis`"));
+    };
+    if ids.len() == 1 {
+        return Run::load(repo, first);
     }
+    let mut fitting = ids.iter().filter_map(|id| Run::load(repo, id).ok()).filter(fits);
+    match (fitting.next(), fitting.next()) {
+        (Some(run), None) => Ok(run),
+        _ => Err(advise("several runs could be meant", format!("name one of {}", commas(&ids)))),
+    }
+}
+
+/// The source, from the first repository at hand that has its commit: the one that the user has
+/// `given`, the one that the pin names, or `home`. Never uses the network.
+pub fn find_source(pin: &Pin, scope: &[String], home: Option<&Repo>, given: Option<&str>) -> Option<Source> {
+    let at_hand = |name: &str| Origin::parse(name).at_hand();
+    let recorded = pin.repository.as_deref().into_iter().filter_map(at_hand).map(Repo::distrusted);
+    let named = given.into_iter().filter_map(at_hand).chain(recorded);
+    let mut candidates = named.chain(home.into_iter().filter_map(|home| home.reopen().ok()));
+    let repo = candidates.find(|repo| repo.contains(&pin.commit))?;
+    Some(Source { repo, commit: pin.commit.clone(), scope: scope.to_vec(), base: pin.base.clone() })
+}
+
+/// A run's source, fetched again if it came from a URL and is no longer at hand.
+pub fn obtain_source(run: &Run<'_>, given: Option<&str>) -> Result<Source> {
+    let RunSpec { source: pin, scope, .. } = &run.spec;
+    let find = || find_source(pin, scope, Some(run.repo), given);
+    if let Some(source) = find() {
+        return Ok(source);
+    }
+    // Someone else's run may name any URL, and for other schemes git would start a program.
+    let is_harmless =
+        |url: &&str| ["https://", "http://", "file://"].iter().any(|scheme| url.starts_with(scheme));
+    if let Some(remote @ Origin::Url(_)) =
+        given.or(pin.repository.as_deref().filter(is_harmless)).map(Origin::parse)
+    {
+        remote.obtain()?;
+    }
+    find().ok_or_else(|| {
+        let place = given.or(pin.repository.as_deref()).unwrap_or("this repository");
+        let help = format!("fetch it, or say where it is: `git correx resume {} --source REPO`", run.id);
+        advise(format!("the source commit {} is not in {place}", pin.commit), help)
+    })
 }

@@ -36,15 +36,16 @@ impl Set {
         let manifest = read_limited(&path.join(MANIFEST), MAX_BYTES);
         path.is_dir()
             && (path.join(COMMONPLACE_MANIFEST).is_file()
-                || manifest.map_or(true, |it| it.is_some_and(is_ours)))
+                || manifest.map_or(true, |bytes| bytes.is_some_and(is_ours)))
     }
 
     /// The manifest and the Markdown files directly in a folder.
     pub fn in_folder(folder: &Path) -> Result<Self> {
         let mut files = BTreeMap::new();
         for entry in fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))? {
-            let (name, path) =
-                entry.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()))?;
+            let entry = entry?;
+            let path = entry.path();
+            let name = entry.file_name().to_string_lossy().into_owned();
             if name.ends_with(".md")
                 || [MANIFEST, COMMONPLACE_MANIFEST, SET_EVIDENCE].contains(&name.as_str())
             {

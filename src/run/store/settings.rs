@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::lock::local_folder;
+use super::run::Run;
 use crate::format::{JobId, RoleName, RunId};
 use crate::git::Repo;
 use crate::run::workflow::Workflow;
@@ -57,8 +58,6 @@ pub struct WorkerChoice {
     pub default: Option<Spec>,
     #[serde(rename = "role_workers")]
     pub by_role: BTreeMap<RoleName, Spec>,
-    /// Whether a verdict with no evidence is refused, whoever hands it in.
-    pub require_evidence: bool,
     /// Whether the builtin author also makes the fixes that are only suggestions. It holds for one command only.
     #[serde(skip)]
     pub unsafe_fixes: bool,
@@ -144,4 +143,18 @@ pub fn debug_folder(repo: &Repo, run: &RunId) -> PathBuf {
 /// Where `--debug` keeps what the validators made of each reply.
 pub fn attempts_file(repo: &Repo, run: &RunId) -> PathBuf {
     debug_folder(repo, run).join("attempts.jsonl")
+}
+
+/// Holds the run's tip as it was when this clone brought its result into the user's files.
+fn applied_file(run: &Run<'_>) -> PathBuf {
+    local_folder(run.repo, &run.id).join("applied")
+}
+
+pub fn note_applied(run: &Run<'_>) -> Result<()> {
+    files::write(&applied_file(run), run.tip.as_str())
+}
+
+/// False once the run has gone on.
+pub fn is_applied(run: &Run<'_>) -> bool {
+    fs::read_to_string(applied_file(run)).is_ok_and(|tip| tip == run.tip.as_str())
 }

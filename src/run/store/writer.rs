@@ -4,16 +4,15 @@ use std::ops::Deref;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::catalogue::{divergence, run_ids};
+use super::catalogue::{accepted_ref, branch, divergence, run_ids, source_ref};
 use super::history::{EVENT_PATH, Entry};
 use super::lock::Lock;
 use super::message::{message, subject};
-use super::refs::{accepted_ref, branch, source_ref};
 use super::run::Run;
 use super::settings::Settings;
-use super::shown_files::shown_files;
-use crate::format::{Event, RunId, StoredEvent};
+use crate::format::{Event, HandedEvidence, Part, RunId, StoredEvent, TestResult};
 use crate::git::{Repo, TreeEdit, Worktree};
+use crate::run::workflow::Workflow;
 use crate::util::error::advise;
 use crate::util::id::Id;
 use crate::util::text::{commas, count, shell_word};
@@ -88,7 +87,9 @@ impl<'r> Writer<'r> {
 
     /// Starts a run from the history behind a publication, whose own run is gone or has moved on.
     pub fn revive(run: Run<'r>, tag: &str, commit: &Id) -> Result<Self> {
-        let (repo, stem, taken) = (run.repo, run.id.clone(), run_ids(run.repo)?);
+        let repo = run.repo;
+        let stem = run.id.clone();
+        let taken = run_ids(repo)?;
         let numbered = (2..).map(|number| RunId::new(format!("{stem}-{number}")));
         let id =
             std::iter::once(stem.clone()).chain(numbered).find(|id| !taken.contains(id)).unwrap_or_default();
@@ -123,7 +124,7 @@ impl<'r> Writer<'r> {
 
     /// Makes the refs and the worktree agree with the history.
     pub fn repair(&self) -> Result<()> {
-        let (repo, id) = (self.repo, &self.id);
+        let Run { repo, id, .. } = &self.run;
         let local = repo.target(&branch(id));
         if local.as_ref().is_none_or(|local| repo.descends(&self.tip, local)) {
             repo.swap(&branch(id), local.as_ref(), &self.tip)?;
@@ -147,17 +148,15 @@ impl<'r> Writer<'r> {
             self.repo.unlock_ref(&name)?;
             self.repo.delete_ref(&name)?;
             let listing: String = texts.iter().map(|(id, blob)| format!("{blob} {}\n", id.path())).collect();
-            self.repo.create_tag(
-                &name,
-                &entry.commit,
-                &format!("Accepted through step {}\n\n{listing}", step + 1),
-            )?;
+            let message = format!("Accepted through step {}\n\n{listing}", step + 1);
+            self.repo.create_tag(&name, &entry.commit, &message)?;
         }
         Ok(())
     }
 
     pub fn record(&mut self, entry: impl Into<NewEntry>) -> Result<()> {
-        let (NewEntry { event, mut edits }, run) = (entry.into(), &mut self.run);
+        let NewEntry { event, mut edits } = entry.into();
+        let run = &mut self.run;
         run.state.apply(&run.workflow, &event).map_err(|fault| anyhow!("refusing to record that {fault}"))?;
         edits.extend(shown_files(&event, &run.workflow));
         // It gets its own commit's name once there is one.
@@ -181,8 +180,10 @@ impl<'r> Writer<'r> {
 
     /// Commits the entries from `first` on.
     fn commit(&mut self, first: usize, mut edits: Vec<TreeEdit>) -> Result<()> {
-        let (repo, run) = (self.run.repo, &mut self.run);
-        let (event, more) = (&run.entries[first].event, &run.entries[first + 1..]);
+        let run = &mut self.run;
+        let repo = run.repo;
+        let event = &run.entries[first].event;
+        let more = &run.entries[first + 1..];
         edits.push(event_file(repo, first, event, more)?);
         let others =
             if more.is_empty() { String::new() } else { format!(", and {}", count(more.len(), "more job")) };
@@ -217,4 +218,29 @@ impl<'r> Writer<'r> {
         let shown = std::mem::replace(&mut self.shown, self.run.tip.clone());
         if shown == self.tip { Ok(()) } else { self.worktree().advance(&shown, &self.tip) }
     }
+}
+
+pub const VERDICTS_FOLDER: &str = ".correx/verdicts/";
+
+/// The files in which an event's commit shows a verdict or a test's output to a reader of `git log -p`.
+pub fn shown_files(event: &Event, workflow: &Workflow) -> Vec<TreeEdit> {
+    match event {
+        Event::JobAccepted { launch, work } if workflow.is_verification(&launch.job) => {
+            verdict_files(launch.job.role.as_str(), &work.wrote, &work.evidence)
+        }
+        Event::PartAccepted { launch, verdict } => {
+            let Part::Number(number) = launch.job.part else { return Vec::new() };
+            verdict_files(&format!("{}.{number}", launch.job.role), &verdict.wrote, &verdict.evidence)
+        }
+        Event::Tested { result: TestResult::Passed { output } | TestResult::Failed { output, .. } } => {
+            vec![(".correx/test.txt".to_owned(), Some(output.clone()))]
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn verdict_files(name: &str, verdict: &Id, evidence: &HandedEvidence) -> Vec<TreeEdit> {
+    let HandedEvidence { written, results } = evidence.clone();
+    let files = [("md", Some(verdict.clone())), ("evidence.md", written), ("jsonl", results)];
+    files.map(|(extension, blob)| (format!("{VERDICTS_FOLDER}{name}.{extension}"), blob)).into()
 }

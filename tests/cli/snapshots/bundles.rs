@@ -1,7 +1,7 @@
 //! What is said of the runs and tags that format 1 stored, and how the unfinished ones end.
 //! `tests/fixtures/README.md` lists them.
 
-use super::sample::{answer, script_review, script_transcript};
+use super::sample::{answer, script_transcript};
 use super::terminal::{Form, Terminal};
 use crate::support::*;
 
@@ -108,90 +108,4 @@ fn the_lists_of_both_bundles() {
         terminal.git(&["tag"]);
         terminal.compare(&format!("{bundle}.list"));
     }
-}
-
-/// Writes the bundle to the path in `BUNDLE`. It records how the runs came about, and is never run
-/// again: two of them rest on mistakes of the version that stored them.
-#[test]
-#[ignore = "made format-1-decisions.bundle"]
-fn make_decisions_bundle() {
-    let terminal = Terminal::new(Stage::with_calc(), Form::Human);
-    make_decided_answers(&terminal);
-    make_runs_with_tests(&terminal);
-    make_stopped_review(&terminal);
-    make_refresh(&terminal);
-    terminal.stage.git(&["bundle", "create", &std::env::var("BUNDLE").unwrap(), "--branches", "--tags"]);
-}
-
-fn ask(terminal: &Terminal, id: &str, more: &str) -> Ran {
-    terminal.quietly(&format!("run ask -m 'Are notes saved?' --id {id} --worker WORKER {more}"))
-}
-
-fn make_decided_answers(terminal: &Terminal) {
-    let stage = &terminal.stage;
-    stage.writes("answer-0", "> never written\n> --- `agent/store.py:1`\n");
-    ask(terminal, "refused-thrice", "").exits(1);
-    ask(terminal, "refused-once", "--worker answer=manual").exits(3);
-    terminal.quietly("next refused-once");
-    terminal.quietly("submit refused-once answer-0").exits(1);
-
-    stage.writes("answer-0", &answer());
-    stage.corrects("answer", &answer());
-    for run in ["reopened", "reopened-waiting", "refreshed-origin", "bare", "bare-removed"] {
-        ask(terminal, run, "").exits(0);
-    }
-    for line in [
-        "publish reopened",
-        "reopen reopened -m 'answer: ANS-OBJ-store drops a condition'",
-        "publish reopened",
-        "publish reopened-waiting",
-        "publish refreshed-origin --name refreshed",
-        "publish bare --no-history",
-        "publish bare-removed --no-history",
-        "rm --force bare-removed",
-    ] {
-        terminal.quietly(line).exits(0);
-    }
-    terminal.quietly("reopen reopened-waiting -m 'answer: too sure' --worker manual").exits(3);
-
-    stage.raises("verify", "- ANS-OBJ-store is wrong");
-    stage.answers("answer", &answer(), "- declined: it is right\n");
-    ask(terminal, "stopped-ask", "").exits(1);
-    ask(terminal, "waived", "").exits(1);
-    terminal.quietly("resume waived --more-rounds 1").exits(1);
-    terminal.quietly("waive waived B4 --reason 'The flag is never set.'").exits(0);
-    terminal.quietly("publish waived").exits(0);
-    stage.writes("verify", PASS);
-}
-
-fn make_runs_with_tests(terminal: &Terminal) {
-    for round in 0..3 {
-        terminal.stage.implements(&format!("implementer-{round}"), "echo '# later' >>src/calc.py");
-    }
-    terminal.quietly("run role_pipeline -m 'Fix it' --id waived-test --test false --worker WORKER").exits(1);
-    terminal.quietly("waive waived-test B3 --reason 'The test is broken.'").exits(0);
-    terminal.quietly("publish waived-test").exits(0);
-
-    script_transcript(&terminal.stage);
-    let run = "run transcript call.txt --glossary names.txt --test false --jobs 1 --worker WORKER";
-    terminal.quietly(&format!("{run} --id tested")).exits(0);
-    terminal.quietly("publish tested").exits(0);
-    terminal.quietly(&format!("{run} --id tested-waiting --worker grammar=manual")).exits(3);
-}
-
-fn make_stopped_review(terminal: &Terminal) {
-    script_review(&terminal.stage);
-    terminal.stage.git(&["rm", "--quiet", "agent/NOTES.txt"]);
-    terminal.stage.commit("Drop the notes");
-    terminal.stage.writes("verify-0", PASS);
-    terminal.quietly("run review --id stopped-review").exits(1);
-}
-
-fn make_refresh(terminal: &Terminal) {
-    let stage = &terminal.stage;
-    edit(stage.repo.join("agent/store.py"), "dumps", "encode");
-    stage.commit("Encode the notes");
-    stage.answers("answer", &answer().replace("dumps", "encode"), "- corrected: it encodes them now\n");
-    terminal.quietly("run ask --from correx/refreshed/v1 --id refreshed --worker WORKER").exits(0);
-    terminal.quietly("publish refreshed").exits(0);
 }

@@ -54,7 +54,7 @@ pub const RESTING_ON_RUNTIME: [&str; 7] = [
     "verify-synthesis",
 ];
 
-/// A shell line that writes the least evidence which accounts for a job's due passages, if it has any.
+/// A shell line that writes `no claim` for each of a job's due passages, if it has any.
 pub const NO_CLAIMS: &str = r#"[ ! -f in/passages.json ] || sed -n 's/.*"id":"\(P[0-9]*\)".*/\1 no claim/p' in/passages.json >out/evidence.md"#;
 
 pub const WORKER: &str = "command:sh \"$STAGE/worker.sh\"";

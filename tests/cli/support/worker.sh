@@ -6,6 +6,14 @@ field() { sed -n "s/^  \"$1\": \"\{0,1\}\([^\",]*\).*/\1/p" job.json; }
 job=$(field job)
 attempt=$(field attempt)
 
+# Where the test gives a verifier no evidence, it says that no due passage makes a claim.
+fill_in_evidence() {
+  if [ -f in/passages.json ] && [ ! -e out/evidence.md ]; then
+    sed -n 's/.*"id":"\(P[0-9]*\)".*/\1 no claim/p' in/passages.json >out/evidence.md
+  fi
+}
+trap '[ $? != 0 ] || fill_in_evidence' EXIT
+
 echo "$job" >>"$STAGE/launches"
 rm -rf "$STAGE/seen/$job.$attempt"
 cp -R . "$STAGE/seen/$job.$attempt"

@@ -105,9 +105,9 @@ impl Request {
         results.map(|it| it["output"].as_str().or(it["content"].as_str()).unwrap().to_owned()).collect()
     }
 
-    /// The least evidence that accounts for the passages which the prompt says are due.
+    /// `no claim` for the passages that the prompt says are due.
     pub fn no_claims(&self) -> Option<String> {
-        let due = self.fact("account in `out/evidence.md` for ", '.');
+        let due = self.fact("give a result in `out/evidence.md` for ", '.');
         Some(format!("{} no claim\n", due.split_once(": ")?.1))
     }
 
