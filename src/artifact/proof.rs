@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use crate::code::citations::CitationChecker;
-use crate::code::quotation::is_inexact;
+use crate::code::checker::CitationChecker;
 use crate::code::source_files::SourceFiles;
 use crate::evidence::Verification;
 use crate::format::{MANIFEST, Manifest, TextKind};
@@ -33,7 +32,9 @@ pub struct Proof {
 impl Proof {
     pub fn absorb(&mut self, other: Self) {
         self.findings.extend(other.findings);
-        other.verification.into_iter().for_each(|it| self.verification.get_or_insert_default().absorb(it));
+        if let Some(verification) = other.verification {
+            self.verification.get_or_insert_default().absorb(verification);
+        }
         self.reports += other.reports;
         self.records += other.records;
         self.quotations += other.quotations;
@@ -84,14 +85,15 @@ impl SetUnderProof<'_> {
                     self.unverified(format!("{job}, the last verdict of its step, raised blockers"), job),
                 );
             }
-            let published = |path: &String| texts.get(path).filter(|it| it.step <= step).map(|it| &it.blob);
+            let published =
+                |path: &String| texts.get(path).filter(|text| text.step <= step).map(|text| &text.blob);
             let path = texts
                 .keys()
                 .chain(last.judged.keys())
                 .find(|path| last.judged.get(*path) != published(path))?;
             Some(self.unverified(format!("{path} is not the version that {job} passed"), job))
         };
-        BTreeSet::from_iter(steps).into_iter().filter_map(fault).collect()
+        steps.collect::<BTreeSet<_>>().into_iter().filter_map(fault).collect()
     }
 }
 
@@ -142,13 +144,19 @@ pub fn check_quotations(
             continue;
         }
         let mut findings = Vec::new();
-        for fault in quotations.iter().map(|quotation| checker.quotation_fault(quotation)) {
-            let is_verified = fault.as_ref().is_none_or(|fault| !is_strict && is_inexact(fault));
-            proof.quotations_verified += usize::from(is_verified);
-            findings.extend(fault.map(|fault| if is_verified { fault.note() } else { fault }));
+        for quotation in &quotations {
+            match checker.quotation_fault(quotation) {
+                None => proof.quotations_verified += 1,
+                Some(fault) if !is_strict && checker.is_inexact(quotation) => {
+                    proof.quotations_verified += 1;
+                    findings.push(fault.note());
+                }
+                Some(fault) => findings.push(fault),
+            }
         }
-        if manifest.and_then(|it| it.texts.get(*file)).is_none_or(|text| text.kind != TextKind::Verification)
-        {
+        // A verifier must be able to name the false citation that it objects to.
+        let kind = manifest.and_then(|manifest| manifest.texts.get(*file)).map(|text| text.kind);
+        if kind != Some(TextKind::Verification) {
             let places = checker.false_places(document, &quotations).into_iter();
             findings.extend(places.map(|fault| if is_strict { fault } else { fault.note() }));
         }

@@ -2,6 +2,7 @@
 //! placeholders.
 
 use super::citation::Citation;
+use super::flat_file::is_unspaced;
 use crate::util::text::name_of;
 
 const SOURCE_EXTENSIONS: &str = "adoc bash bat c cc cfg cjs clj cmake conf cpp cs css csv cts cxx dart el erl \
@@ -53,7 +54,13 @@ pub fn is_surely_a_file(citation: &Citation<'_>) -> bool {
     let has_port =
         matches!(citation.lines(), [lines] if lines.first == lines.last && PORTS.contains(&lines.first));
     let is_address = has_port && !path.contains('/');
-    has_source_extension(path) && !is_address && !is_product(path) && !is_placeholder_or_foreign(path)
+    // Without spaces, nothing shows where the sentence ends and the path starts.
+    let is_delimited = !path.contains(is_unspaced);
+    has_source_extension(path)
+        && is_delimited
+        && !is_address
+        && !is_product(path)
+        && !is_placeholder_or_foreign(path)
 }
 
 /// Whether a path stands for any file, or for one that belongs to another project or to the machine.

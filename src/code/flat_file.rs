@@ -9,6 +9,14 @@ use super::LineRange;
 /// How many bytes one search may compare. A long needle can match a repetitive file at every word.
 const SEARCH_BYTES: usize = 1 << 28;
 
+/// Enough places to show a writer that a text is ambiguous.
+const LISTED_PLACES: usize = 4;
+
+/// Whether a character may be of a script that puts no spaces between words. Thai is the first of them.
+pub(super) fn is_unspaced(character: char) -> bool {
+    character >= '\u{0e00}'
+}
+
 pub struct FlatFile {
     pub raw: String,
     /// Each word of the file, followed by one space.
@@ -21,7 +29,9 @@ pub struct FlatFile {
 
 impl FlatFile {
     pub fn new(raw: String) -> Self {
-        let (mut text, mut line_starts, mut raw_starts) = (String::new(), Vec::new(), Vec::new());
+        let mut text = String::new();
+        let mut line_starts = Vec::new();
+        let mut raw_starts = Vec::new();
         let body = raw.trim_start_matches('\u{feff}');
         let mut start = raw.len() - body.len();
         for line in body.split_inclusive('\n') {
@@ -66,7 +76,8 @@ impl FlatFile {
         needle: &'a str,
         within: Range<usize>,
     ) -> impl Iterator<Item = Range<usize>> {
-        let (finder, mut from) = (Finder::new(needle), within.start);
+        let finder = Finder::new(needle);
+        let mut from = within.start;
         std::iter::from_fn(move || {
             let start = from + finder.find(self.text.as_bytes().get(from..within.end)?)?;
             from = start + 1;
@@ -81,17 +92,16 @@ impl FlatFile {
     }
 
     fn is_inside_word(&self, at: usize) -> bool {
-        // Scripts that put no spaces between words give no way to tell where one ends.
-        let in_word = |c: char| (c.is_alphanumeric() && c < '\u{0e00}') || c == '_';
+        let in_word = |c: char| (c.is_alphanumeric() && !is_unspaced(c)) || c == '_';
         let is_digit = |c: char| c.is_ascii_digit();
         let (before, after) = self.text.split_at(at);
         // The letter of an escape such as `\n` belongs to no word that follows it.
         let ends_escape = ["\\n", "\\t", "\\r"].iter().any(|escape| before.ends_with(escape));
         (before.ends_with(in_word) && after.starts_with(in_word) && !ends_escape)
             || (before.ends_with(is_digit)
-                && after.strip_prefix('.').is_some_and(|it| it.starts_with(is_digit)))
+                && after.strip_prefix('.').is_some_and(|rest| rest.starts_with(is_digit)))
             || (after.starts_with(is_digit)
-                && before.strip_suffix('.').is_some_and(|it| it.ends_with(is_digit)))
+                && before.strip_suffix('.').is_some_and(|rest| rest.ends_with(is_digit)))
     }
 
     /// The first place in some lines, or anywhere, that has a needle, even inside a word.
@@ -111,7 +121,11 @@ impl FlatFile {
     /// The lines of the first few places that have a needle as whole words, in some lines or anywhere.
     pub fn occurrences(&self, needle: &str, lines: Option<LineRange>) -> Vec<LineRange> {
         let matches = self.matches(needle, self.part(lines)).take(SEARCH_BYTES / needle.len().max(1));
-        matches.filter(|span| self.is_whole(span)).take(4).map(|span| self.lines_of(&span)).collect()
+        matches
+            .filter(|span| self.is_whole(span))
+            .take(LISTED_PLACES)
+            .map(|span| self.lines_of(&span))
+            .collect()
     }
 
     fn part(&self, lines: Option<LineRange>) -> Range<usize> {

@@ -7,6 +7,9 @@ use super::file_name::{has_source_extension, may_be_file};
 use super::quotation::{self, Quotation, location};
 use crate::page::{Block, Line, Page};
 
+/// A line has few dashes, and trying every one of a very long line would take quadratic time.
+const TRIED_DASHES: usize = 20;
+
 /// The quotations of every form, in order. Those in comments are among them, since a model reads comments.
 pub fn all_quotations<'a>(document: &Page<'a>) -> Vec<Quotation<'a>> {
     let mut quotations = quotation::scan(document).0;
@@ -23,7 +26,7 @@ pub fn all_quotations<'a>(document: &Page<'a>) -> Vec<Quotation<'a>> {
         };
         is_quoted && !is_taken[line.number]
     };
-    for block in document.lines.chunk_by(|a, b| is_left(a) == is_left(b)).filter(|it| is_left(&it[0])) {
+    for block in document.lines.chunk_by(|a, b| is_left(a) == is_left(b)).filter(|block| is_left(&block[0])) {
         read_block(document, block, &mut quotations);
     }
     quotations.sort_by_key(|quotation| quotation.attribution.number);
@@ -33,7 +36,7 @@ pub fn all_quotations<'a>(document: &Page<'a>) -> Vec<Quotation<'a>> {
 /// A line without the marks of the quotes and lists that it stands in.
 fn innermost<'a>(line: &Line<'a>) -> &'a str {
     let marks = regex!(r"^(?:\s*(?:(?:[-*+]|[0-9]{1,3}[.)])\s+)*>)*").find(line.text);
-    line.text[marks.map_or(0, |it| it.end())..].trim()
+    line.text[marks.map_or(0, |marks| marks.end())..].trim()
 }
 
 fn read_block<'a>(document: &Page<'a>, block: &[Line<'a>], quotations: &mut Vec<Quotation<'a>>) {
@@ -47,7 +50,9 @@ fn read_block<'a>(document: &Page<'a>, block: &[Line<'a>], quotations: &mut Vec<
         let found = split_attribution(text).filter(|(before, _)| !is_call_out || before.is_empty());
         match found.filter(|_| !is_diff && !document.is_fenced(line)) {
             Some((before, place)) => {
-                body.extend((!before.is_empty()).then_some((*line, before)));
+                if !before.is_empty() {
+                    body.push((*line, before));
+                }
                 quotations.push(Quotation::new(place, std::mem::take(&mut body), *line).loosened());
             }
             None if body.is_empty() && text.is_empty() => {}
@@ -63,15 +68,15 @@ fn split_attribution(text: &str) -> Option<(&str, quotation::Place<'_>)> {
     );
     let closing = regex!(r"^(?:[\s`*_\].]|<[^<>]*>|\([^()]*\)|,? lines? [0-9–-]+)*$");
     let mut from = 0;
-    // A line has few dashes, and trying every one of a very long line would take quadratic time.
-    for _ in 0..20 {
+    for _ in 0..TRIED_DASHES {
         let found = form.captures(&text[from..])?;
-        let (before, after) = (&text[..from + found[1].len()], &text[from + found[0].len()..]);
-        let place = location(found.get(2)?.as_str());
-        let is_file = may_be_file(place.0) && (has_source_extension(place.0) || place.1.is_some());
+        let before = &text[..from + found[1].len()];
+        let after = &text[from + found[0].len()..];
+        let (path, lines) = location(found.get(2)?.as_str());
+        let is_file = may_be_file(path) && (has_source_extension(path) || lines.is_some());
         let is_elsewhere = after.trim_start_matches('`').starts_with("](http");
         if is_file && !is_elsewhere && (before.is_empty() || closing.is_match(after)) {
-            return Some((before.trim_end(), place));
+            return Some((before.trim_end(), (path, lines)));
         }
         from += found[0].len();
     }
@@ -81,12 +86,14 @@ fn split_attribution(text: &str) -> Option<(&str, quotation::Place<'_>)> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::code::quotation::QuotationChecker;
+    use crate::code::flat_file::FlatFile;
+    use crate::code::quotation::Fault;
 
-    fn faults(text: &str) -> Vec<Option<String>> {
-        let mut checker = QuotationChecker::new(&"if size < 3:\n    trim()\n");
+    fn faults(text: &str) -> Vec<Option<Fault>> {
+        let file = FlatFile::new("if size < 3:\n    trim()\n".to_owned());
         let quotations = all_quotations(&Page::parse(text));
-        quotations.iter().map(|it| checker.fault(it).map(|finding| finding.code.into_owned())).collect()
+        assert!(quotations.iter().all(|quotation| quotation.path == "a.py"), "{text}");
+        quotations.iter().map(|quotation| quotation.fault_in(&file, "a.py").map(|(fault, _)| fault)).collect()
     }
 
     #[test]
@@ -106,11 +113,7 @@ mod tests {
             "<!--\n```\n-->\n\n> TEXT\n> --- `a.py`\n\n<!--\n```\n-->",
         ] {
             assert_eq!(faults(&form.replace("TEXT", "trim()")), [None], "{form}");
-            assert_eq!(
-                faults(&form.replace("TEXT", "grow()")),
-                [Some("quotation-not-found".into())],
-                "{form}"
-            );
+            assert_eq!(faults(&form.replace("TEXT", "grow()")), [Some(Fault::NotFound)], "{form}");
         }
         assert_eq!(faults("<blockquote>if size &lt; 3: &mdash; a.py</blockquote>"), [None]);
     }

@@ -3,6 +3,7 @@
 //! Whatever says `path:lines`, be it a reference, a quotation or evidence, is read by [`citation`], finds
 //! its file through [`resolve`], and follows its lines with [`relocate`]. Nothing here knows git.
 
+pub mod checker;
 pub mod citation;
 pub mod citations;
 pub mod exempt;

@@ -6,9 +6,16 @@ use std::ops::Range;
 
 use crate::util::text::shorten;
 
+/// The length of the substrings that vote.
 const GRAM: usize = 4;
 /// Votes are pooled over this many offsets, so that a small insertion does not split them.
 const SLACK: usize = 16;
+
+/// A passage is near if it has at least one in so many of the quotation's substrings.
+const SHARED_ONE_IN: usize = 3;
+/// How far into its first line a short quotation may start, and how much of a word is shown.
+const LINE_BYTES: usize = 200;
+const WORD_BYTES: usize = 60;
 
 /// Each short substring that the two share votes for where the quotation would start.
 /// One pass over each, however long they are.
@@ -27,15 +34,16 @@ pub fn nearest(file: &str, quoted: &str) -> Option<Range<usize>> {
         }
     }
     let (votes, span) = pools.into_iter().rev().max_by_key(|(votes, _)| *votes)?;
-    span.filter(|_| votes * 3 >= grams.len())
+    span.filter(|_| votes * SHARED_ONE_IN >= grams.len())
 }
 
 /// The first word in which a passage and a quotation that begin alike differ.
 pub fn departure<'t>(passage: &'t str, quoted: &'t str) -> Option<(Cow<'t, str>, Cow<'t, str>)> {
-    let start = passage.find(quoted.split(' ').next()?).filter(|&start| start < quoted.len().max(200))?;
+    let start =
+        passage.find(quoted.split(' ').next()?).filter(|&start| start < quoted.len().max(LINE_BYTES))?;
     let (has, given) =
         passage[start..].split(' ').zip(quoted.split(' ')).find(|(has, given)| has != given)?;
-    Some((shorten(has, 60), shorten(given, 60)))
+    Some((shorten(has, WORD_BYTES), shorten(given, WORD_BYTES)))
 }
 
 #[cfg(test)]

@@ -1,22 +1,20 @@
 //! Finds the quotations in a report, and checks that the source really contains them.
 
-use std::collections::HashMap;
-
 use regex::regex;
 
 use super::LineRange;
 use super::citation::Citation;
 use super::file_name::may_be_file;
+use super::flat_file::FlatFile;
 use super::loose_quotation::all_quotations;
 use super::nearest::{departure, nearest};
-use crate::code::flat_file::FlatFile;
-use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::page::finding::Finding;
 use crate::page::{Block, Line, Page, closes_fence, fence_opener};
 use crate::util::text::{collapse_whitespace, commas, is_indentation_syntax, shorten};
 
-/// Searching for a near match reads the whole file, so only the first few failures get one.
-const EXPLAINED: usize = 10;
+/// How much of the nearest match a refusal shows, so that a minified file does not flood a prompt.
+const SHOWN_LINES: usize = 12;
+const SHOWN_LINE_BYTES: usize = 400;
 
 /// Why a file does not bear a quotation out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,10 +51,6 @@ impl Fault {
     }
 }
 
-pub fn is_inexact(fault: &Finding) -> bool {
-    [Fault::CutWord.code(), Fault::ChangedIndentation.code()].contains(&&*fault.code)
-}
-
 /// A path, and its lines if any are given.
 pub type Place<'a> = (&'a str, Option<LineRange>);
 
@@ -80,7 +74,10 @@ fn unquoted<'a>(line: &Line<'a>) -> &'a str {
 /// so they may be left out only on the last line of a block.
 fn attribution(text: &str, ends_block: bool) -> Option<Place<'_>> {
     let marker = regex!(r"^(?:-{2,3}|—|–)\s*(?:`([^`]+)`\.?|([^\s`<\[*-][^\s<]*))$");
-    let marked = text.starts_with(['-', '—', '–']).then(|| marker.captures(text))??;
+    if !text.starts_with(['-', '—', '–']) {
+        return None;
+    }
+    let marked = marker.captures(text)?;
     Some(location(marked.get(1).or(marked.get(2).filter(|_| ends_block))?.as_str()))
 }
 
@@ -106,22 +103,25 @@ pub fn all<'a>(page: &Page<'a>) -> Vec<Quotation<'a>> {
 }
 
 /// The quotations of a document, and the first line of each quoted block that names no file.
-pub fn scan<'a>(document: &Page<'a>) -> (Vec<Quotation<'a>>, Vec<Line<'a>>) {
-    let (mut quotations, mut unattributed) = (Vec::new(), Vec::new());
+pub fn scan<'a>(page: &Page<'a>) -> (Vec<Quotation<'a>>, Vec<Line<'a>>) {
+    let mut quotations = Vec::new();
+    let mut unattributed = Vec::new();
     let mut pending: Vec<Line<'a>> = Vec::new();
-    for (index, line) in document.lines.iter().enumerate() {
-        let (quoted, next) = (line.block == Block::Quote, document.lines.get(index + 1));
-        let ends_block = quoted && next.is_none_or(|next| next.block != Block::Quote || next.is_lazy());
+    for (index, line) in page.lines.iter().enumerate() {
+        let is_quoted = line.block == Block::Quote;
+        let next = page.lines.get(index + 1);
+        let ends_block = is_quoted && next.is_none_or(|next| next.block != Block::Quote || next.is_lazy());
         // An attribution with no block quote above it is kept as an empty quotation. It then fails the
         // check, instead of looking like a source that was verified.
-        let is_seen = quoted || line.block == Block::Prose;
-        if let Some(place) = attribution(unquoted(line), ends_block).filter(|_| is_seen) {
+        let is_seen = is_quoted || line.block == Block::Prose;
+        if is_seen && let Some(place) = attribution(unquoted(line), ends_block) {
             let body = pending.drain(..).map(|line| (line, unquoted(&line))).collect();
             quotations.push(Quotation::new(place, body, *line));
-        } else if !quoted {
-            let is_attribution =
-                |it: &Line<'_>| it.block == Block::Prose && attribution(it.text.trim(), false).is_some();
-            if !(line.is_blank() && next.is_some_and(is_attribution)) {
+        } else if !is_quoted {
+            let attribution_follows = next.is_some_and(|next| {
+                next.block == Block::Prose && attribution(next.text.trim(), false).is_some()
+            });
+            if !(line.is_blank() && attribution_follows) {
                 unattributed.extend(claim(&std::mem::take(&mut pending)));
             }
         } else if !(pending.is_empty() && unquoted(line).is_empty()) {
@@ -159,13 +159,13 @@ pub fn unattributed(line: Line<'_>) -> Finding {
 
 fn nearest_match(file: &FlatFile, path: &str, quoted: &str) -> Option<String> {
     let place = file.lines_of(&nearest(&file.text, quoted)?);
-    let lines = file.raw_lines(place).take(12);
-    let shown: Vec<_> = lines.map(|line| format!("> {}", shorten(line, 400))).collect();
+    let lines = file.raw_lines(place).take(SHOWN_LINES);
+    let shown: String = lines.map(|line| format!("> {}\n", shorten(line, SHOWN_LINE_BYTES))).collect();
     let passage = &file.text[file.span_of(place).start..];
     let contrast = departure(passage, quoted)
-        .map(|(has, given)| format!("the file has `{has}` where you wrote `{given}`; "));
-    let (contrast, shown) = (contrast.unwrap_or_default(), shown.join("\n"));
-    Some(format!("{contrast}the nearest match is\n{shown}\n> --- `{path}:{place}`"))
+        .map(|(has, given)| format!("the file has `{has}` where you wrote `{given}`; "))
+        .unwrap_or_default();
+    Some(format!("{contrast}the nearest match is\n{shown}> --- `{path}:{place}`"))
 }
 
 /// The lines of the first few places where a file holds a text, whitespace aside.
@@ -181,52 +181,8 @@ fn without_markup(text: &str) -> String {
     let entities = [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&#39;", "'"), ("&amp;", "&")];
     let decoded = entities.iter().fold(bare.into_owned(), |text, (entity, mark)| text.replace(entity, mark));
     let marks = ['"', '“', '”', '`', '*'];
-    let inner = decoded.trim().strip_prefix(marks).and_then(|it| it.strip_suffix(marks));
+    let inner = decoded.trim().strip_prefix(marks).and_then(|rest| rest.strip_suffix(marks));
     collapse_whitespace(inner.unwrap_or(&decoded))
-}
-
-/// Checks quotations, reading each file once.
-pub struct QuotationChecker<'s> {
-    source: &'s dyn SourceFiles,
-    files: HashMap<String, Result<FlatFile, Box<Finding>>>,
-    failures: usize,
-}
-
-impl<'s> QuotationChecker<'s> {
-    pub fn new(source: &'s dyn SourceFiles) -> Self {
-        Self { source, files: HashMap::new(), failures: 0 }
-    }
-
-    /// A file, or why it cannot be quoted. If it exists but cannot be read, the finding is only a note.
-    pub fn file(&mut self, path: &str) -> Result<&FlatFile, &Finding> {
-        let file = self.files.entry(path.to_owned()).or_insert_with(|| match self.source.file(path) {
-            SourceFile::Text(text) => Ok(FlatFile::new(text)),
-            SourceFile::Absent(why) => Err(Finding::new("missing-file", format!("`{path}` {why}"))
-                .help("give the path from the root of the source, as in > --- `path/to/file:10-12`")
-                .into()),
-            SourceFile::Unavailable(why) => {
-                Err(Finding::new("file-unavailable", format!("`{path}` {why}")).note().into())
-            }
-        });
-        file.as_ref().map_err(|finding| &**finding)
-    }
-
-    /// What is wrong with a quotation.
-    pub fn fault(&mut self, quotation: &Quotation<'_>) -> Option<Finding> {
-        self.fault_at(quotation, quotation.path)
-    }
-
-    /// What is wrong with a quotation, if it means the file at `path`.
-    pub fn fault_at(&mut self, quotation: &Quotation<'_>, path: &str) -> Option<Finding> {
-        let explain = self.failures < EXPLAINED;
-        let fault = match self.file(path) {
-            Ok(file) if explain => quotation.fault_in(file, path)?.1,
-            Ok(file) => quotation.unexplained_fault_in(file, path)?.1,
-            Err(finding) => finding.clone().on(quotation.attribution),
-        };
-        self.failures += 1;
-        Some(fault)
-    }
 }
 
 impl<'a> Quotation<'a> {
@@ -296,6 +252,11 @@ impl<'a> Quotation<'a> {
         }
     }
 
+    /// Whether the file that it names bears it out.
+    pub fn is_in(&self, file: &FlatFile) -> bool {
+        self.unexplained_fault_in(file, self.path).is_none()
+    }
+
     /// As [`Self::fault_in`], without the costly search for what the writer may have meant.
     pub(super) fn unexplained_fault_in(&self, file: &FlatFile, path: &str) -> Option<(Fault, Finding)> {
         let quoted = self.needle_for(file);
@@ -350,10 +311,11 @@ impl<'a> Quotation<'a> {
         let marked = self.body.iter().filter_map(|line| Some((line, line.after_quote_mark()?)));
         let shown = marked.filter(|(_, text)| !text.trim().is_empty() && fence_opener(text.trim()).is_none());
         let real = file.raw_lines(lines).filter(|text| !text.trim().is_empty());
-        let pairs = Vec::from_iter(shown.zip(real).skip(1));
+        let pairs: Vec<_> = shown.zip(real).skip(1).collect();
         let is_line_for_line = pairs.iter().all(|((_, shown), real)| real.trim().starts_with(shown.trim()));
         let moved = pairs.windows(2).find_map(|pair| {
-            let (((_, shown_above), real_above), ((line, shown), real)) = (pair[0], pair[1]);
+            let ((_, shown_above), real_above) = pair[0];
+            let ((line, shown), real) = pair[1];
             let step = indent(shown).cmp(&indent(shown_above));
             (step.is_ne() && step != indent(real).cmp(&indent(real_above))).then_some(*line)
         });
@@ -372,20 +334,6 @@ impl<'a> Quotation<'a> {
 }
 
 #[cfg(test)]
-impl SourceFiles for &str {
-    fn paths_under(&self, path: &str) -> Vec<String> {
-        Vec::from_iter(["", "a.py"].contains(&path).then(|| "a.py".to_owned()))
-    }
-
-    fn file(&self, path: &str) -> SourceFile {
-        match path {
-            "a.py" => SourceFile::Text((*self).to_owned()),
-            _ => SourceFile::Absent("does not exist".to_owned()),
-        }
-    }
-}
-
-#[cfg(test)]
 mod tests {
     use super::*;
 
@@ -394,7 +342,17 @@ mod tests {
     fn fault(report: &str) -> Option<Finding> {
         let (quotations, unattributed) = scan(&Page::parse(report));
         assert_eq!((quotations.len(), unattributed.len()), (1, 0), "{report}");
-        QuotationChecker::new(&FILE).fault(&quotations[0])
+        assert_eq!(quotations[0].path, "a.py", "{report}");
+        let (fault, finding) = quotations[0].fault_in(&FlatFile::new(FILE.to_owned()), "a.py")?;
+        assert_eq!(finding.code, fault.code());
+        Some(finding)
+    }
+
+    #[test]
+    fn a_document_has_no_quotation_in_a_comment_or_from_a_person() {
+        let text = "> “a” — a.py:2\n\n> b\n> --- Anonymous\n\n<!--\n> c\n> --- `c.py`\n-->";
+        let found: Vec<_> = all(&Page::parse(text)).iter().map(|found| (found.path, found.range)).collect();
+        assert_eq!(found, [("a.py", Some(LineRange::new(2, 2)))]);
     }
 
     #[test]
@@ -421,7 +379,6 @@ mod tests {
             ("> def save():\n> --- `a.py:2-3`", "wrong-lines"),
             ("> def save():\n> --- `a.py:0-3`", "wrong-lines"),
             ("> def save():\n> --- `a.py:1-99`", "wrong-lines"),
-            ("> def save():\n> --- `b.py`", "missing-file"),
             ("> --- `a.py`", "empty-quotation"),
             ("```\ninvented\n```\n--- `a.py:2`", "empty-quotation"),
         ] {
@@ -449,7 +406,7 @@ mod tests {
     #[test]
     fn prose_that_runs_on_is_unattributed_and_spoils_no_neighbour() {
         let (quotations, unattributed) = scan(&Page::parse("> a\n> --- x\nAnd:\n> b\n> --- `y`"));
-        assert_eq!(Vec::from_iter(quotations.iter().map(Quotation::text)), ["a", "b"]);
+        assert_eq!(quotations.iter().map(Quotation::text).collect::<Vec<_>>(), ["a", "b"]);
         assert_eq!(unattributed[0].number, 3);
     }
 
@@ -458,7 +415,7 @@ mod tests {
         let (quotations, unattributed) = scan(&Page::parse(
             "> a\n> --- `x`\n>\n> b\n> --- `y`\n> c\n\n> [!NOTE]\n> d\n\n> [!NOTE]\n> --- `x` (so)",
         ));
-        assert_eq!(quotations.iter().map(|q| q.path).collect::<Vec<_>>(), ["x", "y"]);
+        assert_eq!(quotations.iter().map(|quotation| quotation.path).collect::<Vec<_>>(), ["x", "y"]);
         assert_eq!(unattributed.iter().map(|line| line.number).collect::<Vec<_>>(), [6, 11]);
     }
 }

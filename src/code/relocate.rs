@@ -19,10 +19,16 @@ pub enum Relocation {
     Moved(LineRange),
     /// They were edited, and what is left of them is here.
     Changed(LineRange),
+    /// They were removed, or so changed that they cannot be followed.
     Gone,
 }
 
 impl Relocation {
+    /// The answer for lines that stood at `before`, and stand unchanged at `now`.
+    pub fn unchanged(before: LineRange, now: LineRange) -> Self {
+        if now == before { Self::Same } else { Self::Moved(now) }
+    }
+
     /// Where the lines that stood at `before` are now.
     pub fn place(self, before: LineRange) -> Option<LineRange> {
         match self {
@@ -54,12 +60,10 @@ impl Comparison {
         let Some(now) = self.only_copy(block).or_else(|| self.follow_ends(lines)) else {
             return Relocation::Gone;
         };
-        if now.of(&self.new.lines) != Some(block) {
-            Relocation::Changed(now)
-        } else if now == lines {
-            Relocation::Same
+        if now.of(&self.new.lines) == Some(block) {
+            Relocation::unchanged(lines, now)
         } else {
-            Relocation::Moved(now)
+            Relocation::Changed(now)
         }
     }
 
@@ -115,7 +119,8 @@ struct Version {
 
 impl Version {
     fn new(text: &str) -> Self {
-        let lines: Vec<_> = text.lines().map(|line| line.trim().to_owned()).collect();
+        let lines: Vec<_> =
+            text.trim_start_matches('\u{feff}').lines().map(|line| line.trim().to_owned()).collect();
         let mut places = HashMap::<_, Vec<_>>::new();
         for (index, line) in lines.iter().enumerate() {
             places.entry(line.clone()).or_default().push(index);
@@ -129,5 +134,40 @@ impl Version {
         let starts = rarest.iter().filter_map(|index| index.checked_sub(offset));
         let mut copies = starts.filter(|&start| self.lines[start..].starts_with(block));
         copies.next().filter(|_| copies.next().is_none())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Relocation::{Changed, Gone, Moved, Same};
+    use super::*;
+
+    fn relocate(old: &str, new: &str, first: usize, last: usize) -> Relocation {
+        Comparison::new(old, new).relocate(LineRange::new(first, last))
+    }
+
+    #[test]
+    fn shifted_and_edited_lines_are_followed_and_deleted_ones_are_not() {
+        let old = "a\nfn save(notes) {\ngone\nb\n";
+        let new = "new\na\n  pub fn save(notes) {\nb\n";
+        assert_eq!(relocate(old, new, 4, 4), Same);
+        assert_eq!(relocate(old, new, 1, 1), Moved(LineRange::new(2, 2)));
+        assert_eq!(relocate(old, new, 2, 2), Changed(LineRange::new(3, 3)));
+        assert_eq!(relocate(old, new, 1, 4), Changed(LineRange::new(2, 4)));
+        for (first, last) in [(3, 3), (0, 1), (4, 9), (2, 1)] {
+            assert_eq!(relocate(old, new, first, last), Gone);
+        }
+    }
+
+    #[test]
+    fn only_a_telling_block_is_followed_past_other_code() {
+        let moved = |line| relocate(&format!("{line}\na\nb\nc\n"), &format!("a\nb\nc\n{line}\n"), 1, 1);
+        assert_eq!(moved("let limit = read_limit(path);"), Moved(LineRange::new(4, 4)));
+        assert_eq!(moved("return None"), Gone);
+    }
+
+    #[test]
+    fn line_ends_indentation_and_a_byte_order_mark_change_nothing() {
+        assert_eq!(relocate("a\nb\n", "\u{feff}a\r\n  b\r\n", 1, 2), Same);
     }
 }

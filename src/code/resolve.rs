@@ -30,6 +30,16 @@ pub enum Resolution {
     Nothing,
 }
 
+impl Resolution {
+    pub fn into_paths(self) -> Vec<String> {
+        match self {
+            Self::One(path, _) => vec![path],
+            Self::Several(paths) => paths,
+            Self::Nothing => Vec::new(),
+        }
+    }
+}
+
 /// What a path outside a link may be relative to, the likelier first.
 pub fn bases_in_text(written: &str) -> &'static [Base] {
     if written.starts_with('/') {
@@ -69,5 +79,45 @@ pub fn resolve(written: &str, bases: &[Base], document: &str, paths: &dyn Paths)
         0 => Resolution::Nothing,
         1 => Resolution::One(matches.remove(0), Base::Suffix),
         _ => Resolution::Several(matches),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Listed(&'static [&'static str]);
+
+    impl Paths for Listed {
+        fn exists(&self, path: &str) -> bool {
+            self.0.contains(&path)
+        }
+
+        fn ending_with(&self, suffix: &str) -> Vec<String> {
+            self.0.iter().filter(|path| Path::new(path).ends_with(suffix)).map(ToString::to_string).collect()
+        }
+    }
+
+    #[test]
+    fn the_likeliest_base_that_leads_somewhere_decides() {
+        let paths = Listed(&["a.md", "docs/a.md", "docs/b.md", "src", "src/c.rs", "src/d.rs", "tests/d.rs"]);
+        let one = |path: &str, base| Resolution::One(path.to_owned(), base);
+        for (written, expected) in [
+            ("a.md", one("a.md", Base::Root)),
+            ("src/", one("src", Base::Root)),
+            ("./b.md", one("docs/b.md", Base::Document)),
+            ("../src/c.rs", one("src/c.rs", Base::Document)),
+            ("c.rs", one("src/c.rs", Base::Suffix)),
+            ("d.rs", Resolution::Several(vec!["src/d.rs".to_owned(), "tests/d.rs".to_owned()])),
+            ("./c.rs", Resolution::Nothing),
+            ("/a.md", Resolution::Nothing),
+            ("../../a.md", Resolution::Nothing),
+        ] {
+            assert_eq!(
+                resolve(written, bases_in_text(written), "docs/guide.md", &paths),
+                expected,
+                "{written}"
+            );
+        }
     }
 }

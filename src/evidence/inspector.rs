@@ -7,7 +7,8 @@ use std::rc::Rc;
 
 use crate::code::LineRange;
 use crate::code::flat_file::FlatFile;
-use crate::code::source_files::{SourceFile, SourceFiles};
+use crate::code::relocate::Relocation;
+use crate::code::source_files::{FileCache, SourceFile, SourceFiles};
 use crate::format::{CitedLines, Evidence, Judgement, PassageResult};
 use crate::util::home::sha256;
 use crate::util::text::{commas, is_indentation_syntax, name_of, nesting};
@@ -32,8 +33,7 @@ pub enum EvidenceState {
 /// Reads each file of the source at most once.
 pub struct Inspector<'s> {
     source: &'s dyn SourceFiles,
-    /// An error completes "the file …".
-    files: HashMap<String, Result<Rc<FlatFile>, String>>,
+    files: FileCache<'s>,
     samples: HashMap<String, String>,
     /// For a path that is gone and its sample, the files that it may have been renamed to.
     renames: HashMap<(String, String), Vec<String>>,
@@ -45,19 +45,15 @@ impl<'s> Inspector<'s> {
     pub fn new(source: &'s dyn SourceFiles) -> Self {
         Self {
             source,
-            files: HashMap::new(),
+            files: FileCache::new(source),
             samples: HashMap::new(),
             renames: HashMap::new(),
             searches: HashMap::new(),
         }
     }
 
-    fn file(&mut self, path: &str) -> Result<Rc<FlatFile>, String> {
-        let read = || match self.source.file(path) {
-            SourceFile::Text(text) => Ok(Rc::new(FlatFile::new(text))),
-            SourceFile::Absent(why) | SourceFile::Unavailable(why) => Err(format!("`{path}` {why}")),
-        };
-        self.files.entry(path.to_owned()).or_insert_with(read).clone()
+    fn file(&self, path: &str) -> Result<Rc<FlatFile>, String> {
+        self.files.file(path).map_err(|why| why.message)
     }
 
     /// Records some lines, if the quote stands in them. With no `lines`, it must stand only once in the file.
@@ -72,7 +68,7 @@ impl<'s> Inspector<'s> {
             return Err("the quoted words must hold a name, a word or a number".to_owned());
         }
         let whole = |within| file.matches(quote, within).filter(|span| file.is_whole(span));
-        let places = || Vec::from_iter(whole(0..file.text.len()).take(4).map(|span| file.lines_of(&span)));
+        let places = || file.occurrences(quote, None);
         let found =
             lines.filter(|lines| file.has_lines(*lines)).and_then(|lines| whole(file.span_of(lines)).next());
         let (lines, span) = match (lines, found) {
@@ -152,7 +148,8 @@ impl<'s> Inspector<'s> {
                 let line = self.file(&path).ok()?.occurrences(words, None).first()?.first;
                 Some((path, line))
             };
-            let found = paths.into_iter().filter(|it| !is_our_own(it)).filter_map(place).take(2).collect();
+            let found =
+                paths.into_iter().filter(|path| !is_our_own(path)).filter_map(place).take(2).collect();
             self.searches.insert(key.clone(), found);
         }
         self.searches.get(&key).cloned()
@@ -201,15 +198,15 @@ impl<'s> Inspector<'s> {
         };
         let has_sample = |other: &String| {
             let SourceFile::Text(text) = self.source.file(other) else { return false };
-            let (hashes, sampled) =
-                (HashSet::<String>::from_iter(text.lines().map(line_hash)), sample.split(' '));
+            let hashes: HashSet<_> = text.lines().map(line_hash).collect();
+            let sampled = sample.split(' ');
             sampled.clone().filter(|hash| hashes.contains(*hash)).count() * 2 >= sampled.count()
         };
         let find = || {
             self.source
                 .paths_under("")
                 .into_iter()
-                .filter(|it| is_alike(it) && !is_our_own(it))
+                .filter(|other| is_alike(other) && !is_our_own(other))
                 .filter(has_sample)
                 .collect()
         };
@@ -224,11 +221,10 @@ pub(super) fn is_our_own(path: &str) -> bool {
 
 /// Where a file has a cited range, unchanged.
 pub fn cited_lines_in(cited: &CitedLines, file: &FlatFile) -> Option<LineRange> {
-    match find_range(cited, &cited.path, file) {
-        EvidenceState::Good(Evidence::Lines(found)) => {
-            Some(found.lines).filter(|lines| file.has_lines(*lines))
-        }
-        _ => None,
+    match relocate(cited, file) {
+        Relocation::Same => Some(cited.lines).filter(|lines| file.has_lines(*lines)),
+        Relocation::Moved(lines) => Some(lines),
+        Relocation::Changed(_) | Relocation::Gone => None,
     }
 }
 
@@ -249,21 +245,30 @@ fn unchanged(cited: &CitedLines, file: &FlatFile) -> Vec<LineRange> {
     quoted_places(cited, file).filter_map(around).collect()
 }
 
-fn find_range(cited: &CitedLines, path: &str, file: &FlatFile) -> EvidenceState {
+/// Finds cited lines by their stored hash, which needs no history. Of changed lines only the quote is found.
+fn relocate(cited: &CitedLines, file: &FlatFile) -> Relocation {
     let distance = |lines: &LineRange| lines.first.abs_diff(cited.lines.first);
-    let copies = Some(unchanged(cited, file)).filter(|found| found.len() > cited.copies);
-    if let Some(lines) = copies.into_iter().flatten().min_by_key(distance) {
+    let copies = unchanged(cited, file);
+    // If a copy has gone, it may have been the cited one.
+    let has_every_copy = copies.len() > cited.copies;
+    if has_every_copy && let Some(lines) = copies.into_iter().min_by_key(distance) {
         // Blank lines at its ends were cited too, and are kept as long as nothing has moved.
         let lines = if file.span_of(cited.lines) == file.span_of(lines) { cited.lines } else { lines };
-        return EvidenceState::Good(Evidence::Lines(CitedLines {
-            path: path.to_owned(),
-            lines,
-            ..cited.clone()
-        }));
+        return Relocation::unchanged(cited.lines, lines);
     }
-    match quoted_places(cited, file).map(|span| file.lines_of(&span)).min_by_key(distance) {
-        Some(lines) => EvidenceState::Changed { path: path.to_owned(), lines },
-        None => EvidenceState::Gone(format!("`{path}` no longer has `{}`", cited.quote)),
+    let quotes = quoted_places(cited, file).map(|span| file.lines_of(&span));
+    quotes.min_by_key(distance).map_or(Relocation::Gone, Relocation::Changed)
+}
+
+fn find_range(cited: &CitedLines, path: &str, file: &FlatFile) -> EvidenceState {
+    let good = |lines| {
+        EvidenceState::Good(Evidence::Lines(CitedLines { path: path.to_owned(), lines, ..cited.clone() }))
+    };
+    match relocate(cited, file) {
+        Relocation::Same => good(cited.lines),
+        Relocation::Moved(lines) => good(lines),
+        Relocation::Changed(lines) => EvidenceState::Changed { path: path.to_owned(), lines },
+        Relocation::Gone => EvidenceState::Gone(format!("`{path}` no longer has `{}`", cited.quote)),
     }
 }
 
@@ -278,10 +283,8 @@ fn line_hash(line: &str) -> String {
 
 /// The hashes of the longest line in each part of a file. Long lines are the least likely to stand elsewhere.
 fn sample(text: &str) -> String {
-    let lines = Vec::from_iter(text.lines().filter(|line| !line.trim().is_empty()));
+    let lines: Vec<_> = text.lines().filter(|line| !line.trim().is_empty()).collect();
     let parts = lines.chunks(lines.len().div_ceil(SAMPLED_LINES).max(1));
-    Vec::from_iter(
-        parts.filter_map(|part| part.iter().copied().max_by_key(|line| line.trim().len()).map(line_hash)),
-    )
-    .join(" ")
+    let longest = parts.filter_map(|part| part.iter().copied().max_by_key(|line| line.trim().len()));
+    longest.map(line_hash).collect::<Vec<_>>().join(" ")
 }

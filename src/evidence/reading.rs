@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use regex::regex;
 
 use crate::code::LineRange;
+use crate::code::citation::Citation;
 use crate::format::Judgement;
 use crate::page::finding::Finding;
 use crate::page::{Line, Page};
@@ -39,7 +40,8 @@ pub fn statements(text: &str) -> (Vec<Statement<'_>>, Vec<Finding>) {
     let result = regex!(
         r"(?i)^(holds?|true|backed|false|unknown|no[ _-]claims?)(?:[*_]*\s*[:|.,—–-][*_]*|[*_`]*(?:\s|$))"
     );
-    let (mut statements, mut findings) = (Vec::<Statement<'_>>::new(), Vec::new());
+    let mut statements = Vec::<Statement<'_>>::new();
+    let mut findings = Vec::new();
     for line in Page::parse(text).lines {
         let content = line.content().trim_end();
         let Some(found) = start.captures(content) else {
@@ -87,7 +89,8 @@ fn ids(list: &str) -> Vec<RangeInclusive<usize>> {
 
 /// The pieces in a statement, and the parts between them that are no pieces.
 pub fn pieces(mut rest: &str) -> (Vec<WrittenPiece>, Vec<&str>) {
-    let (mut pieces, mut remarks) = (Vec::new(), Vec::new());
+    let mut pieces = Vec::new();
+    let mut remarks = Vec::new();
     loop {
         rest = &rest[regex!(r"^(?:[\s;,|]|\.(?:\s|$)|and\s)*").find(rest).map_or(0, |found| found.end())..];
         if rest.is_empty() {
@@ -131,13 +134,26 @@ fn piece(text: &str) -> Option<(WrittenPiece, &str)> {
         let within = regex!(r"^\s+(?:in|from|under)\s+(`[^`\n]+`|[^\s;,`]+)").captures(after)?;
         return Some((WrittenPiece::Absent { words, within: path(&within[1]) }, &after[within[0].len()..]));
     }
-    let ranged = regex!(r"^`?([^;`\n]+?)`?(?::L?|#L)([0-9]{1,9})(?:\s?[-–]\s?L?([0-9]{1,9}))?`?:?\s+");
-    let found =
-        ranged.captures(text).or_else(|| regex!(r"^([^\s;`]*[./][^\s;`]*[^\s;`:]):?\s+").captures(text))?;
-    let number = |group| found.get(group).and_then(|digits| digits.as_str().parse().ok());
-    let (quote, after) = quoted(&text[found[0].len()..])?;
-    let lines = number(2).map(|first| LineRange::new(first, number(3).unwrap_or(first)));
-    Some((WrittenPiece::Lines { path: path(&found[1]), lines, quote }, after))
+    let head = regex!(r#"^([^;\n]+?):?\s+([`"])"#).captures(text)?;
+    let (file, lines) = place(&head[1])?;
+    let (quote, after) = quoted(&text[head.get(2)?.start()..])?;
+    Some((WrittenPiece::Lines { path: path(&file), lines, quote }, after))
+}
+
+/// The path and the lines that stand before some quoted words. Without lines, only a bare path will do,
+/// since other words are an aside.
+fn place(written: &str) -> Option<(String, Option<LineRange>)> {
+    let (path, numbers) = written.split_at(written.rfind([':', '#']).unwrap_or(written.len()));
+    let tidy = path.replace('`', "") + &numbers.replace(['`', ' '], "");
+    let citation = Citation::parse(&tidy);
+    if let [lines] = citation.lines()
+        && !citation.path.is_empty()
+    {
+        return Some((citation.path.to_owned(), Some(*lines)));
+    }
+    let is_bare_path =
+        written.trim_end_matches(['.', '/']).contains(['.', '/']) && !written.contains([' ', '\t', '`']);
+    is_bare_path.then(|| (written.to_owned(), None))
 }
 
 /// The quoted words that a text starts with, and what follows them. Code often holds backticks
@@ -170,11 +186,12 @@ mod tests {
             "P7-P8 holds: a.py:3-4 `x = 1`; exists b",
             "\u{feff}# Evidence\r\n\r\n- **P7–8**: Holds: `./a.py:3-4` `x  =  1`, exists `b/`.\r\n",
             "```text\n1. [P7], [P8] - holds\n   - a.py:L3-L4 `` x = 1 `` (the default)\n   - exists b\n```",
+            "P7-P8 holds: `a.py`:3 - 4 `x = 1`; exists b",
             "| p7 to p8 | true | a.py#L3-L4: \"x = 1\" and exists b |",
         ] {
             let (found, findings) = statements(text);
             assert_eq!((found.len(), findings.len(), found[0].result), (1, 0, Judgement::Holds), "{text}");
-            assert_eq!(Vec::from_iter(found[0].ids.iter().cloned().flatten()), [7, 8], "{text}");
+            assert_eq!(found[0].ids.iter().cloned().flatten().collect::<Vec<_>>(), [7, 8], "{text}");
             let (read, remarks) = pieces(&found[0].rest);
             assert_eq!(
                 read,

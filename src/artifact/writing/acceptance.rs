@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::verdict::{self, Verdict, VerdictContext};
 use super::{answers, reconciliation};
-use crate::code::citations::CitationChecker;
+use crate::code::checker::CitationChecker;
 use crate::code::quotation;
 use crate::code::quotation::Quotation;
 use crate::code::source_files::SourceFiles;

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use crate::code::citation::Target;
 use crate::code::file_name::{extension, has_source_extension, is_placeholder_or_foreign};
 use crate::code::flat_file::FlatFile;
-use crate::code::quotation::QuotationChecker;
-use crate::code::source_files::SourceFiles;
+use crate::code::quotation::Quotation;
+use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::page::finding::Finding;
+use crate::util::files::within_root;
 use crate::util::text::count;
 
 pub enum Outcome {
@@ -30,15 +31,7 @@ fn last_word(path: &str) -> &str {
 
 /// A path from the root, for one that is relative to a folder. `None` if it leaves the source.
 pub fn joined(folder: &str, path: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()?),
-            _ => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
+    within_root(&std::path::Path::new(folder).join(path.trim_start_matches('/')))
 }
 
 /// One source, of which each file is read once, and which is listed only when a path needs it.
@@ -120,5 +113,49 @@ pub fn fault_in(file: &FlatFile, path: &str, target: &Target) -> Option<Finding>
             Finding::new("missing-symbol", format!("`{symbol}` does not occur in `{path}`"))
                 .help("spell the name as the file does, or cite the file that has it")
         }),
+    }
+}
+
+/// Checks quotations, reading each file once.
+pub struct QuotationChecker<'s> {
+    source: &'s dyn SourceFiles,
+    files: HashMap<String, Result<FlatFile, Box<Finding>>>,
+    failures: usize,
+}
+
+impl<'s> QuotationChecker<'s> {
+    pub fn new(source: &'s dyn SourceFiles) -> Self {
+        Self { source, files: HashMap::new(), failures: 0 }
+    }
+
+    /// A file, or why it cannot be quoted. If it exists but cannot be read, the finding is only a note.
+    pub fn file(&mut self, path: &str) -> Result<&FlatFile, &Finding> {
+        let file = self.files.entry(path.to_owned()).or_insert_with(|| match self.source.file(path) {
+            SourceFile::Text(text) => Ok(FlatFile::new(text)),
+            SourceFile::Absent(why) => Err(Finding::new("missing-file", format!("`{path}` {why}"))
+                .help("give the path from the root of the source, as in > --- `path/to/file:10-12`")
+                .into()),
+            SourceFile::Unavailable(why) => {
+                Err(Finding::new("file-unavailable", format!("`{path}` {why}")).note().into())
+            }
+        });
+        file.as_ref().map_err(|finding| &**finding)
+    }
+
+    /// What is wrong with a quotation.
+    pub fn fault(&mut self, quotation: &Quotation<'_>) -> Option<Finding> {
+        self.fault_at(quotation, quotation.path)
+    }
+
+    /// What is wrong with a quotation, if it means the file at `path`.
+    pub fn fault_at(&mut self, quotation: &Quotation<'_>, path: &str) -> Option<Finding> {
+        let explain = self.failures < 10;
+        let fault = match self.file(path) {
+            Ok(file) if explain => quotation.fault_in(file, path)?.1,
+            Ok(file) => quotation.unexplained_fault_in(file, path)?.1,
+            Err(finding) => finding.clone().on(quotation.attribution),
+        };
+        self.failures += 1;
+        Some(fault)
     }
 }

@@ -1,4 +1,4 @@
-//! Checks citations: attributed quotations, and paths with lines or a symbol.
+//! Checks the citations of a user's document: attributed quotations, and paths with lines or a symbol.
 
 mod lookup;
 mod scan;
@@ -43,7 +43,7 @@ pub fn false_citations(text: &str, own_path: Option<&str>, source: &dyn SourceFi
 }
 
 /// Holds texts to some sources. A citation must be true in one of them, and is explained by the first.
-pub struct CitationChecker<'s> {
+struct CitationChecker<'s> {
     sources: Vec<Lookup<'s>>,
     /// The file names of the run's own texts, which cite each other.
     reports: &'s [String],
@@ -56,20 +56,6 @@ impl<'s> CitationChecker<'s> {
     pub fn new(sources: &[&'s dyn SourceFiles], reports: &'s [String]) -> Self {
         let sources = sources.iter().map(|source| Lookup::new(*source)).collect();
         Self { sources, reports, own_path: None, judged: HashMap::new() }
-    }
-
-    /// The quotations of a run's text that claim to be from the source.
-    pub fn quotations<'a>(&self, document: &Page<'a>) -> Vec<Quotation<'a>> {
-        let mut quotations = all_quotations(document);
-        quotations.retain(|it| !(it.is_loose && self.is_report(it.path)));
-        quotations
-    }
-
-    /// What is wrong with a quotation in a run's text, which must give its path from the root.
-    pub fn quotation_fault(&mut self, quotation: &Quotation<'_>) -> Option<Finding> {
-        let faults: Option<Vec<_>> = self.sources.iter_mut().map(|it| it.files.fault(quotation)).collect();
-        // A source that nearly has it explains more than one that lacks it.
-        faults?.into_iter().min_by_key(|finding| !super::quotation::is_inexact(finding))
     }
 
     /// A blocker for each false `path:line` and `path::symbol` outside the `quotations`.
