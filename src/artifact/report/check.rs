@@ -24,10 +24,10 @@ pub fn form(role: &Role) -> Form<'_> {
 /// Raises a blocker for each defect of the current step's reports. All are checked, since one that
 /// was not imported may cite one that was. The reconciler runs again anyway, and is checked then.
 pub fn inspect(run: &Run<'_>, source: &Source) -> Result<Event> {
-    let (step, mut raised) = (run.state.current, Vec::new());
-    for text in
-        run.workflow.texts_of(step).iter().filter(|it| it.role.duty == Duty::Author(ArtifactKind::Report))
-    {
+    let step = run.state.current;
+    let mut raised = Vec::new();
+    let texts = run.workflow.texts_of(step);
+    for text in texts.iter().filter(|text| text.role.duty == Duty::Author(ArtifactKind::Report)) {
         let Some(version) = run.state.versions.get(&text.id) else { continue };
         let replaced = match &version.by {
             WrittenBy::Import { replaced: Some(blob) } => Some(run.repo.text(blob)?),
@@ -39,10 +39,10 @@ pub fn inspect(run: &Run<'_>, source: &Source) -> Result<Event> {
             blockers: Vec::new(),
             ..context.rules(form(&text.role), source)
         };
-        let findings = rules
-            .accept(&Candidate { report: context.inputs.previous.clone(), answers: None, evidence: None })
-            .err();
-        raised.extend(findings.iter().flatten().map(|it| Objection::new(text.id.as_str(), it.to_string())));
+        let candidate = Candidate { report: context.inputs.previous.clone(), answers: None, evidence: None };
+        for finding in rules.accept(&candidate).err().unwrap_or_default() {
+            raised.push(Objection::new(text.id.as_str(), finding.to_string()));
+        }
         if let Some(earlier) = run.spec.after.as_ref().filter(|_| run.state.blockers_raised == 0) {
             let task = format!(
                 "this report answers an earlier request: \"{earlier}\". Make it answer the new one, whose reader has seen it. Rewrite its opening, leave the records that you still cite as they are, withdraw the others, and add what is missing"
@@ -55,21 +55,18 @@ pub fn inspect(run: &Run<'_>, source: &Source) -> Result<Event> {
 
 pub fn prove(subject: &SetUnderProof<'_>, proof: &mut Proof) {
     proof.findings.extend(subject.verdict_faults());
-    let (manifest, texts) = (
-        subject.manifest,
-        subject.texts(&[TextKind::Report, TextKind::Reconciliation, TextKind::Verification]),
-    );
+    let manifest = subject.manifest;
+    let texts = subject.texts(&[TextKind::Report, TextKind::Reconciliation, TextKind::Verification]);
     let documents = parse_all(&texts);
     let mut register = Register::new(manifest.texts.values().filter_map(|text| text.prefix.as_deref()));
     check_records(&documents, &mut register, proof);
-    for (file, document) in
-        documents.iter().filter(|(file, _)| manifest.texts[**file].kind == TextKind::Report)
-    {
-        let earlier =
-            Vec::from_iter(manifest.limits.iter().filter(|it| it.step < manifest.texts[*file].step));
-        proof
-            .findings
-            .extend(unnamed_limits(document, &register, &earlier).into_iter().map(|it| it.in_file(file)));
+    for (file, document) in &documents {
+        let text = &manifest.texts[*file];
+        if text.kind == TextKind::Report {
+            let earlier: Vec<_> = manifest.limits.iter().filter(|limit| limit.step < text.step).collect();
+            let findings = unnamed_limits(document, &register, &earlier);
+            proof.findings.extend(findings.into_iter().map(|finding| finding.in_file(file)));
+        }
     }
     check_quotations(&documents, Some(manifest), subject.source.map(|source| source as _).as_slice(), proof);
 }
