@@ -141,18 +141,18 @@ fn without_emphasis(text: &str, span: Range<usize>) -> Range<usize> {
     }
 }
 
-/// Whether a path is only the rest of something like `$ROOT/a.py`, `~/a.py`, `*_test.py` or `<name>.py`.
+/// Whether a path is only the rest of something like `$ROOT/a.py`, `*_test.py`, `<name>.py` or `</code>`.
 fn ends_a_pattern(before: &str, path: &str, after: &str) -> bool {
     let is_tail = path.starts_with(['/', '.', '-', '_'])
         && !["./", "../", "__"].iter().any(|start| path.starts_with(start));
-    let follows_wildcard = match before.chars().next_back() {
+    let is_attached = match before.chars().next_back() {
         // A star on each side is emphasis, and a tag on each side is HTML.
         Some('*') => !after.starts_with('*'),
         Some('>') => !after.starts_with("</"),
-        Some(']' | ')' | '…') => true,
+        Some(']' | ')' | '…' | '<' | '0'..='9') => true,
         _ => false,
     };
-    before.ends_with(['~', '$', '}', '\\', '%']) || (is_tail && follows_wildcard)
+    before.ends_with(['~', '$', '}', '\\', '%']) || (is_tail && is_attached)
 }
 
 /// Whether a citation is only the start of something like `a/b:3.12`, `a.py::test_*`, `src/*` or `a/b.{c,h}`.
