@@ -47,8 +47,11 @@ fn refresh(
     let source = &pinned.source;
     let earlier = from.manifest.as_ref().map(|manifest| &manifest.source);
     let refresh = Refresh::new(source, earlier)?;
-    let mended = reports.iter().map(|(id, text)| (id.clone(), refresh.mend(text)));
-    let mended = BTreeMap::from_iter(mended.filter(|(id, text)| reports[id] != *text));
+    let mended: BTreeMap<_, _> = reports
+        .iter()
+        .map(|(id, text)| (id.clone(), refresh.mend(text)))
+        .filter(|(id, text)| reports[id] != *text)
+        .collect();
     if earlier.is_some_and(|pin| pin.commit != source.commit) {
         let paths = ["source.diff", "source.changes"].map(|name| format!("{SOURCE_CHANGES_FOLDER}/{name}"));
         run.files
