@@ -1,7 +1,7 @@
 //! Installs the scripts of `hooks/` beside the user's own hooks, and has those call them.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -53,7 +53,7 @@ pub fn install(repo: &Repo) -> Result<Vec<PathBuf>> {
         let path = folder.join(name);
         // A link leads to someone else's file, and a hook that was switched off must stay so.
         let existing = match path.symlink_metadata() {
-            Ok(it) if it.is_file() && it.permissions().mode() & 0o100 != 0 => fs::read_to_string(&path).ok(),
+            Ok(file) if file.is_file() && file.mode() & 0o100 != 0 => fs::read_to_string(&path).ok(),
             Ok(_) => None,
             Err(_) => Some("#!/bin/sh\n".to_owned()),
         };

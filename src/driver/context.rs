@@ -46,6 +46,8 @@ pub enum Progress<'a> {
 
 impl DriverContext<'_> {
     pub(super) fn report_saved(&self, name: Option<String>) {
-        name.inspect(|name| (self.watch)(Progress::Saved { name }));
+        if let Some(name) = &name {
+            (self.watch)(Progress::Saved { name });
+        }
     }
 }

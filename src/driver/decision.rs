@@ -11,6 +11,9 @@ use crate::run::store::{NewEntry, Run, Writer};
 use crate::util::error::advise;
 use crate::util::text::{collapse_whitespace, commas};
 
+/// A run may have thousands of documents, and a hint must stay readable.
+const NAMES_IN_HELP: usize = 20;
+
 /// Turns open blockers into limits, all or none. Returns each with its limit's number.
 pub fn waive(writer: &mut Writer<'_>, ids: &[BlockerId], reason: &str) -> Result<Vec<(BlockerId, LimitId)>> {
     let distinct = ids.iter().enumerate().filter(|(at, id)| !ids[..*at].contains(id));
@@ -24,29 +27,19 @@ pub fn waive(writer: &mut Writer<'_>, ids: &[BlockerId], reason: &str) -> Result
             records: Register::new(writer.workflow.prefixes()).cited_in(&text),
         };
         waived.push((id.clone(), limit.id.clone()));
-        writer.record(Event::Waived {
-            blocker: id,
-            reason: reason.to_owned(),
-            limit,
-            by: writer.repo.user()?,
-        })?;
+        let by = writer.repo.user()?;
+        writer.record(Event::Waived { blocker: id, reason: reason.to_owned(), limit, by })?;
     }
     Ok(waived)
 }
 
 fn waivable(run: &Run<'_>, id: &BlockerId) -> Result<Blocker> {
-    let mut open = run
-        .state
-        .steps
-        .iter()
-        .enumerate()
-        .flat_map(|(index, step)| step.blockers.iter().map(move |it| (index, it)));
-    let (step, open) = open.find(|(_, open)| open.blocker.id == *id).ok_or_else(|| {
-        advise(
-            format!("{} has no open blocker {id}", run.id),
-            format!("`git correx status {}` shows the open ones", run.id),
-        )
-    })?;
+    let steps = run.state.steps.iter().enumerate();
+    let mut open = steps.flat_map(|(index, step)| step.blockers.iter().map(move |open| (index, open)));
+    let Some((step, open)) = open.find(|(_, open)| open.blocker.id == *id) else {
+        let help = format!("`git correx status {}` shows the open ones", run.id);
+        return Err(advise(format!("{} has no open blocker {id}", run.id), help));
+    };
     if step != run.state.current {
         let cause = format!("{id} belongs to step {}, which the run has not come back to", step + 1);
         return Err(advise(cause, "waive it once the steps before it are accepted"));
@@ -72,7 +65,7 @@ fn waivable(run: &Run<'_>, id: &BlockerId) -> Result<Blocker> {
     }
 }
 
-/// Reads the user's findings, such as `runtime: …`, as a verdict's blockers are read, if the run can take any.
+/// Parses the user's findings, such as `runtime: …`, like a verdict's blockers. The run must be accepted.
 pub fn parse_objections(run: &Run<'_>, texts: &[String]) -> Result<Vec<Objection>> {
     if let Some(why) = Artifacts::capabilities(&run.workflow).not_reopenable {
         bail!(why);
@@ -82,7 +75,7 @@ pub fn parse_objections(run: &Run<'_>, texts: &[String]) -> Result<Vec<Objection
         return Err(advise(format!("{} is not accepted, so there is nothing to reopen", run.id), help));
     }
     let addressees: Vec<_> = run.workflow.published().map(|text| text.id.as_str()).collect();
-    let help = format!("start it with one of {}, and a colon", commas(addressees.iter().take(20)));
+    let help = format!("start it with one of {}, and a colon", commas(addressees.iter().take(NAMES_IN_HELP)));
     let context = VerdictContext { addressees, ..VerdictContext::default() };
     let unclear = |text| {
         advise(format!("this finding needs an addressee and a defect: {}", collapse_whitespace(text)), &help)
@@ -92,7 +85,8 @@ pub fn parse_objections(run: &Run<'_>, texts: &[String]) -> Result<Vec<Objection
 
 /// Sends an accepted set round again, with the user's findings as its blockers.
 pub fn reopen(writer: &mut Writer<'_>, findings: Vec<Objection>) -> Result<()> {
-    let (blockers, by) = (number_blockers(&writer.state, findings), writer.repo.user()?);
+    let blockers = number_blockers(&writer.state, findings);
+    let by = writer.repo.user()?;
     writer.record(Event::Reopened { blockers, by })
 }
 
@@ -122,21 +116,19 @@ pub fn replace_test(writer: &mut Writer<'_>, had_command: bool) -> Result<()> {
         return Err(advise(format!("{} is accepted, so --test would test nothing", writer.id), help));
     }
     if writer.events().any(|event| matches!(event, Event::Tested { .. })) {
-        writer.record(Event::TestCommandReplaced)
-    } else {
-        Ok(())
+        writer.record(Event::TestCommandReplaced)?;
     }
+    Ok(())
 }
 
 /// Records the texts that a person has committed in the run's worktree. Returns whether there were any.
 pub fn import_edits(writer: &mut Writer<'_>) -> Result<bool> {
-    let (repo, artifacts, mut texts) = (writer.repo, Artifacts::default(), Versions::new());
+    let repo = writer.repo;
+    let artifacts = Artifacts::default();
+    let mut texts = Versions::new();
     for id in writer.edited()? {
-        let kind = writer
-            .workflow
-            .text(&id)
-            .and_then(|text| text.role.artifact())
-            .context("only a published text is edited")?;
+        let kind = writer.workflow.text(&id).and_then(|text| text.role.artifact());
+        let kind = kind.context("only a published text is edited")?;
         // A deleted text counts as an empty one.
         let committed = repo.entry(&writer.tip, &id.path())?.map(|blob| repo.bytes(&blob)).transpose()?;
         let blob = repo.store(artifacts.get(kind).import(&id, committed.unwrap_or_default())?)?;

@@ -14,8 +14,7 @@ use crate::format::{JobId, RunId};
 use crate::git::{Repo, Source};
 use crate::page::finding::Finding;
 use crate::run::store::{Run, save_files};
-use crate::util::files;
-use crate::util::files::MAX_BYTES;
+use crate::util::files::{self, MAX_BYTES};
 use crate::worker::ANSWERS;
 
 const TICKET: &str = "job.json";
@@ -38,9 +37,10 @@ impl Ticket {
             Some((folder.to_owned(), serde_json::from_slice(&fs::read(folder.join(TICKET)).ok()?).ok()?))
         };
         let is_ours = |folder: &&Path| {
-            folder.parent().is_some_and(|it| it.ends_with("jobs") || it.ends_with("launches"))
-                && folder.ancestors().nth(3).is_some_and(|it| it.ends_with("git-correx"))
+            folder.parent().is_some_and(|parent| parent.ends_with("jobs") || parent.ends_with("launches"))
+                && folder.ancestors().nth(3).is_some_and(|root| root.ends_with("git-correx"))
         };
+        // The command may have been started in the job's folder, or in its `in/` or `out/`.
         here.ancestors().take(2).filter(is_ours).find_map(read)
     }
 }
@@ -181,7 +181,9 @@ impl JobFolders {
     pub(super) fn keep_unfinished(&self, job: &dyn Job, launch: &Path) -> Result<()> {
         for (name, _) in job.outputs() {
             let bytes = files::read_limited(&launch.join("out").join(name), MAX_BYTES).ok().flatten();
-            bytes.map(|bytes| files::write(&self.unfinished(job).join(name), bytes)).transpose()?;
+            if let Some(bytes) = bytes {
+                files::write(&self.unfinished(job).join(name), bytes)?;
+            }
         }
         Ok(())
     }
@@ -192,27 +194,32 @@ impl JobFolders {
 
     /// Fills `out/`. Returns whether it holds the work of a launch that did not finish.
     fn write_outputs(&self, job: &dyn Job, folder: &Path) -> Result<bool> {
-        let (out, mut is_begun) = (folder.join("out"), false);
+        let out = folder.join("out");
+        let mut is_begun = false;
         fs::create_dir_all(&out)?;
         for (name, start) in job.outputs() {
-            let (start, begun) =
-                (start.map(String::into_bytes), fs::read(self.unfinished(job).join(name)).ok());
+            let start = start.map(String::into_bytes);
+            let begun = fs::read(self.unfinished(job).join(name)).ok();
             is_begun |= begun.is_some() && begun != start;
-            begun.or(start).map(|bytes| files::write(&out.join(name), bytes)).transpose()?;
+            if let Some(bytes) = begun.or(start) {
+                files::write(&out.join(name), bytes)?;
+            }
         }
         Ok(is_begun)
     }
 
     /// Removes what can be made again. Manual jobs' folders and an implementer's checkout stay.
     pub fn tidy(&self) -> Result<()> {
-        ["launches", "source"].iter().try_for_each(|name| files::remove(&self.root.join(name)))
+        files::remove(&self.root.join("launches"))?;
+        files::remove(&self.root.join("source"))
     }
 
     /// Removes them all. Returns the ref that keeps the drafts which were never handed in, if there were any.
     pub fn clear(&self, repo: &Repo) -> Result<Option<String>> {
         let subject = format!("Drafts that {} never took in", self.run);
         let saved = save_files(repo, &self.run, self.drafts()?, &subject)?;
-        [&self.work, &self.root].into_iter().try_for_each(|folder| files::remove(folder))?;
+        files::remove(&self.work)?;
+        files::remove(&self.root)?;
         Ok(saved)
     }
 }
@@ -222,7 +229,8 @@ pub fn read_submission(job: &dyn Job, folder: &Path) -> Submission {
     let mut submission = Submission::default();
     for (name, _) in job.outputs() {
         let bytes = files::read_limited(&folder.join("out").join(name), MAX_BYTES);
-        match bytes.and_then(|it| it.map(String::from_utf8).transpose().ok().context("it is not UTF-8")) {
+        let decode = |bytes| String::from_utf8(bytes).ok().context("it is not UTF-8");
+        match bytes.and_then(|bytes| bytes.map(decode).transpose()) {
             Ok(text) if name == ANSWERS => submission.candidate.answers = text,
             Ok(text) if name == EVIDENCE => submission.candidate.evidence = text,
             Ok(text) => submission.candidate.report = text,

@@ -15,7 +15,8 @@ pub fn default_settings(
     workflow: &Workflow,
     settle: impl FnOnce(Settings) -> Result<Settings>,
 ) -> Result<Settings> {
-    let (builtin, mut settings) = (Artifacts::capabilities(workflow).builtin, Settings::default());
+    let builtin = Artifacts::capabilities(workflow).builtin;
+    let mut settings = Settings::default();
     settings.workers.default = (builtin == BuiltinWorker::UnlessNamed).then_some(Spec::Builtin);
     settings = settle(settings)?;
     if builtin == BuiltinWorker::UnlessConfigured {
@@ -43,14 +44,8 @@ pub fn open(
         return Err(advise(cause, "name where that starts, as in `--base main`"));
     }
     let checks_out = workers.need_checkout(workflow, &settings.workers);
-    Artifacts::default().main(workflow).open(Opening {
-        repo,
-        workflow_name,
-        workflow,
-        request,
-        settings,
-        checks_out,
-    })
+    let opening = Opening { repo, workflow_name, workflow, request, settings, checks_out };
+    Artifacts::default().main(workflow).open(opening)
 }
 
 /// The source that a run's jobs are given. `given` is where the user says that it is.

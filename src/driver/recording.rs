@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::format::Event;
+use crate::format::{Answer, Event};
 use crate::git::Repo;
 use crate::run::store::Run;
 use crate::util::id::Id;
@@ -15,33 +15,28 @@ use crate::worker::{Candidate, Recording};
 pub fn recording(run: &Run<'_>) -> Result<Recording> {
     let mut attempts = HashMap::<String, Vec<Event>>::new();
     for event in run.events().filter(|event| !matches!(event, Event::LaunchFailed { .. })) {
-        event
-            .launch()
-            .into_iter()
-            .for_each(|launch| attempts.entry(launch.job.to_string()).or_default().push(event.clone()));
+        if let Some(launch) = event.launch() {
+            attempts.entry(launch.job.to_string()).or_default().push(event.clone());
+        }
     }
     let repo = run.repo.reopen()?;
     Ok(Box::new(move |job, attempt| {
-        attempts
-            .get(job)
-            .and_then(|all| all.get(attempt as usize - 1))
-            .map(|event| handed_in(&repo, event))
-            .transpose()
+        let event = attempts.get(job).and_then(|all| all.get(attempt as usize - 1));
+        event.map(|event| handed_in(&repo, event)).transpose()
     }))
 }
 
 fn handed_in(repo: &Repo, event: &Event) -> Result<Candidate> {
-    let (mut candidate, text) =
-        (Candidate::default(), |blob: Option<&Id>| blob.map(|it| repo.text(it)).transpose());
+    let mut candidate = Candidate::default();
+    let text = |blob: Option<&Id>| blob.map(|blob| repo.text(blob)).transpose();
     if let Event::CandidateRefused { refusal, .. } = event {
         candidate.report = text(refusal.report.as_ref())?;
         candidate.answers = text(refusal.answers.as_ref())?;
         candidate.evidence = text(refusal.evidence.as_ref())?;
     } else if let Event::JobAccepted { work, .. } = event {
         candidate.report = text(Some(&work.wrote))?;
-        candidate.answers = Some(
-            work.answers.iter().map(|it| bullet(&format!("{}: {}", it.response.word(), it.text))).collect(),
-        );
+        let line = |answer: &Answer| bullet(&format!("{}: {}", answer.response.word(), answer.text));
+        candidate.answers = Some(work.answers.iter().map(line).collect());
         candidate.evidence = text(work.evidence.written.as_ref())?;
     } else if let Event::Replied { blob, .. } = event {
         candidate.report = text(Some(blob))?;

@@ -39,13 +39,13 @@ pub fn remove(repo: &Repo, id: &RunId, removing: Removing) -> Result<Removed> {
         && let Err(error) = Run::load(repo, id)
     {
         let Some((remote, _)) = fetched(repo, id).unwrap_or_default().pop() else { return Err(error) };
-        return Err(advise(
-            format!("{error:#}"),
-            format!("it was only fetched: `git branch -dr {remote}` drops it"),
-        ));
+        let help = format!("it was only fetched: `git branch -dr {remote}` drops it");
+        return Err(advise(format!("{error:#}"), help));
     }
-    let (lock, mut saved) = (Lock::acquire(repo, id)?, Vec::new());
-    let (tip, anyway) = (tip(repo, id)?, format!("`git correx rm --force {id}` removes it anyway"));
+    let lock = Lock::acquire(repo, id)?;
+    let mut saved = Vec::new();
+    let tip = tip(repo, id)?;
+    let anyway = format!("`git correx rm --force {id}` removes it anyway");
     match Run::load(repo, id) {
         Ok(run) => {
             if !force && let Some(loss) = loss(&run, removing)? {
@@ -65,7 +65,7 @@ pub fn remove(repo: &Repo, id: &RunId, removing: Removing) -> Result<Removed> {
 /// What would be gone for good if the run were removed.
 fn loss(run: &Run<'_>, removing: Removing) -> Result<Option<String>> {
     let worktree = run.worktree();
-    let mut unsaved = BTreeSet::from_iter(worktree.unsaved(&run.tip, worktree.entries())?);
+    let mut unsaved: BTreeSet<_> = worktree.unsaved(&run.tip, worktree.entries())?.into_iter().collect();
     unsaved.extend(worktree.staged(&run.tip));
     if !unsaved.is_empty() {
         return Ok(Some(format!("uncommitted edits to {}", commas(unsaved))));

@@ -38,22 +38,26 @@ impl<'a> RunningJob<'a> {
         worker: &'a dyn Worker,
         meter: Meter,
     ) -> Result<Self> {
-        let (folders, settings, attempt) = (JobFolders::new(run), context.settings, job.attempt());
-        let (checkout, reads_files) = (folders.checkout(&*job), worker.needs() == Needs::Checkout);
+        let folders = JobFolders::new(run);
+        let settings = context.settings;
+        let attempt = job.attempt();
+        let checkout = folders.checkout(&*job);
+        let reads_files = worker.needs() == Needs::Checkout;
         let is_editable = matches!(job.source(), JobSource::Editable(_));
         if reads_files || is_editable {
             context.report_saved(folders.prepare_checkout(&*job, context.source, false)?);
         }
         let packet = (worker.needs() > Needs::Nothing).then(|| job.packet(reads_files.then_some(&checkout)));
         let debug = settings.launches.debug.then(|| debug_folder(run.repo, &run.id));
-        debug.as_ref().map(std::fs::create_dir_all).transpose()?;
+        if let Some(folder) = &debug {
+            std::fs::create_dir_all(folder)?;
+        }
+        let has_shell = is_editable && settings.test.allow_shell;
         Ok(Self {
             folder: packet.as_ref().map(|packet| folders.fresh_folder(&*job, packet)).transpose()?,
             outputs: Cell::default(),
             checkout,
-            shell: (is_editable && settings.test.allow_shell)
-                .then(|| settings.test.shell(run.repo))
-                .transpose()?,
+            shell: if has_shell { Some(settings.test.shell(run.repo)?) } else { None },
             stable_bytes: packet.map_or(0, |packet| packet.stable_bytes),
             debug_file: debug.map(|folder| folder.join(format!("{}.{}.jsonl", attempt.job, attempt.number))),
             meter,
@@ -70,8 +74,9 @@ impl<'a> RunningJob<'a> {
 
     /// Has the worker do the job, after a pause if an earlier launch failed.
     pub async fn run(self: Rc<Self>, pause: Duration) -> (Rc<Self>, Result<(), Failure>) {
-        let (DriverContext { source, settings, watch, .. }, job, attempt) =
-            (self.context, self.id(), self.job.attempt().number);
+        let DriverContext { source, settings, watch, .. } = self.context;
+        let job = self.id();
+        let attempt = self.job.attempt().number;
         if !pause.is_zero() {
             watch(Progress::Retrying { job, pause });
             tokio::time::sleep(pause).await;
@@ -109,7 +114,8 @@ impl<'a> RunningJob<'a> {
 
     /// Keeps what the worker has written, though its launch has not ended well.
     pub fn keep_unfinished(&self, run: &Run<'_>) -> Result<()> {
-        self.folder.as_ref().map_or(Ok(()), |it| JobFolders::new(run).keep_unfinished(&*self.job, it.path()))
+        let Some(folder) = &self.folder else { return Ok(()) };
+        JobFolders::new(run).keep_unfinished(&*self.job, folder.path())
     }
 
     fn folder(&self) -> &Path {

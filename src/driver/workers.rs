@@ -19,8 +19,11 @@ pub struct Workers(BTreeMap<Spec, Rc<dyn Worker>>);
 impl Workers {
     /// Fails before anything is spent if a worker cannot be had.
     pub fn new(repo: &Repo, workflow: &Workflow, choice: &WorkerChoice) -> Result<Self> {
-        choice.by_role.keys().try_for_each(|role| workflow.require_role(role))?;
-        let (mut workers, builtin) = (BTreeMap::new(), Artifacts::capabilities(workflow).builtin);
+        for role in choice.by_role.keys() {
+            workflow.require_role(role)?;
+        }
+        let mut workers = BTreeMap::new();
+        let builtin = Artifacts::capabilities(workflow).builtin;
         // The role that checks meaning has a worker of its own only if the user names one.
         let has_jobs = |role: &&_| workflow.role(role).is_some() || choice.by_role.contains_key(*role);
         for role in workflow.role_names().into_iter().filter(has_jobs) {
@@ -50,9 +53,8 @@ impl Workers {
 
     /// Whether any job will read the source as files, as a manual one does.
     pub(super) fn need_checkout(&self, workflow: &Workflow, choice: &WorkerChoice) -> bool {
-        workflow
-            .roles()
-            .any(|role| self.get(choice.for_role(&role.name)).is_none_or(|it| it.needs() == Needs::Checkout))
+        let mut workers = workflow.roles().map(|role| self.get(choice.for_role(&role.name)));
+        workers.any(|worker| worker.is_none_or(|worker| worker.needs() == Needs::Checkout))
     }
 
     pub(super) fn get(&self, spec: &Spec) -> Option<&dyn Worker> {
@@ -63,7 +65,8 @@ impl Workers {
 /// The jobs that are ready, and wait for a person or an agent. There are none while a person's edit
 /// has yet to be imported, because that changes what they read.
 pub fn manual_jobs(run: &Run<'_>) -> Result<Vec<JobId>> {
-    let (choice, is_edited) = (Settings::load(run.repo, &run.id)?.workers, !run.edited()?.is_empty());
+    let choice = Settings::load(run.repo, &run.id)?.workers;
+    let is_edited = !run.edited()?.is_empty();
     let is_manual = |job: &JobId| !is_edited && *choice.for_job(&run.workflow, job) == Spec::Manual;
     Ok(run.ready_jobs().into_iter().filter(is_manual).collect())
 }

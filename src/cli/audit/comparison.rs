@@ -13,14 +13,17 @@ use crate::util::error::advise;
 use crate::util::id::Id;
 use crate::util::text::commas;
 
+/// No run has this many rounds, so a larger number is the start of a commit's ID.
+const ROUND_LIMIT: u32 = 1000;
+
 /// A side is `None` where the file does not exist.
-pub struct Difference {
+pub struct FileDiff {
     pub path: String,
     pub old: Option<Id>,
     pub new: Option<Id>,
 }
 
-impl Difference {
+impl FileDiff {
     pub fn texts(&self, repo: &Repo) -> Result<[String; 2]> {
         Ok([text_of(repo, &self.old)?, text_of(repo, &self.new)?])
     }
@@ -31,28 +34,34 @@ impl Difference {
 }
 
 /// `range` is `A..B`, each a round or a commit; by default the first version and the last.
-pub fn within_run(run: &Run<'_>, name: Option<&str>, range: Option<&str>) -> Result<Vec<Difference>> {
-    let (timeline, paths) = (Timeline::of(run), paths_of(run, name)?);
+pub fn within_run(run: &Run<'_>, name: Option<&str>, range: Option<&str>) -> Result<Vec<FileDiff>> {
+    let timeline = Timeline::of(run);
+    let paths = paths_of(run, name)?;
     let paths = match name.filter(|_| paths.is_empty()) {
         Some(name) => vec![path_among(paths_of(run, None)?.iter(), name)?],
         None => paths,
     };
     let paths = paths.into_iter().filter(|path| name == Some(path) || !lists_change(run, path));
     let (from, to) = range.and_then(|range| range.split_once("..")).unwrap_or_default();
-    let (finder, mut differences) = (VersionFinder::new(run, &timeline), Vec::new());
+    let finder = VersionFinder::new(run, &timeline);
+    let mut differences = Vec::new();
     for path in paths {
         let versions = finder.versions(&path)?;
         let side = |end: &str, default: Option<&FileVersion>| match end.trim_start_matches('v').parse::<u32>()
         {
             _ if end.is_empty() => Ok(default.and_then(|version| version.blob.clone())),
-            // No run has 1000 rounds, so a larger number is the start of a commit's ID.
-            Ok(round @ ..1000) if timeline.rounds.iter().any(|it| it.round == round) => {
-                Ok(versions.iter().rfind(|it| it.round <= round).and_then(|it| it.blob.clone()))
+
+            Ok(round @ ..ROUND_LIMIT) if timeline.rounds.iter().any(|known| known.round == round) => {
+                Ok(versions
+                    .iter()
+                    .rfind(|version| version.round <= round)
+                    .and_then(|version| version.blob.clone()))
             }
             _ => match run.repo.resolve(end) {
                 Some(commit) => Ok(run.repo.file_at(&commit, &path)?.map(|file| file.blob)),
                 None => {
-                    let rounds = commas(timeline.rounds.iter().map(|it| it.round).collect::<BTreeSet<_>>());
+                    let rounds =
+                        commas(timeline.rounds.iter().map(|known| known.round).collect::<BTreeSet<_>>());
                     let cause = format!("`{end}` is no round or commit of {}", run.id);
                     Err(advise(cause, format!("its rounds are {rounds}")))
                 }
@@ -60,18 +69,22 @@ pub fn within_run(run: &Run<'_>, name: Option<&str>, range: Option<&str>) -> Res
         };
         // A file that the change adds has no original.
         let is_added = path.starts_with(FILES) && versions.first().is_some_and(|first| first.job.is_some());
-        let (old, new) = (side(from, versions.first().filter(|_| !is_added))?, side(to, versions.last())?);
-        differences.extend((old != new).then_some(Difference { path, old, new }));
+        let old = side(from, versions.first().filter(|_| !is_added))?;
+        let new = side(to, versions.last())?;
+        if old != new {
+            differences.push(FileDiff { path, old, new });
+        }
     }
     Ok(differences)
 }
 
-pub fn between_commits(repo: &Repo, old: &Id, new: &Id, name: Option<&str>) -> Result<Vec<Difference>> {
-    let (old, new) = (texts_at(repo, old)?, texts_at(repo, new)?);
+pub fn between_commits(repo: &Repo, old: &Id, new: &Id, name: Option<&str>) -> Result<Vec<FileDiff>> {
+    let old = texts_at(repo, old)?;
+    let new = texts_at(repo, new)?;
     let all: BTreeSet<_> = old.keys().chain(new.keys()).cloned().collect();
     let paths =
         name.map_or(Ok(all.clone()), |name| path_among(all.iter(), name).map(|path| [path].into()))?;
     let difference =
-        |path: String| Difference { old: old.get(&path).cloned(), new: new.get(&path).cloned(), path };
-    Ok(paths.into_iter().map(difference).filter(|it| it.old != it.new).collect())
+        |path: String| FileDiff { old: old.get(&path).cloned(), new: new.get(&path).cloned(), path };
+    Ok(paths.into_iter().map(difference).filter(|diff| diff.old != diff.new).collect())
 }

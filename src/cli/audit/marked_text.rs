@@ -42,31 +42,28 @@ impl MarkedPassage {
 pub fn marked(texts: Vec<(TextId, String)>, evidence: &Results, limits: &[Limit]) -> Vec<MarkedText> {
     let mut citing = HashMap::<&String, Vec<LimitId>>::new();
     for limit in limits {
-        limit.records.iter().for_each(|record| citing.entry(record).or_default().push(limit.id.clone()));
+        for record in &limit.records {
+            citing.entry(record).or_default().push(limit.id.clone());
+        }
     }
     let mark = |judged: PassageWithResult| MarkedPassage {
-        limits: judged.passage.record.as_ref().and_then(|it| citing.get(it)).cloned().unwrap_or_default(),
+        limits: judged.passage.record.as_ref().and_then(|id| citing.get(id)).cloned().unwrap_or_default(),
         judged,
         blockers: Vec::new(),
         before: None,
         is_waived: false,
     };
     let judged = evidence.of_texts(texts.iter().map(|(id, text)| (id, text)));
-    let texts = texts.into_iter().zip(judged);
-    texts
-        .map(|((id, text), it)| MarkedText {
-            id,
-            text,
-            passages: it.passages.into_iter().map(mark).collect(),
-        })
-        .collect()
+    let passages = judged.into_iter().map(|text| text.passages.into_iter().map(mark).collect());
+    texts.into_iter().zip(passages).map(|((id, text), passages)| MarkedText { id, text, passages }).collect()
 }
 
-/// Gives each blocker to what its passage has become.
+/// Attaches each blocker to the present form of the passage that it was raised against.
 pub fn add_history(texts: &mut [MarkedText], run: &Run<'_>, timeline: &Timeline) -> Result<()> {
-    let read = run.entries.iter().enumerate();
-    let read = read.filter_map(|(at, it)| Some((&it.commit, (at, &it.event.accepted()?.1.read))));
-    let read = HashMap::<_, _>::from_iter(read);
+    let entries = run.entries.iter().enumerate();
+    let read: HashMap<_, _> = entries
+        .filter_map(|(at, entry)| Some((&entry.commit, (at, &entry.event.accepted()?.1.read))))
+        .collect();
     // For each text, the versions that got blockers, oldest first.
     let mut versions = HashMap::<&TextId, BTreeMap<(usize, &Id), Vec<&BlockerHistory>>>::new();
     for history in &timeline.blockers {
@@ -93,10 +90,14 @@ fn add_version(present: &mut [MarkedPassage], old: &[Passage], blockers: &[&Bloc
             Some(key) => [key.as_str()].into(),
             None => history.blocker.text.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c)).collect(),
         };
-        names.into_iter().for_each(|name| by_name.entry(name).or_default().push(history));
+        for name in names {
+            by_name.entry(name).or_default().push(history);
+        }
     }
-    for (from, to) in successors(old, &Vec::from_iter(present.iter().map(|it| &it.judged.passage))) {
-        let (old, marked) = (&old[from], &mut present[to]);
+    let new: Vec<_> = present.iter().map(|marked| &marked.judged.passage).collect();
+    for (from, to) in successors(old, &new) {
+        let old = &old[from];
+        let marked = &mut present[to];
         let names = [Some(old.key.as_str()), old.record.as_deref()];
         for &history in names.into_iter().filter_map(|name| by_name.get(name?)).flatten() {
             marked.is_waived |= matches!(history.fate, Fate::Waived { .. });
@@ -113,16 +114,16 @@ fn successors(old: &[Passage], new: &[&Passage]) -> Vec<(usize, usize)> {
     fn name(passage: &Passage) -> &str {
         passage.record.as_deref().unwrap_or(passage.key.as_str())
     }
-    let old_names = Vec::from_iter(old.iter().map(name));
-    let new_names = Vec::from_iter(new.iter().copied().map(name));
-    let places = HashMap::<&str, usize>::from_iter(new_names.iter().copied().zip(0..));
-    let known = HashSet::<&str>::from_iter(old_names.iter().copied());
+    let old_names: Vec<_> = old.iter().map(name).collect();
+    let new_names: Vec<_> = new.iter().copied().map(name).collect();
+    let places: HashMap<&str, usize> = new_names.iter().copied().zip(0..).collect();
+    let known: HashSet<_> = old_names.iter().copied().collect();
     let kept = old_names.iter().enumerate().filter_map(|(from, name)| Some((from, *places.get(name)?)));
-    let mut pairs = Vec::from_iter(kept);
+    let mut pairs: Vec<_> = kept.collect();
     let ops = compare(&old_names, &new_names).into_iter().map(|op| op.as_tag_tuple());
     for (_, gone, come) in ops.filter(|(tag, ..)| *tag == DiffTag::Replace) {
-        let gone = Vec::from_iter(gone.filter(|at| !places.contains_key(old_names[*at])));
-        let come = Vec::from_iter(come.filter(|at| !known.contains(new_names[*at])));
+        let gone: Vec<_> = gone.filter(|at| !places.contains_key(old_names[*at])).collect();
+        let come: Vec<_> = come.filter(|at| !known.contains(new_names[*at])).collect();
         if gone.len() == come.len() {
             pairs.extend(gone.into_iter().zip(come));
             continue;
@@ -138,27 +139,26 @@ fn successors(old: &[Passage], new: &[&Passage]) -> Vec<(usize, usize)> {
 
 /// How many words two passages share, if that is at least half of the shorter one's.
 fn shared_words(old: &str, new: &str) -> Option<usize> {
-    let [old, new] = [old, new].map(|text| HashSet::<&str>::from_iter(text.split(' ')));
+    let [old, new] = [old, new].map(|text| text.split(' ').collect::<HashSet<_>>());
     Some(old.intersection(&new).count()).filter(|shared| shared * 2 >= old.len().min(new.len()))
 }
 
 /// A manifest does not say which passage a waiver is about, but the waiver's limit repeats the verifier's reason.
 pub fn add_waivers(texts: &mut [MarkedText], manifest: &Manifest) {
-    let is_waiver = |it: &&Limit| {
-        manifest
-            .decisions
-            .iter()
-            .any(|made| matches!(made, Decision::Waived { limit, .. } if *limit == it.id))
+    let is_waiver = |Limit { id, .. }: &&Limit| {
+        manifest.decisions.iter().any(|made| matches!(made, Decision::Waived { limit, .. } if limit == id))
     };
-    let waivers = Vec::from_iter(manifest.limits.iter().filter(is_waiver));
+    let waivers: Vec<_> = manifest.limits.iter().filter(is_waiver).collect();
     for marked in texts.iter_mut().flat_map(|text| &mut text.passages) {
         if let Some(result) = &marked.judged.result
             && result.judgement == Judgement::False
             && !result.reason.is_empty()
-            && let Some(waiver) = waivers.iter().find(|it| it.text.contains(&result.reason))
+            && let Some(waiver) = waivers.iter().find(|limit| limit.text.contains(&result.reason))
         {
             marked.is_waived = true;
-            marked.limits.extend((!marked.limits.contains(&waiver.id)).then(|| waiver.id.clone()));
+            if !marked.limits.contains(&waiver.id) {
+                marked.limits.push(waiver.id.clone());
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::comparison::{Difference, between_commits};
+use super::comparison::{FileDiff, between_commits};
 use super::marked_text::{MarkedText, add_history, add_waivers, marked};
 use super::timeline::Timeline;
 use super::versions::lists_change;
@@ -45,8 +45,8 @@ pub struct PageData {
     pub corrections: BTreeMap<Id, WordDiffs>,
 }
 
-fn word_diffs(repo: &Repo, differences: impl IntoIterator<Item = Difference>) -> Result<WordDiffs> {
-    let edit = |difference: Difference| {
+fn word_diffs(repo: &Repo, differences: impl IntoIterator<Item = FileDiff>) -> Result<WordDiffs> {
+    let edit = |difference: FileDiff| {
         let [old, new] = difference.texts(repo)?;
         Ok((difference.path.trim_start_matches(FILES).to_owned(), hunks(&old, &new, 0)))
     };
@@ -56,22 +56,22 @@ fn word_diffs(repo: &Repo, differences: impl IntoIterator<Item = Difference>) ->
 /// What each commit that answered blockers changed. Only the texts that they were addressed to are
 /// compared, since a run may have a commit for each of thousands of documents.
 fn corrections(run: &Run<'_>, timeline: &Timeline) -> Result<BTreeMap<Id, WordDiffs>> {
-    let (repo, blockers, mut corrections) = (run.repo, timeline.blockers_by_id(), BTreeMap::new());
-    let events = Vec::from_iter(timeline.events().map(|(_, event)| event));
+    let repo = run.repo;
+    let blockers = timeline.blockers_by_id();
+    let mut corrections = BTreeMap::new();
+    let events: Vec<_> = timeline.events().map(|(_, event)| event).collect();
     for pair in events.windows(2).filter(|pair| !pair[1].answered.is_empty()) {
-        let (before, after) = (&pair[0].commit, &pair[1].commit);
-        let paths = BTreeSet::from_iter(pair[1].answered.iter().map(|id| blockers[id].blocker.to.path()));
+        let before = &pair[0].commit;
+        let after = &pair[1].commit;
+        let paths: BTreeSet<_> = pair[1].answered.iter().map(|id| blockers[id].blocker.to.path()).collect();
         let mut changed = Vec::new();
         for path in paths {
             if lists_change(run, &path) {
                 let all = between_commits(repo, before, after, None)?;
-                changed.extend(all.into_iter().filter(|it| it.path.starts_with(FILES)));
+                changed.extend(all.into_iter().filter(|diff| diff.path.starts_with(FILES)));
             } else {
-                changed.push(Difference {
-                    old: repo.entry(before, &path)?,
-                    new: repo.entry(after, &path)?,
-                    path,
-                });
+                let old = repo.entry(before, &path)?;
+                changed.push(FileDiff { old, new: repo.entry(after, &path)?, path });
             }
         }
         corrections.insert(after.clone(), word_diffs(repo, changed)?);
@@ -80,18 +80,18 @@ fn corrections(run: &Run<'_>, timeline: &Timeline) -> Result<BTreeMap<Id, WordDi
 }
 
 /// The user's documents and source files, as the run found them and as it has left them.
-fn changed_files(run: &Run<'_>) -> Vec<Difference> {
+fn changed_files(run: &Run<'_>) -> Vec<FileDiff> {
     let originals = run.originals().into_iter().flatten().filter(|(id, _)| id.file().is_some());
-    let documents = originals.map(|(id, original)| Difference {
+    let documents = originals.map(|(id, original)| FileDiff {
         path: id.path(),
         old: Some(original.clone()),
         new: run.state.versions.get(id).map(|version| version.blob.clone()),
     });
     let sources = run.state.change().iter().map(|change| {
         let [old, new] = [&change.old, &change.new].map(|side| Some(side.as_ref()?.blob.clone()));
-        Difference { path: format!("{FILES}{}", change.path), old, new }
+        FileDiff { path: format!("{FILES}{}", change.path), old, new }
     });
-    documents.chain(sources).filter(|it| it.old != it.new).collect()
+    documents.chain(sources).filter(|diff| diff.old != diff.new).collect()
 }
 
 fn texts_of(run: &Run<'_>, is_shown: impl Fn(&TextId) -> bool) -> Result<Vec<(TextId, String)>> {
@@ -102,11 +102,13 @@ fn texts_of(run: &Run<'_>, is_shown: impl Fn(&TextId) -> bool) -> Result<Vec<(Te
 
 impl PageData {
     pub fn of_run(run: &Run<'_>, source: Option<&str>) -> Result<Self> {
-        let (repo, spec, timeline) = (run.repo, &run.spec, Timeline::of(run));
+        let repo = run.repo;
+        let spec = &run.spec;
+        let timeline = Timeline::of(run);
         // A ledger shows every edit already.
         let ledger = Artifacts::default().main(&run.workflow).ledger(run)?;
         let files = if ledger.is_some() { Vec::new() } else { changed_files(run) };
-        let limits = Vec::from_iter(run.state.limits().cloned());
+        let limits: Vec<_> = run.state.limits().cloned().collect();
         let shown = texts_of(run, |id| ledger.is_none() || id.file().is_none())?;
         let mut texts = marked(shown, &evidence_after(run, &run.entries)?, &limits);
         add_history(&mut texts, run, &timeline)?;
@@ -134,9 +136,9 @@ impl PageData {
     pub fn of_tree(repo: &Repo, publication: &Publication, source: Option<&str>) -> Result<Self> {
         let set = Set::at(repo, &publication.commit)?;
         let manifest = set.manifest()?;
-        let mut shown = Vec::from_iter(set.texts(&manifest));
+        let mut shown: Vec<_> = set.texts(&manifest).into_iter().collect();
         let place = |id: &TextId| {
-            manifest.texts.get(&id.path()).map(|it| (it.step, it.kind == TextKind::Reconciliation))
+            manifest.texts.get(&id.path()).map(|text| (text.step, text.kind == TextKind::Reconciliation))
         };
         shown.sort_by_cached_key(|(id, _)| place(id));
         let mut evidence = Results::default();

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::subject::subject;
-use super::versions::{path_among, texts_at};
+use super::subject;
+use super::versions::{NAMES_IN_HELP, path_among, texts_at};
 use crate::format::{FILES, TextId};
 use crate::git::Repo;
 use crate::run::store::{Run, find_publication};
@@ -31,7 +31,7 @@ impl ShownText {
         texts.extend(verdicts.filter_map(|id| Some((id.path(), run.state.versions.get(&id)?.blob.clone()))));
         let name =
             name.map(str::to_owned).or_else(|| Some(main_text(run)?.to_string())).ok_or_else(|| {
-                let files = texts.keys().filter_map(|path| path.strip_prefix(FILES)).take(20);
+                let files = texts.keys().filter_map(|path| path.strip_prefix(FILES)).take(NAMES_IN_HELP);
                 match commas(files) {
                     files if files.is_empty() => anyhow::anyhow!("nothing is written yet in {}", run.id),
                     files => advise(format!("{} has several files", run.id), format!("name one of {files}")),
@@ -39,38 +39,29 @@ impl ShownText {
             })?;
         let path = path_among(texts.keys(), &name)?;
         let accepted = run.state.is_accepted() && run.edited()?.is_empty();
-        Ok(Self {
-            run: run.id.to_string(),
-            name: TextId::of_path(&path),
-            text: run.repo.text(&texts[&path])?,
-            accepted,
-        })
+        let text = run.repo.text(&texts[&path])?;
+        Ok(Self { run: run.id.to_string(), name: TextId::of_path(&path), text, accepted })
     }
 
     /// A publication needs no history for this, if it has one text or the text is named.
     pub fn find(repo: &Repo, owner: Option<&str>, name: Option<&str>) -> Result<Self> {
-        let bare =
-            owner.and_then(|it| find_publication(repo, it)).filter(|it| repo.parents(&it.commit).is_empty());
+        let publication = owner.and_then(|owner| find_publication(repo, owner));
+        let bare = publication.filter(|publication| repo.parents(&publication.commit).is_empty());
         let Some(publication) = bare else { return Self::of(&subject(repo, owner)?, name) };
         let texts = texts_at(repo, &publication.commit)?;
         let only = texts.keys().next().filter(|_| texts.len() == 1).map(String::as_str);
         let path = path_among(texts.keys(), name.or(only).unwrap_or_default())?;
-        Ok(Self {
-            run: publication.tag,
-            name: TextId::of_path(&path),
-            text: repo.text(&texts[&path])?,
-            accepted: true,
-        })
+        let text = repo.text(&texts[&path])?;
+        Ok(Self { run: publication.tag, name: TextId::of_path(&path), text, accepted: true })
     }
 
-    /// What a finished run comes to, if that is one text: its only report, or a branch's description.
+    /// A run's result, if that is a single text: its only report, or a branch's description.
     pub fn result(run: &Run<'_>) -> Result<Option<Self>> {
         let mut texts = run.workflow.published();
-        let is_one_report =
-            texts.next().is_some_and(|it| it.id.file().is_none() && !it.role.changes_source())
-                && texts.next().is_none();
+        let only = texts.next().filter(|_| texts.next().is_none());
+        let is_one_report = only.is_some_and(|text| text.id.file().is_none() && !text.role.changes_source());
         let is_draft = main_text(run)
-            .is_some_and(|id| id.file().is_some_and(|it| !it.ends_with("-commits.md")))
+            .is_some_and(|id| id.file().is_some_and(|path| !path.ends_with("-commits.md")))
             && !run.spec.drafts.is_empty();
         (is_one_report || is_draft).then(|| Self::of(run, None)).transpose()
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::status::{Outcome, Phase, Status};
+use super::status::{JobOutcome, Phase, Status};
 use super::timeline::{BlockerHistory, Fate, Timeline};
 use crate::format::{Event, Tokens};
 use crate::run::store::Run;
@@ -39,10 +39,11 @@ pub struct Stats {
 impl Stats {
     pub fn of(run: &Run<'_>) -> Result<Self> {
         let timeline = Timeline::of(run);
-        let raised =
-            |counts: fn(&BlockerHistory) -> bool| timeline.blockers.iter().filter(|it| counts(it)).count();
+        let raised = |counts: fn(&&BlockerHistory) -> bool| timeline.blockers.iter().filter(counts).count();
         let ended = |outcome| timeline.events().filter(|(_, event)| event.outcome == Some(outcome)).count();
-        let (mut blockers, mut written, mut jobs_added) = (Vec::new(), BTreeSet::new(), 0);
+        let mut blockers = Vec::new();
+        let mut written = BTreeSet::new();
+        let mut jobs_added = 0;
         for event in run.events() {
             if let Event::Imported { texts, .. } = event {
                 written.extend(texts.keys().cloned());
@@ -65,15 +66,15 @@ impl Stats {
             outcome: Status::observed(run)?.state,
             verifications: blockers.len(),
             blockers,
-            repeats: raised(|it| it.blocker.repeats.is_some()),
-            late: raised(|it| it.blocker.late),
-            declines: raised(|it| it.answer.is_some() && !it.is_corrected()),
-            waived: raised(|it| matches!(it.fate, Fate::Waived { .. })),
+            repeats: raised(|history| history.blocker.repeats.is_some()),
+            late: raised(|history| history.blocker.late),
+            declines: raised(|history| history.answer.is_some() && !history.is_corrected()),
+            waived: raised(|history| matches!(history.fate, Fate::Waived { .. })),
             limits: run.state.limits().count(),
-            jobs: ended(Outcome::Accepted),
+            jobs: ended(JobOutcome::Accepted),
             jobs_added,
-            refusals: ended(Outcome::Refused),
-            failures: ended(Outcome::Failed),
+            refusals: ended(JobOutcome::Refused),
+            failures: ended(JobOutcome::Failed),
             tokens: run.tokens(),
             milliseconds: launch_times.fold(0, u64::saturating_add),
             elapsed_seconds: elapsed.try_into().unwrap_or(0),

@@ -31,7 +31,7 @@ pub enum Phase {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum JobOutcome {
     Accepted,
     Refused,
     Failed,
@@ -43,7 +43,7 @@ pub struct JobStatus {
     pub role: RoleName,
     pub round: u32,
     pub attempt: u32,
-    pub outcome: Outcome,
+    pub outcome: JobOutcome,
     pub commit: Id,
     pub worker: String,
     pub milliseconds: Option<u64>,
@@ -96,7 +96,10 @@ impl Status {
 
     /// The status of a run that no other process is driving.
     pub fn at_rest(run: &Run<'_>) -> Result<Self> {
-        let (state, spec, edited, waiting) = (&run.state, run.spec.clone(), run.edited()?, manual_jobs(run)?);
+        let state = &run.state;
+        let spec = run.spec.clone();
+        let edited = run.edited()?;
+        let waiting = manual_jobs(run)?;
         let phase = match run.plan() {
             _ if !edited.is_empty() => Phase::Interrupted,
             Plan::Accepted if state.published.is_some() => Phase::Published,
@@ -135,25 +138,25 @@ impl Status {
 
 fn declined(run: &Run<'_>) -> BTreeMap<BlockerId, String> {
     let answers = run.events().filter_map(Event::accepted).flat_map(|(_, work)| &work.answers);
-    let reasons: BTreeMap<_, _> =
-        answers.filter(|it| it.response == Response::Declined).map(|it| (&it.blocker, &it.text)).collect();
-    let reason =
-        |it: &Blocker| Some((it.id.clone(), (*reasons.get(it.repeats.as_ref().unwrap_or(&it.id))?).clone()));
+    let declines = answers.filter(|answer| answer.response == Response::Declined);
+    let reasons: BTreeMap<_, _> = declines.map(|answer| (&answer.blocker, &answer.text)).collect();
+    let reason = |Blocker { id, repeats, .. }: &Blocker| {
+        Some((id.clone(), reasons.get(repeats.as_ref().unwrap_or(id))?.to_string()))
+    };
     run.state.open_blockers().filter_map(|open| reason(&open.blocker)).collect()
 }
 
 impl JobStatus {
     fn of(run: &Run<'_>, Entry { commit, event }: &Entry) -> Option<Self> {
-        let (LaunchRecord { job, attempt, worker, milliseconds, model, tokens }, (outcome, summary)) =
-            (event.launch()?.clone(), outcome(run, event)?);
-        let (job, role, round, commit) = (job.to_string(), job.role, job.round, commit.clone());
+        let LaunchRecord { job, attempt, worker, milliseconds, model, tokens } = event.launch()?.clone();
+        let (outcome, summary) = outcome(run, event)?;
         Some(Self {
-            job,
-            role,
-            round,
+            job: job.to_string(),
+            role: job.role,
+            round: job.round,
             attempt,
             outcome,
-            commit,
+            commit: commit.clone(),
             worker,
             milliseconds,
             model,
@@ -164,17 +167,17 @@ impl JobStatus {
 }
 
 /// How the job behind an event ended, with a summary. `None` for an event that no job caused.
-pub fn outcome(run: &Run<'_>, event: &Event) -> Option<(Outcome, String)> {
+pub fn outcome(run: &Run<'_>, event: &Event) -> Option<(JobOutcome, String)> {
     Some(match event {
         Event::JobAccepted { launch, work } => {
-            (Outcome::Accepted, work_summary(work, run.workflow.is_verification(&launch.job)))
+            (JobOutcome::Accepted, work_summary(work, run.workflow.is_verification(&launch.job)))
         }
         Event::LaunchFailed { cause, .. } | Event::Replied { reply: Reply::Nothing { cause }, .. } => {
-            (Outcome::Failed, cause.clone())
+            (JobOutcome::Failed, cause.clone())
         }
-        Event::Replied { reply, .. } => (Outcome::Accepted, reply_summary(reply)),
-        Event::PartAccepted { verdict, .. } => (Outcome::Accepted, part_summary(verdict)),
-        Event::CandidateRefused { refusal, .. } => (Outcome::Refused, refusal.defects.join("\n")),
+        Event::Replied { reply, .. } => (JobOutcome::Accepted, reply_summary(reply)),
+        Event::PartAccepted { verdict, .. } => (JobOutcome::Accepted, part_summary(verdict)),
+        Event::CandidateRefused { refusal, .. } => (JobOutcome::Refused, refusal.defects.join("\n")),
         Event::Opened { .. }
         | Event::Imported { .. }
         | Event::Divided { .. }

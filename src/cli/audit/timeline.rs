@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::status::{Outcome, outcome};
-use crate::format::{Blocker, BlockerId, Event, Limit, LimitId, Response, RoleName, RunId, Tokens};
+use super::status::{JobOutcome, outcome};
+use crate::format::{Answer, Blocker, BlockerId, Event, Limit, LimitId, Response, RoleName, RunId, Tokens};
 use crate::run::engine::State;
 use crate::run::store::{Entry, Run, event_name, subject};
 use crate::util::id::Id;
@@ -33,7 +33,7 @@ pub struct TimelineEvent {
     pub summary: String,
     pub job: Option<String>,
     pub role: Option<RoleName>,
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<JobOutcome>,
     /// A job's worker, or the person who decided.
     pub by: Option<String>,
     pub milliseconds: Option<u64>,
@@ -90,15 +90,15 @@ impl std::fmt::Display for Fate {
 impl Timeline {
     pub fn of(run: &Run<'_>) -> Self {
         let mut state = State::new(&run.workflow);
-        let (mut rounds, mut blockers) = (Vec::<Round>::new(), BlockerTracker::default());
+        let mut rounds = Vec::<Round>::new();
+        let mut blockers = BlockerTracker::default();
         for entry in &run.entries {
             let step = state.current;
             // This cannot fail: loading the run has applied the same events.
             state.apply(&run.workflow, &entry.event).ok();
             let place = place(run, &entry.event, step, &state);
-            if let Some((step, round)) =
-                place.filter(|_| place != rounds.last().map(|it| (it.step, it.round)))
-            {
+            let last = rounds.last().map(|last| (last.step, last.round));
+            if let Some((step, round)) = place.filter(|_| place != last) {
                 rounds.push(Round { step, round, events: Vec::new() });
             }
             let answered = blockers.follow(run, entry, &state);
@@ -147,13 +147,14 @@ fn place(run: &Run<'_>, event: &Event, step: usize, after: &State) -> Option<(us
 
 impl BlockerHistory {
     pub fn is_corrected(&self) -> bool {
-        self.answer.as_ref().is_some_and(|it| it.response == Response::Corrected)
+        self.answer.as_ref().is_some_and(|answer| answer.response == Response::Corrected)
     }
 }
 
 impl TimelineEvent {
     fn of(run: &Run<'_>, Entry { commit, event }: &Entry, answered: Vec<BlockerId>) -> Self {
         let launch = event.launch();
+        let text = launch.map(|launch| launch.job.text());
         let (outcome, summary) = outcome(run, event).unzip();
         Self {
             commit: commit.clone(),
@@ -167,10 +168,7 @@ impl TimelineEvent {
             tokens: launch.and_then(|launch| launch.tokens),
             raised: event.blockers().iter().map(|blocker| blocker.id.clone()).collect(),
             answered,
-            file: launch
-                .map(|launch| launch.job.text())
-                .filter(|text| text.file().is_some())
-                .map(|text| text.path()),
+            file: text.filter(|text| text.file().is_some()).map(|text| text.path()),
             limits: if let Event::Opened { limits } = event {
                 limits.clone()
             } else {
@@ -205,21 +203,23 @@ impl BlockerTracker {
             if let Some(history) = self.open.get(&answer.blocker).map(|&at| &mut self.all[at])
                 && history.answer.is_none()
             {
-                let (response, text) = (answer.response, answer.text);
+                let Answer { blocker, response, text, .. } = answer;
                 history.answer =
                     Some(GivenAnswer { response, text, job: job.clone(), commit: commit.clone() });
-                answered.push(answer.blocker);
+                answered.push(blocker);
             }
         }
         let by = job.or(event.decided_by().map(str::to_owned)).unwrap_or("code".to_owned());
         if let Event::Waived { blocker, reason, limit, .. } = event {
             let fate = Fate::Waived { by: by.clone(), limit: limit.id.clone(), reason: reason.clone() };
-            self.open.remove(blocker).into_iter().for_each(|at| self.all[at].fate = fate.clone());
+            if let Some(at) = self.open.remove(blocker) {
+                self.all[at].fate = fate;
+            }
         } else if matches!(event, Event::SentBack { .. })
             || event.accepted().is_some_and(|(launch, _)| run.workflow.is_verification(&launch.job))
         {
             let again: HashMap<_, _> =
-                event.blockers().iter().map(|it| (it.repeats.as_ref(), &it.id)).collect();
+                event.blockers().iter().map(|blocker| (blocker.repeats.as_ref(), &blocker.id)).collect();
             let waiting: HashSet<_> = state.open_blockers().map(|raised| &raised.blocker.id).collect();
             for (id, at) in self.open.extract_if(|id, _| !waiting.contains(id)) {
                 // A verifier may name the first of a chain of repeats instead of the last.
@@ -232,7 +232,8 @@ impl BlockerTracker {
         }
         for blocker in event.blockers().iter().cloned() {
             self.open.insert(blocker.id.clone(), self.all.len());
-            let (raised_by, commit) = (by.clone(), commit.clone());
+            let raised_by = by.clone();
+            let commit = commit.clone();
             self.all.push(BlockerHistory { blocker, raised_by, commit, answer: None, fate: Fate::Open });
         }
         answered

@@ -12,6 +12,9 @@ use crate::util::error::advise;
 use crate::util::id::Id;
 use crate::util::text::commas;
 
+/// A run may have thousands of files, and a hint must stay readable.
+pub(super) const NAMES_IN_HELP: usize = 20;
+
 pub struct FileVersion {
     pub run: RunId,
     pub round: u32,
@@ -41,7 +44,8 @@ pub fn texts_at(repo: &Repo, commit: &Id) -> Result<BTreeMap<String, Id>> {
 /// Whether a file of the run is the work of a text's author: that text itself, or a source file that it changed.
 fn covers(run: &Run<'_>, text: &TextId, path: &str) -> bool {
     text.path() == path
-        || (path.starts_with(FILES) && run.workflow.text(text).is_some_and(|it| it.role.changes_source()))
+        || (path.starts_with(FILES)
+            && run.workflow.text(text).is_some_and(|found| found.role.changes_source()))
 }
 
 /// Whether a file is an implementer's report, which lists the files that it changed. Diffs show those instead.
@@ -51,8 +55,8 @@ pub fn lists_change(run: &Run<'_>, path: &str) -> bool {
 
 /// The files that are the work of one text's author, or without a text all the run's files.
 pub fn paths_of(run: &Run<'_>, text: Option<&str>) -> Result<Vec<String>> {
-    let changed = run.state.change().iter().map(|it| format!("{FILES}{}", it.path));
-    let paths = BTreeSet::from_iter(texts_at(run.repo, &run.tip)?.into_keys().chain(changed));
+    let changed = run.state.change().iter().map(|change| format!("{FILES}{}", change.path));
+    let paths: BTreeSet<_> = texts_at(run.repo, &run.tip)?.into_keys().chain(changed).collect();
     let text = text.map(|name| TextId::from(name.to_owned()));
     Ok(paths.into_iter().filter(|path| text.as_ref().is_none_or(|text| covers(run, text, path))).collect())
 }
@@ -61,7 +65,7 @@ pub fn paths_of(run: &Run<'_>, text: Option<&str>) -> Result<Vec<String>> {
 pub fn path_among<'p>(paths: impl Iterator<Item = &'p String> + Clone, name: &str) -> Result<String> {
     let spellings = [name.to_owned(), format!("{}.md", name.to_lowercase()), format!("{FILES}{name}")];
     spellings.into_iter().find(|spelling| paths.clone().any(|path| path == spelling)).ok_or_else(|| {
-        let known = commas(paths.take(20).map(|path| path.strip_prefix(FILES).unwrap_or(path)));
+        let known = commas(paths.take(NAMES_IN_HELP).map(|path| path.strip_prefix(FILES).unwrap_or(path)));
         let help =
             if known.is_empty() { "nothing is written yet".to_owned() } else { format!("there are {known}") };
         advise(format!("`{name}` is no report or file here"), help)
@@ -87,17 +91,20 @@ impl<'a> VersionFinder<'a> {
 
     /// Oldest first. A job that declined every blocker gives a version with the same blob.
     pub fn versions(&self, path: &str) -> Result<Vec<FileVersion>> {
-        let (run, mut versions) = (self.run, Vec::<FileVersion>::new());
-        let mut events =
-            Vec::from_iter([None, Some(path)].iter().filter_map(|it| self.events.get(it)).flatten().copied());
+        let run = self.run;
+        let mut versions = Vec::<FileVersion>::new();
+        let of_file = |file| self.events.get(&file).into_iter().flatten().copied();
+        let mut events: Vec<_> = of_file(None).chain(of_file(Some(path))).collect();
         events.sort_by_key(|(place, ..)| *place);
         for (_, round, event) in events {
             let blob = run.repo.file_at(&event.commit, path)?.map(|file| file.blob);
             let is_changed = blob != versions.last().and_then(|last| last.blob.clone());
             let answered = event.answered.iter().map(|id| self.blockers[id]);
-            let answered = Vec::from_iter(answered.filter(|it| covers(run, &it.blocker.to, path)).cloned());
+            let answered: Vec<_> =
+                answered.filter(|history| covers(run, &history.blocker.to, path)).cloned().collect();
             if is_changed || !answered.is_empty() {
-                let (commit, job) = (event.commit.clone(), event.job.clone());
+                let commit = event.commit.clone();
+                let job = event.job.clone();
                 versions.push(FileVersion { run: run.id.clone(), round, commit, job, blob, answered });
             }
         }

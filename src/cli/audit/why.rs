@@ -57,10 +57,8 @@ fn explain_record(run: &Run<'_>, paths: &[String], target: &str) -> Result<Expla
     }
     let id = declared.ids().filter(|id| id.eq_ignore_ascii_case(target)).max_by_key(|id| *id == target);
     let (id, path) = id.and_then(|id| Some((id, declared.owner(id)?))).ok_or_else(|| {
-        advise(
-            format!("no report of {} declares `{target}`", run.id),
-            "name a record by its whole ID, or a line as FILE:LINE",
-        )
+        let help = "name a record by its whole ID, or a line as FILE:LINE";
+        advise(format!("no report of {} declares `{target}`", run.id), help)
     })?;
     let versions = lineage(run, path)?;
     let declaration = |version: &FileVersion| {
@@ -73,7 +71,8 @@ fn explain_record(run: &Run<'_>, paths: &[String], target: &str) -> Result<Expla
 }
 
 fn explain_lines(run: &Run<'_>, path: &str, lines: &str) -> Result<Explanation> {
-    let (mut newer, versions) = (current_text(run, path)?, lineage(run, path)?);
+    let mut newer = current_text(run, path)?;
+    let versions = lineage(run, path)?;
     let (first, last) = lines.split_once(['-', ',']).unwrap_or((lines, lines));
     let range = first.parse::<usize>().ok().zip(last.parse().ok());
     let total = newer.lines().count();
@@ -81,19 +80,23 @@ fn explain_lines(run: &Run<'_>, path: &str, lines: &str) -> Result<Explanation> 
         range.filter(|&(first, last)| 1 <= first && first <= last && last <= total).ok_or_else(|| {
             advise(format!("{path} has no line `{lines}`"), format!("it has {}", count(total, "line")))
         })?;
-    let around =
-        sections(&newer).into_iter().rfind(|it| it.passages.first().is_some_and(|it| it.line <= first));
-    let (mut within, mut texts) = (first - 1..last, Vec::new());
+    let around = sections(&newer)
+        .into_iter()
+        .rfind(|section| section.passages.first().is_some_and(|passage| passage.line <= first));
+    let mut within = first - 1..last;
+    let mut texts = Vec::new();
     for version in versions.iter().rev() {
         let older = text_of(run.repo, &version.blob)?;
         within = origin(&older, &newer, &within);
-        texts.push(Vec::from_iter(older.lines().skip(within.start).take(within.len())).join("\n"));
+        texts.push(older.lines().skip(within.start).take(within.len()).collect::<Vec<_>>().join("\n"));
         newer = older;
     }
     anyhow::ensure!(texts.first().is_some_and(|text| !text.trim().is_empty()), "{path}:{lines} is blank");
     texts.reverse();
-    let mut records =
-        BTreeSet::from_iter(around.filter(|section| section.is_record).map(|section| section.name));
+    let mut records = BTreeSet::new();
+    if let Some(section) = around.filter(|section| section.is_record) {
+        records.insert(section.name);
+    }
     let register = Register::new(run.workflow.prefixes());
     records.extend(texts.iter().flat_map(|text| register.cited_in(text)));
     Ok(explain(run, path, versions, texts, records))
@@ -122,14 +125,13 @@ fn explain(
     records: BTreeSet<String>,
 ) -> Explanation {
     let register = Register::new(run.workflow.prefixes());
-    let (mut shown, mut before) = (Vec::new(), String::new());
+    let mut shown = Vec::new();
+    let mut before = String::new();
     for (FileVersion { run, commit, job, answered, .. }, after) in versions.into_iter().zip(texts) {
         let is_about = |history: &BlockerHistory| {
             let answer = history.answer.as_ref().map_or("", |answer| &answer.text);
-            [&history.blocker.text, answer]
-                .iter()
-                .flat_map(|text| register.cited_in(text))
-                .any(|id| records.contains(&id))
+            let cites_record = |text: &str| register.cited_in(text).iter().any(|id| records.contains(id));
+            cites_record(&history.blocker.text) || cites_record(answer)
         };
         let (mut blockers, others): (Vec<_>, Vec<_>) = answered.into_iter().partition(is_about);
         // Where no blocker names it, any that the same job corrected may be the cause.

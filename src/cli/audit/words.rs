@@ -9,12 +9,13 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline, group_di
 /// How long to search for a small diff. After that, the diff is still correct, but marks more than it must.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-pub type Piece = (Mark, String);
+/// A stretch of text that was kept, removed or added.
+pub type DiffPart = (Mark, String);
 
 pub struct Hunk {
     /// Where it starts in the new text, from 1.
     pub line: usize,
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<DiffPart>,
 }
 
 pub(super) fn compare(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
@@ -37,20 +38,23 @@ fn tokens(text: &str) -> Vec<&str> {
     std::iter::from_fn(next).collect()
 }
 
-pub fn pieces(old: &str, new: &str) -> Vec<Piece> {
-    let (old, new, mut pieces) = (tokens(old), tokens(new), Vec::new());
-    let (ops, mut removed, mut added) = (compare(&old, &new), String::new(), String::new());
+pub fn pieces(old: &str, new: &str) -> Vec<DiffPart> {
+    let old = tokens(old);
+    let new = tokens(new);
+    let mut pieces = Vec::new();
+    let ops = compare(&old, &new);
+    let mut removed = String::new();
+    let mut added = String::new();
     for (index, (tag, from, to)) in ops.iter().map(DiffOp::as_tag_tuple).enumerate() {
-        let (from, to) = (old[from].concat(), new[to].concat());
+        let from = old[from].concat();
+        let to = new[to].concat();
         // A space that two changed words share is easier to read as a part of the change.
         if tag != DiffTag::Equal || (from == " " && index > 0 && index + 1 < ops.len()) {
             removed += &from;
             added += &to;
         } else {
-            pieces.extend([
-                (Mark::Delete, std::mem::take(&mut removed)),
-                (Mark::Insert, std::mem::take(&mut added)),
-            ]);
+            pieces.push((Mark::Delete, std::mem::take(&mut removed)));
+            pieces.push((Mark::Insert, std::mem::take(&mut added)));
             pieces.push((Mark::Equal, to));
         }
     }
@@ -61,7 +65,8 @@ pub fn pieces(old: &str, new: &str) -> Vec<Piece> {
 
 /// The changed lines, with `context` lines around them.
 pub fn hunks(old: &str, new: &str, context: usize) -> Vec<Hunk> {
-    let (old, new) = (lines(old), lines(new));
+    let old = lines(old);
+    let new = lines(new);
     let hunk = |ops: Vec<DiffOp>| {
         let piece = |op: &DiffOp| pieces(&old[op.old_range()].concat(), &new[op.new_range()].concat());
         Some(Hunk { line: ops.first()?.new_range().start + 1, pieces: ops.iter().flat_map(piece).collect() })
@@ -91,12 +96,13 @@ mod tests {
         let marks = [Mark::Equal, Mark::Delete, Mark::Insert, Mark::Equal];
         let expected =
             marks.into_iter().zip(["It is ", "always saved", "never kept", "."].map(str::to_owned));
-        assert_eq!(pieces("It is always saved.", "It is never kept."), Vec::from_iter(expected));
+        assert_eq!(pieces("It is always saved.", "It is never kept."), expected.collect::<Vec<_>>());
     }
 
     #[test]
     fn a_line_is_followed_through_an_insertion_and_an_edit() {
-        let (old, new) = ("a\nb\nc\n", "new\na\nB\nc\n");
+        let old = "a\nb\nc\n";
+        let new = "new\na\nB\nc\n";
         assert_eq!([0, 1, 2].map(|line| origin(old, new, &(line..line + 1))), [0..0, 0..1, 1..2]);
     }
 }

@@ -2,7 +2,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Exit, repository};
-use crate::cli::audit::{Difference, between_commits, subject, within_run, words};
+use crate::cli::audit::{FileDiff, between_commits, subject, within_run, words};
 use crate::cli::output::{self, Output};
 use crate::format::RunId;
 use crate::git::Repo;
@@ -26,7 +26,7 @@ impl Args {
     pub fn run(self, output: Output) -> Result<Exit> {
         let repo = repository()?;
         let (differences, mut text, mut files) = (self.differences(&repo)?, String::new(), Vec::new());
-        for difference @ Difference { path, old, new } in &differences {
+        for difference @ FileDiff { path, old, new } in &differences {
             if output.is_json() {
                 files
                     .push(json!({ "path": path, "old": old, "new": new, "patch": difference.patch(&repo)? }));
@@ -45,7 +45,7 @@ impl Args {
         Ok(Exit::Done)
     }
 
-    fn differences(&self, repo: &Repo) -> Result<Vec<Difference>> {
+    fn differences(&self, repo: &Repo) -> Result<Vec<FileDiff>> {
         let (ranges, names): (Vec<_>, Vec<_>) =
             self.names.iter().map(String::as_str).partition(|it| it.contains(".."));
         let is_missing = |name: &&str| {

@@ -27,12 +27,11 @@ pub fn create_sample(folder: &Path) -> Result<Repo> {
         return Err(advise(format!("{} is not empty", folder.display()), "name a new folder, or none"));
     }
     std::fs::create_dir_all(folder)?;
-    git(
-        folder,
-        ["-c", "init.defaultRefFormat=files", "init", "--quiet", "--template=", "--initial-branch=main"],
-    )?;
+    let init = ["init", "--quiet", "--template=", "--initial-branch=main"];
+    git(folder, ["-c", "init.defaultRefFormat=files"].into_iter().chain(init))?;
     let repo = Repo::open(folder)?;
-    let (mut sample, mut pending) = (BTreeMap::from([("docs/tour.md".to_owned(), TOUR)]), vec![&SAMPLE]);
+    let mut sample = BTreeMap::from([("docs/tour.md".to_owned(), TOUR)]);
+    let mut pending = vec![&SAMPLE];
     while let Some(dir) = pending.pop() {
         pending.extend(dir.dirs());
         sample.extend(
@@ -47,12 +46,8 @@ pub fn create_sample(folder: &Path) -> Result<Repo> {
         files.into_iter().map(|(path, text)| (path, Some(text.to_owned())))
     };
     commit(&repo, folder, "Add a toy agent with a memory\n", edits(before))?;
-    commit(
-        &repo,
-        folder,
-        "Rename the store, and describe it\n",
-        edits(sample).chain([("agent/notes.py".to_owned(), None)]),
-    )?;
+    let renamed = edits(sample).chain([("agent/notes.py".to_owned(), None)]);
+    commit(&repo, folder, "Rename the store, and describe it\n", renamed)?;
     Ok(repo)
 }
 
@@ -63,7 +58,8 @@ fn commit(
     message: &str,
     edits: impl IntoIterator<Item = (String, Option<String>)>,
 ) -> Result<()> {
-    let (tip, mut blobs) = (repo.resolve("HEAD"), Vec::new());
+    let tip = repo.resolve("HEAD");
+    let mut blobs = Vec::new();
     for (path, text) in edits {
         match &text {
             Some(text) => files::write(&folder.join(&path), text)?,
@@ -114,10 +110,7 @@ fn recording(attempts: &'static Dir<'_>) -> Recording {
         let text = |name: &str| {
             Some(attempts.get_file(format!("{job}.{attempt}/{name}"))?.contents_utf8()?.to_owned())
         };
-        Ok(text(REPORT).map(|report| Candidate {
-            report: Some(report),
-            answers: text(ANSWERS),
-            evidence: text(EVIDENCE),
-        }))
+        let Some(report) = text(REPORT) else { return Ok(None) };
+        Ok(Some(Candidate { report: Some(report), answers: text(ANSWERS), evidence: text(EVIDENCE) }))
     })
 }

@@ -45,9 +45,8 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(
-            TOOLS.iter().map(|it| Tool::new(it.name, it.description, it.schema())).collect(),
-        ))
+        let tools = TOOLS.iter().map(|tool| Tool::new(tool.name, tool.description, tool.schema()));
+        Ok(ListToolsResult::with_all_items(tools.collect()))
     }
 
     async fn call_tool(
@@ -70,12 +69,16 @@ impl ServerHandler for Server {
 }
 
 async fn call(Invocation { arguments, input, outputs }: Invocation) -> Result<Value> {
-    if let ([.., run, job], false) = (&arguments[..], outputs.is_empty()) {
+    if !outputs.is_empty()
+        && let [.., run, job] = &arguments[..]
+    {
         let waiting = command(&["next".to_owned(), "--".to_owned(), run.clone()], "").await?;
         let mut jobs = waiting["jobs"].as_array().into_iter().flatten();
-        let folder = jobs.find(|it| it["job"] == **job).and_then(|it| it["dir"].as_str());
+        let folder = jobs.find(|entry| entry["job"] == **job).and_then(|entry| entry["dir"].as_str());
         let out = Path::new(folder.with_context(|| format!("{run} is not waiting for `{job}`"))?).join("out");
-        outputs.iter().try_for_each(|(name, text)| files::write(&out.join(name), text))?;
+        for (name, text) in &outputs {
+            files::write(&out.join(name), text)?;
+        }
     }
     command(&arguments, &input).await
 }
@@ -88,7 +91,6 @@ async fn command(arguments: &[String], input: &str) -> Result<Value> {
     // A command that fails early does not read its input, and says why itself.
     let send = async move { stdin.write_all(input.as_bytes()).await.ok() };
     let output = tokio::join!(send, child.wait_with_output()).1?;
-    serde_json::from_slice(&output.stdout)
-        .ok()
-        .with_context(|| String::from_utf8_lossy(&output.stderr).trim().to_owned())
+    let document = serde_json::from_slice(&output.stdout).ok();
+    document.with_context(|| String::from_utf8_lossy(&output.stderr).trim().to_owned())
 }

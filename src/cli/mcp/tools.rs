@@ -112,11 +112,11 @@ impl ToolDefinition {
             };
             (name.to_owned(), schema)
         };
-        let required = self.parameters.iter().filter(|it| it.1 == Use::Required).map(|it| it.0);
+        let required = self.parameters.iter().filter(|(_, usage, _)| *usage == Use::Required);
         let fields = [
             ("type", json!("object")),
             ("properties", self.parameters.iter().map(property).collect()),
-            ("required", required.collect()),
+            ("required", required.map(|(name, ..)| *name).collect()),
             ("additionalProperties", json!(false)),
         ];
         fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
@@ -124,7 +124,9 @@ impl ToolDefinition {
 
     /// No value can become a flag: each stands after `=` or after `--`.
     pub fn invocation(&self, mut given: Map<String, Value>) -> Result<Invocation> {
-        let (mut call, mut flags, mut places) = (Invocation::default(), Vec::new(), Vec::new());
+        let mut call = Invocation::default();
+        let mut flags = Vec::new();
+        let mut places = Vec::new();
         for &(name, usage, _) in self.parameters {
             let Some(value) = given.remove(name).filter(|value| !value.is_null()) else {
                 ensure!(usage != Use::Required, "`{name}` is required");
@@ -142,7 +144,9 @@ impl ToolDefinition {
                 Use::Flag => flags.push(format!("--{name}={}", text(&value)?)),
                 Use::Switch => {
                     let is_on = value.as_bool().with_context(|| format!("`{name}` must be true or false"))?;
-                    flags.extend(is_on.then(|| format!("--{}", name.replace('_', "-"))));
+                    if is_on {
+                        flags.push(format!("--{}", name.replace('_', "-")));
+                    }
                 }
                 Use::Input(argument) => {
                     ensure!(call.input.is_empty(), "give only one of `text` and `description`");

@@ -6,8 +6,8 @@ use anstyle::{AnsiColor, Style};
 
 use super::run::{cost, dollars, outcome_word, phase_word};
 use super::style::{BAD, DOUBTFUL, GOOD, paint, painted, printable};
-use crate::cli::audit::words::{Hunk, Mark, Piece, pieces};
-use crate::cli::audit::{BlockerHistory, Explanation, Fate, Outcome, Stats, Timeline, TimelineEvent};
+use crate::cli::audit::words::{DiffPart, Hunk, Mark, pieces};
+use crate::cli::audit::{BlockerHistory, Explanation, Fate, JobOutcome, Stats, Timeline, TimelineEvent};
 use crate::format::Limit;
 use crate::util::text::commas;
 
@@ -27,13 +27,14 @@ fn blocker(BlockerHistory { blocker, .. }: &BlockerHistory) -> String {
 }
 
 fn answer(history: &BlockerHistory) -> Option<String> {
-    let (given, style) = (history.answer.as_ref()?, if history.is_corrected() { GOOD } else { DOUBTFUL });
+    let given = history.answer.as_ref()?;
+    let style = if history.is_corrected() { GOOD } else { DOUBTFUL };
     Some(format!("{}: {}", paint(style, given.response.word()), printable(&given.text)))
 }
 
 fn heading(event: &TimelineEvent) -> String {
     let what = match (&event.job, event.outcome) {
-        (Some(job), Some(Outcome::Accepted)) => printable(format_args!("{job}: {}", event.summary)),
+        (Some(job), Some(JobOutcome::Accepted)) => printable(format_args!("{job}: {}", event.summary)),
         (Some(job), Some(outcome)) => {
             let (style, word) = outcome_word(outcome);
             let first = event.summary.lines().next().unwrap_or_default();
@@ -48,7 +49,8 @@ fn heading(event: &TimelineEvent) -> String {
 }
 
 pub fn log(timeline: &Timeline) -> String {
-    let (blockers, mut text) = (timeline.blockers_by_id(), String::new());
+    let blockers = timeline.blockers_by_id();
+    let mut text = String::new();
     for round in &timeline.rounds {
         text += if text.is_empty() { "" } else { "\n" };
         text += &(paint(TITLE, format_args!("Step {}, round {}", round.step, round.round)) + "\n");
@@ -72,11 +74,8 @@ pub fn log(timeline: &Timeline) -> String {
 
 /// Such as `corrected by runtime-1, cleared by verify-1`.
 fn answer_and_fate(history: &BlockerHistory) -> String {
-    let answer = history
-        .answer
-        .iter()
-        .map(|given| format!("{} by {}", given.response.word(), given.job.as_deref().unwrap_or("hand")));
-    commas(answer.chain([history.fate.to_string()]))
+    let Some(given) = &history.answer else { return history.fate.to_string() };
+    format!("{} by {}, {}", given.response.word(), given.job.as_deref().unwrap_or("hand"), history.fate)
 }
 
 /// A unified diff in git's colours.
@@ -99,8 +98,8 @@ pub fn patch(patch: &str) -> String {
 }
 
 /// A word diff in the notation of `git diff --word-diff`, which can be read without colour.
-pub(super) fn marked(pieces: &[Piece]) -> String {
-    let piece = |(mark, text): &Piece| {
+pub(super) fn marked(pieces: &[DiffPart]) -> String {
+    let piece = |(mark, text): &DiffPart| {
         let (style, open, close) = match mark {
             Mark::Equal => return printable(text),
             Mark::Delete => (REMOVED, "[-", "-]"),
@@ -159,50 +158,59 @@ pub fn stats(runs: &[Stats]) -> String {
 }
 
 fn money(stats: &Stats) -> String {
-    Some(stats.tokens.microdollars).filter(|it| *it > 0).map_or("-".to_owned(), dollars)
+    if stats.tokens.microdollars > 0 { dollars(stats.tokens.microdollars) } else { "-".to_owned() }
 }
 
 fn stats_in_rows(runs: &[Stats]) -> String {
-    let width = runs.iter().map(|it| it.run.chars().count()).max().unwrap_or(0).max(3);
+    let width = runs.iter().map(|stats| stats.run.chars().count()).max().unwrap_or(0).max("run".len());
     let line = |[run, outcome, rounds, blockers, jobs, tokens, cost, time]: [&str; 8]| {
         printable(format!(
             "{run:width$}  {outcome:11} {rounds:>6} {blockers:>8} {jobs:>4} {tokens:>9} {cost:>7} {time:>7}"
         ))
     };
-    let row = |it: &Stats| {
+    let row = |stats: &Stats| {
         let [rounds, blockers, jobs] =
-            [it.verifications, it.blockers.iter().sum(), it.jobs].map(|it| it.to_string());
-        let (tokens, time) = (it.tokens.total().to_string(), format!("{}s", it.milliseconds / 1000));
-        line([&it.run, phase_word(it.outcome).1, &rounds, &blockers, &jobs, &tokens, &money(it), &time])
-            + "\n"
+            [stats.verifications, stats.blockers.iter().sum(), stats.jobs].map(|number| number.to_string());
+        let tokens = stats.tokens.total().to_string();
+        let time = format!("{}s", stats.milliseconds / 1000);
+        line([
+            &stats.run,
+            phase_word(stats.outcome).1,
+            &rounds,
+            &blockers,
+            &jobs,
+            &tokens,
+            &money(stats),
+            &time,
+        ]) + "\n"
     };
     let head = line(["run", "outcome", "rounds", "blockers", "jobs", "tokens", "cost", "time"]);
-    paint(TITLE, head) + "\n" + &String::from_iter(runs.iter().map(row))
+    paint(TITLE, head) + "\n" + &runs.iter().map(row).collect::<String>()
 }
 
 fn stats_in_columns(runs: &[Stats]) -> String {
     let time = |seconds| humantime::format_duration(Duration::from_secs(seconds)).to_string();
-    let column = |it: &Stats| {
+    let column = |stats: &Stats| {
         [
-            ("", it.run.clone()),
-            ("workflow", it.workflow.clone()),
-            ("outcome", phase_word(it.outcome).1.to_owned()),
-            ("verifications", it.verifications.to_string()),
-            ("blockers for each", commas(&it.blockers)),
-            ("repeats", it.repeats.to_string()),
-            ("late", it.late.to_string()),
-            ("declines", it.declines.to_string()),
-            ("waived", it.waived.to_string()),
-            ("limits", it.limits.to_string()),
-            ("jobs", it.jobs.to_string()),
-            ("jobs added", it.jobs_added.to_string()),
-            ("refusals", it.refusals.to_string()),
-            ("failed launches", it.failures.to_string()),
-            ("tokens in", it.tokens.input.to_string()),
-            ("tokens out", it.tokens.output.to_string()),
-            ("cost", money(it)),
-            ("time in jobs", time(it.milliseconds / 1000)),
-            ("time elapsed", time(it.elapsed_seconds)),
+            ("", stats.run.clone()),
+            ("workflow", stats.workflow.clone()),
+            ("outcome", phase_word(stats.outcome).1.to_owned()),
+            ("verifications", stats.verifications.to_string()),
+            ("blockers for each", commas(&stats.blockers)),
+            ("repeats", stats.repeats.to_string()),
+            ("late", stats.late.to_string()),
+            ("declines", stats.declines.to_string()),
+            ("waived", stats.waived.to_string()),
+            ("limits", stats.limits.to_string()),
+            ("jobs", stats.jobs.to_string()),
+            ("jobs added", stats.jobs_added.to_string()),
+            ("refusals", stats.refusals.to_string()),
+            ("failed launches", stats.failures.to_string()),
+            ("tokens in", stats.tokens.input.to_string()),
+            ("tokens out", stats.tokens.output.to_string()),
+            ("cost", money(stats)),
+            ("time in jobs", time(stats.milliseconds / 1000)),
+            ("time elapsed", time(stats.elapsed_seconds)),
         ]
     };
     let columns: Vec<_> = runs.iter().map(column).collect();

@@ -6,40 +6,34 @@ use super::run::phase_word;
 use crate::cli::audit::{Conclusions, Phase, ShownText, Status};
 use crate::util::text::{commas, count, fenced, shorten};
 
-/// How many items of each kind are shown.
+/// How many items of each kind are shown, and how much of a passage, so that the comment stays short.
 const LISTED: usize = 10;
+const PASSAGE_CHARS: usize = 600;
 
 pub fn comment(status: &Status, conclusions: Option<&Conclusions>, result: Option<&ShownText>) -> String {
-    let corrected = conclusions.iter().flat_map(|it| &it.corrected);
-    let headline =
-        headline(status, corrected.clone().count(), result.is_some_and(|it| it.name.file().is_none()));
-    let mut text = format!("### git correx: {headline}\n\n");
-    text.extend(
-        status.verification.iter().map(|it| format!("At {}: {}.\n", status.source.short(), it.coverage)),
-    );
-    let side = |sign: char, passages: &[String]| {
-        String::from_iter(passages.iter().map(|it| format!("\n{sign} {}", shorten(it, 600))))
+    let corrected = conclusions.map_or(&[][..], |found| &found.corrected);
+    let unknown = conclusions.map_or(&[][..], |found| &found.unknown);
+    let report = result.filter(|result| result.name.file().is_none());
+    let mut text = format!("### git correx: {}\n\n", headline(status, corrected.len(), report.is_some()));
+    if let Some(verification) = &status.verification {
+        text += &format!("At {}: {}.\n", status.source.short(), verification.coverage);
+    }
+    let side = |sign: char, passages: &[String]| -> String {
+        passages.iter().map(|passage| format!("\n{sign} {}", shorten(passage, PASSAGE_CHARS))).collect()
     };
-    let corrections = corrected
-        .map(|it| format!("{}:{}{}{}", it.file, it.line, side('-', &it.before), side('+', &it.after)));
-    text += &section("Corrected", corrections.collect());
-    text += &section(
-        "Open blockers",
-        status.blockers.iter().map(|it| format!("{}: {}", it.to, it.text)).collect(),
-    );
-    let unknown = conclusions.iter().flat_map(|it| &it.unknown);
-    text += &section("Unknown", unknown.map(|it| format!("{}: {}", it.starts, it.reason)).collect());
-    text += &section("Limits", status.limits.iter().map(|it| it.text.clone()).collect());
-    text += &section(
-        "Report",
-        Vec::from_iter(result.filter(|it| it.name.file().is_none()).map(|it| it.text.clone())),
-    );
-    let is_corrected = |result: &&ShownText| {
-        conclusions.is_some_and(|it| it.corrected.iter().any(|it| it.file == result.name))
-    };
-    text.extend(result.filter(is_corrected).map(|it| {
-        format!("\n<details><summary>The corrected text</summary>\n\n{}\n</details>\n", fenced(&it.text))
-    }));
+    let corrections = corrected.iter().map(|edit| {
+        format!("{}:{}{}{}", edit.file, edit.line, side('-', &edit.before), side('+', &edit.after))
+    });
+    text += &section("Corrected", corrections);
+    let blockers = status.blockers.iter().map(|blocker| format!("{}: {}", blocker.to, blocker.text));
+    text += &section("Open blockers", blockers);
+    text += &section("Unknown", unknown.iter().map(|doubt| format!("{}: {}", doubt.starts, doubt.reason)));
+    text += &section("Limits", status.limits.iter().map(|limit| limit.text.clone()));
+    text += &section("Report", report.iter().map(|report| report.text.clone()));
+    if let Some(result) = result.filter(|result| corrected.iter().any(|edit| edit.file == result.name)) {
+        let whole = fenced(&result.text);
+        text += &format!("\n<details><summary>The corrected text</summary>\n\n{whole}\n</details>\n");
+    }
     text
 }
 
@@ -48,7 +42,7 @@ fn headline(status: &Status, corrections: usize, is_report: bool) -> String {
     if !matches!(status.state, Phase::Accepted | Phase::Published) {
         return format!("not verified, since the run is {}", phase_word(status.state).1);
     }
-    let coverage = status.verification.as_ref().map(|it| it.coverage).unwrap_or_default();
+    let coverage = status.verification.as_ref().map(|verified| verified.coverage).unwrap_or_default();
     let open = coverage.unknown + coverage.unchecked + coverage.changed;
     let parts = [
         status.test_failed.then(|| "the tests failed".to_owned()),
@@ -59,9 +53,11 @@ fn headline(status: &Status, corrections: usize, is_report: bool) -> String {
     commas(parts.into_iter().flatten())
 }
 
-fn section(title: &str, mut items: Vec<String>) -> String {
+fn section(title: &str, items: impl ExactSizeIterator<Item = String>) -> String {
     let more = items.len().saturating_sub(LISTED);
-    items.truncate(LISTED);
-    items.extend((more > 0).then(|| format!("… and {more} more")));
+    let mut items: Vec<_> = items.take(LISTED).collect();
+    if more > 0 {
+        items.push(format!("… and {more} more"));
+    }
     if items.is_empty() { String::new() } else { format!("\n**{title}**\n\n{}", fenced(&items.join("\n\n"))) }
 }

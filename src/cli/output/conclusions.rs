@@ -4,17 +4,18 @@ use anstyle::Style;
 
 use super::printing::print;
 use super::style::{BAD, DOUBTFUL, GOOD, paint, printable};
-use crate::cli::audit::Conclusions;
+use crate::cli::audit::{Conclusions, CorrectedPassages, Unknown};
 
 /// How many unchanged words stand on each side of a correction.
 const CONTEXT: usize = 8;
 
 pub fn conclusions(Conclusions { corrected, unknown }: &Conclusions) {
-    for it in corrected {
-        print(format_args!("\n{}:{}: {}", printable(&it.file), it.line, paint(GOOD, "corrected")));
-        let pairs = match it.before.len() == it.after.len() {
-            true => it.before.iter().cloned().zip(it.after.iter().cloned()).collect(),
-            false => vec![(it.before.join(" "), it.after.join(" "))],
+    for CorrectedPassages { file, line, before, after } in corrected {
+        print(format_args!("\n{}:{line}: {}", printable(file), paint(GOOD, "corrected")));
+        let pairs = if before.len() == after.len() {
+            before.iter().cloned().zip(after.iter().cloned()).collect()
+        } else {
+            vec![(before.join(" "), after.join(" "))]
         };
         for (before, after) in pairs {
             let [before, after] = differing(&before, &after);
@@ -22,15 +23,10 @@ pub fn conclusions(Conclusions { corrected, unknown }: &Conclusions) {
             side(GOOD, '+', &after);
         }
     }
-    for it in unknown {
-        print(format_args!(
-            "\n{}:{}: {}: {}",
-            printable(&it.file),
-            it.line,
-            paint(DOUBTFUL, "unknown"),
-            printable(&it.reason)
-        ));
-        print(format_args!("    {}", printable(&it.starts)));
+    for Unknown { file, line, starts, reason } in unknown {
+        let word = paint(DOUBTFUL, "unknown");
+        print(format_args!("\n{}:{line}: {word}: {}", printable(file), printable(reason)));
+        print(format_args!("    {}", printable(starts)));
     }
     if corrected.len() + unknown.len() > 0 {
         print("");
@@ -45,7 +41,7 @@ fn side(style: Style, sign: char, words: &str) {
 
 /// Both texts without the words that they share at either end, but for a few.
 fn differing(before: &str, after: &str) -> [String; 2] {
-    let [old, new] = [before, after].map(|text| Vec::from_iter(text.split_whitespace()));
+    let [old, new] = [before, after].map(|text| text.split_whitespace().collect::<Vec<_>>());
     let start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
     let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(a, b)| a == b).count();
     let [start, end] = [start, end].map(|shared| shared.saturating_sub(CONTEXT));

@@ -7,14 +7,16 @@ use anstyle::Style;
 use super::audit::marked;
 use super::style::{BAD, DOUBTFUL, paint, painted, printable};
 use crate::artifact::{Disposition, Ledger, LedgerRow};
-use crate::cli::audit::words::{Mark, Piece, pieces};
+use crate::cli::audit::words::{DiffPart, Mark, pieces};
 use crate::util::text::{collapse_whitespace, commas, count, shorten};
 
 /// How many words of an edit's segment are shown on each side of it.
 const AROUND: usize = 4;
+/// A model's reason may run to pages.
+const REASON_CHARS: usize = 300;
 
 /// The edit as a word diff: in its context if it was applied.
-pub(super) fn change(row: &LedgerRow) -> Vec<Piece> {
+pub(super) fn change(row: &LedgerRow) -> Vec<DiffPart> {
     let (Some(before), Some(after)) = (&row.before, &row.after) else {
         return vec![(Mark::Delete, row.original_text.clone()), (Mark::Insert, row.corrected_text.clone())];
     };
@@ -40,7 +42,9 @@ pub(super) fn place(row: &LedgerRow) -> String {
 /// `3 edits applied, 1 rejected`.
 pub(super) fn totals(ledger: &Ledger) -> String {
     let mut totals = BTreeMap::from([(Disposition::Applied, 0)]);
-    ledger.edits.iter().for_each(|row| *totals.entry(row.disposition).or_default() += 1);
+    for row in &ledger.edits {
+        *totals.entry(row.disposition).or_default() += 1;
+    }
     commas(totals.into_iter().map(|(disposition, number)| match disposition {
         Disposition::Applied => format!("{} applied", count(number, "edit")),
         other => format!("{number} {other}"),
@@ -57,10 +61,13 @@ pub fn ledger(ledger: &Ledger, all: bool) -> String {
             }
             other => paint(BAD, format_args!("{other} ")),
         };
-        let defects =
-            row.defects.iter().filter(|_| all).map(|it| format!("; {} in {}", it.finding.code, it.job));
+        let defects = row
+            .defects
+            .iter()
+            .filter(|_| all)
+            .map(|defect| format!("; {} in {}", defect.finding.code, defect.job));
         let reason = collapse_whitespace(&row.reason);
-        let why = format!("{}, {}: {}", place(row), row.stage, shorten(&reason, 300));
+        let why = format!("{}, {}: {}", place(row), row.stage, shorten(&reason, REASON_CHARS));
         let why = painted(Style::new().dimmed(), why + &defects.collect::<String>());
         format!("{:5} {fate}{}\n      {why}\n", row.id, marked(&change(row)))
     };

@@ -92,7 +92,9 @@ pub fn error_fields(error: &anyhow::Error) -> serde_json::Value {
 /// Tells of an error on standard error alone, for a command that still has a result to print.
 pub fn complain(error: &anyhow::Error) {
     tell(format_args!("{}: {}", paint(BAD, "error"), printable(format_args!("{error:#}"))));
-    help_of(error).iter().for_each(hint);
+    if let Some(help) = help_of(error) {
+        hint(help);
+    }
 }
 
 /// Tells of the error that ends a command. In JSON, it is also the result.

@@ -11,7 +11,7 @@ use super::diagnostic::findings;
 use super::printing::tell;
 use super::run::{cost, outcome_word};
 use super::style::{BAD, DOUBTFUL, GOOD, HINT, in_brackets, paint, printable};
-use crate::cli::audit::{Outcome, outcome};
+use crate::cli::audit::{JobOutcome, outcome};
 use crate::driver::Progress;
 use crate::format::{Blocker, Event, JobId, Part, TestResult, is_builtin};
 use crate::page::finding::Finding;
@@ -101,7 +101,7 @@ impl Watcher {
                 spinner.finish_and_clear();
             }
             let (style, word) = outcome_word(outcome);
-            let summary = if outcome == Outcome::Refused {
+            let summary = if outcome == JobOutcome::Refused {
                 format!("attempt {}, {}", launch.attempt, count(found.len(), "defect"))
             } else {
                 summary

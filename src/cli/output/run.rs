@@ -7,16 +7,22 @@ use anstyle::Style;
 use super::printing::{hint, print, say, warn};
 use super::style::{BAD, DOUBTFUL, GOOD, HINT, paint, printable};
 use crate::artifact::Applied;
-use crate::cli::audit::{Outcome, Phase, Status};
+use crate::cli::audit::{JobOutcome, Phase, Status};
 use crate::evidence::Verification;
 use crate::format::{Blocker, Limit, Stop, Tokens, is_builtin};
 use crate::util::text::{bullet, collapse_whitespace, commas, count, shorten};
 
-pub(super) fn outcome_word(outcome: Outcome) -> (Style, &'static str) {
+/// How much `status` shows of the request and of a job's summary, which share a line with other things.
+const REQUEST_CHARS: usize = 200;
+const SUMMARY_CHARS: usize = 100;
+/// In microdollars. Below it, whole cents would hide most of a cost.
+const TEN_CENTS: u64 = 100_000;
+
+pub(super) fn outcome_word(outcome: JobOutcome) -> (Style, &'static str) {
     match outcome {
-        Outcome::Accepted => (GOOD, "accepted"),
-        Outcome::Refused => (DOUBTFUL, "refused"),
-        Outcome::Failed => (BAD, "failed"),
+        JobOutcome::Accepted => (GOOD, "accepted"),
+        JobOutcome::Refused => (DOUBTFUL, "refused"),
+        JobOutcome::Failed => (BAD, "failed"),
     }
 }
 
@@ -32,7 +38,7 @@ pub(super) fn phase_word(phase: Phase) -> (Style, &'static str) {
 }
 
 pub(super) fn dollars(microdollars: u64) -> String {
-    format!("${:.*}", if microdollars < 100_000 { 4 } else { 2 }, microdollars as f64 / 1e6)
+    format!("${:.*}", if microdollars < TEN_CENTS { 4 } else { 2 }, microdollars as f64 / 1e6)
 }
 
 fn usage(Tokens { input, cached, output, microdollars }: Tokens) -> String {
@@ -67,7 +73,8 @@ pub fn list(runs: &[Status]) {
     let row = |status: &Status| {
         let (style, word) = phase_word(status.state);
         let detail = status.tag.clone().unwrap_or_else(|| commas(&status.waiting));
-        let (run, source) = (status.run.to_string(), status.source.short().to_owned());
+        let run = status.run.to_string();
+        let source = status.source.short().to_owned();
         (style, vec![run, word.to_owned(), status.workflow.clone(), source, detail])
     };
     table(&runs.iter().map(row).collect::<Vec<_>>());
@@ -79,21 +86,19 @@ pub fn status(status: &Status) {
         if status.scope.is_empty() { String::new() } else { format!(", cut to {}", commas(&status.scope)) };
     say(format!("workflow  {}\nsource    {}{of}{cut}", status.workflow, status.source.short()));
     if let Some(request) = &status.request {
-        say(format_args!("request   {}", shorten(&collapse_whitespace(request), 200)));
+        say(format_args!("request   {}", shorten(&collapse_whitespace(request), REQUEST_CHARS)));
     }
     if status.tokens.total() > 0 {
-        let is_unpriced = status.jobs.iter().any(|job| job.tokens.is_some_and(|it| it.microdollars == 0));
-        let caveat = if is_unpriced && status.tokens.microdollars > 0 {
-            " for the jobs that have a price"
-        } else {
-            ""
-        };
+        let is_unpriced =
+            status.jobs.iter().any(|job| job.tokens.is_some_and(|tokens| tokens.microdollars == 0));
+        let is_partial = is_unpriced && status.tokens.microdollars > 0;
+        let caveat = if is_partial { " for the jobs that have a price" } else { "" };
         print(format_args!("used      {}{caveat}", usage(status.tokens)));
     }
     say(format_args!("worktree  {}\n", status.worktree));
     let rows = status.jobs.iter().map(|job| {
         let (style, word) = outcome_word(job.outcome);
-        let summary = shorten(job.summary.lines().next().unwrap_or_default(), 100).into_owned();
+        let summary = shorten(job.summary.lines().next().unwrap_or_default(), SUMMARY_CHARS).into_owned();
         let model = job.model.as_deref().filter(|model| !job.worker.ends_with(model));
         let took = cost(model, job.tokens, job.milliseconds);
         let commit = job.commit.short().to_owned();
@@ -122,16 +127,17 @@ fn section(title: &str, items: impl Iterator<Item = String>) {
 }
 
 fn blockers(status: &Status) {
-    let item = |it: &Blocker| {
-        let declined = status.declined.get(&it.id).map(|reason| format!("\ndeclined: {reason}"));
-        format!("{} {}: {}{}", it.label(), it.to, it.text, declined.unwrap_or_default())
+    let item = |blocker: &Blocker| {
+        let declined = status.declined.get(&blocker.id).map(|reason| format!("\ndeclined: {reason}"));
+        format!("{} {}: {}{}", blocker.label(), blocker.to, blocker.text, declined.unwrap_or_default())
     };
     section("Open blockers", status.blockers.iter().map(item));
 }
 
 /// What follows the word for a run's phase, and the advice on what to do next.
 fn detail_and_advice(status: &Status) -> (String, Option<String>) {
-    let (run, open) = (&status.run, count(status.blockers.len(), "blocker"));
+    let run = &status.run;
+    let open = count(status.blockers.len(), "blocker");
     match (status.state, &status.stopped) {
         (Phase::Running, _) => (String::new(), None),
         (Phase::Waiting, _) => (
@@ -165,10 +171,8 @@ fn detail_and_advice(status: &Status) -> (String, Option<String>) {
                 0 => String::new(),
                 limits => format!(" with {}", count(limits, "limit")),
             };
-            (
-                limits,
-                Some(format!("`git correx show {run}` prints it, and `git correx publish {run}` tags it")),
-            )
+            let help = format!("`git correx show {run}` prints it, and `git correx publish {run}` tags it");
+            (limits, Some(help))
         }
         (Phase::Published, _) => (format!(" as {}", commas(&status.tag)), None),
     }
@@ -176,16 +180,18 @@ fn detail_and_advice(status: &Status) -> (String, Option<String>) {
 
 /// Where the run stands, and what to do next.
 pub fn standing(status: &Status) {
-    let (run, (detail, next)) = (&status.run, detail_and_advice(status));
+    let (detail, next) = detail_and_advice(status);
     if status.state == Phase::Stopped {
         blockers(status);
     }
     let (style, word) = phase_word(status.state);
     // A set with unchecked passages must not look like one without.
-    let is_doubtful =
-        style == GOOD && status.verification.as_ref().is_some_and(|it| !it.coverage.is_complete());
+    let is_doubtful = style == GOOD
+        && status.verification.as_ref().is_some_and(|verified| !verified.coverage.is_complete());
     if matches!(status.state, Phase::Stopped | Phase::Accepted | Phase::Published) {
-        status.verification.iter().for_each(coverage);
+        if let Some(verification) = &status.verification {
+            coverage(verification);
+        }
         if let Some(worker) = &status.same_worker {
             say(format_args!("the author and the verifier cannot be told apart: both were {worker}"));
         }
@@ -193,12 +199,11 @@ pub fn standing(status: &Status) {
             print("`builtin` checked references and citations only: no claim was read");
         }
     }
-    print(format_args!(
-        "{run} is {}{}",
-        paint(if is_doubtful { DOUBTFUL } else { style }, word),
-        printable(detail)
-    ));
-    next.inspect(|next| hint(next));
+    let word = paint(if is_doubtful { DOUBTFUL } else { style }, word);
+    print(format_args!("{} is {word}{}", status.run, printable(detail)));
+    if let Some(next) = next {
+        hint(next);
+    }
 }
 
 pub fn coverage(verification: &Verification) {
@@ -215,13 +220,12 @@ pub fn warn_of_limit(limit: &Limit) {
 }
 
 pub fn applied(Applied { paths, evidence, left_out, .. }: &Applied) {
-    paths.iter().for_each(|path| print(format_args!("{} {}", paint(GOOD, "corrected"), printable(path))));
+    for path in paths {
+        print(format_args!("{} {}", paint(GOOD, "corrected"), printable(path)));
+    }
     if !evidence.is_empty() {
-        print(format_args!(
-            "{} the evidence of {} in .correx/evidence/",
-            paint(GOOD, "kept"),
-            count(evidence.len(), "document")
-        ));
+        let documents = count(evidence.len(), "document");
+        print(format_args!("{} the evidence of {documents} in .correx/evidence/", paint(GOOD, "kept")));
         hint("commit it with the documents; `git correx check` then watches the lines that back them");
     } else if paths.is_empty() && left_out.is_empty() {
         print("there is nothing to apply");

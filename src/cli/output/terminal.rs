@@ -78,7 +78,9 @@ pub fn page(text: &str) {
     // A reader who leaves early is no failure.
     match pager().filter(|_| !text.is_empty()).and_then(|mut pager| pager.spawn().ok()) {
         Some(mut pager) => {
-            pager.stdin.take().map(|mut input| input.write_all(&bytes));
+            if let Some(mut input) = pager.stdin.take() {
+                input.write_all(&bytes).ok();
+            }
             pager.wait().ok();
         }
         None => write_out(&bytes),

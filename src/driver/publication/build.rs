@@ -19,15 +19,14 @@ use crate::util::text::commas;
 
 /// Why a run has no set to give out, if it has none.
 pub fn objection(run: &Run<'_>) -> Result<Option<anyhow::Error>> {
-    let (id, edited) = (&run.id, run.edited()?);
+    let id = &run.id;
+    let edited = run.edited()?;
     let (cause, help) = if !edited.is_empty() {
         let cause = format!("{} changed after the verdict", commas(edited.iter().map(TextId::path)));
         (cause, format!("`git correx resume {id}` has the new version verified"))
     } else if run.state.stopped.is_some() {
-        (
-            format!("{id} stopped before its set was accepted"),
-            format!("`git correx status {id}` shows why, and how to go on"),
-        )
+        let cause = format!("{id} stopped before its set was accepted");
+        (cause, format!("`git correx status {id}` shows why, and how to go on"))
     } else if !run.state.is_accepted() {
         (format!("{id} is not accepted yet"), format!("`git correx status {id}` shows what is left"))
     } else {
@@ -45,9 +44,9 @@ fn last_publication<'a>(run: &'a Run<'_>) -> Option<(&'a str, &'a Id)> {
 
 /// Whether a tag that still exists holds the run's current set.
 pub fn is_published(run: &Run<'_>) -> bool {
-    let is_there =
-        |(tag, commit): (&str, &Id)| find_publication(run.repo, tag).is_some_and(|it| it.commit == *commit);
-    run.state.published.is_some() && last_publication(run).is_some_and(is_there)
+    let Some((tag, commit)) = last_publication(run) else { return false };
+    run.state.published.is_some()
+        && find_publication(run.repo, tag).is_some_and(|found| found.commit == *commit)
 }
 
 /// The name that a run's set is published under, unless the user gives another.
@@ -61,12 +60,13 @@ pub fn accepted_set(run: &Run<'_>, name: &str) -> Result<Set> {
         return Err(objection);
     }
     let (mut manifest, evidence) = manifest(run, name)?;
-    let pinned = manifest
-        .pinned()
-        .filter(|(path, _)| path != SET_EVIDENCE)
-        .map(|(path, blob)| Ok((path, run.repo.bytes(blob)?)));
-    let mut files = pinned.collect::<Result<BTreeMap<_, _>>>()?;
-    files.extend(manifest.evidence.as_ref().map(|_| (SET_EVIDENCE.to_owned(), evidence.into_bytes())));
+    let mut files = BTreeMap::new();
+    for (path, blob) in manifest.pinned().filter(|(path, _)| path != SET_EVIDENCE) {
+        files.insert(path, run.repo.bytes(blob)?);
+    }
+    if manifest.evidence.is_some() {
+        files.insert(SET_EVIDENCE.to_owned(), evidence.into_bytes());
+    }
     let overview = overview::render(&manifest, &run.workflow).into_bytes();
     manifest.overview = Some(hash_blob(&overview, &run.tip)?);
     files.insert(OVERVIEW.to_owned(), overview);
@@ -85,23 +85,29 @@ pub fn manifest(run: &Run<'_>, name: &str) -> Result<(Manifest, String)> {
     // A set of format 1 must come out as it did, so that publishing it again returns the tag that it has.
     if manifest.format > 1 || !evidence.is_empty() {
         let Verification { coverage, verified_by } = Verification::of(&texts);
-        (manifest.coverage, manifest.verified_by) = (Some(coverage), verified_by);
-        manifest.evidence =
-            (!evidence.is_empty()).then(|| hash_blob(evidence.as_bytes(), &run.tip)).transpose()?;
+        manifest.coverage = Some(coverage);
+        manifest.verified_by = verified_by;
+        if !evidence.is_empty() {
+            manifest.evidence = Some(hash_blob(evidence.as_bytes(), &run.tip)?);
+        }
     }
     Ok((manifest, evidence))
 }
 
 fn without_evidence(run: &Run<'_>, name: &str) -> Manifest {
-    let (state, spec, mut texts, mut supersessions) =
-        (&run.state, run.spec.clone(), BTreeMap::new(), Vec::new());
+    let state = &run.state;
+    let spec = run.spec.clone();
+    let mut texts = BTreeMap::new();
+    let mut supersessions = Vec::new();
     for text in run.workflow.published() {
         let Some((blob, version)) = state.accepted.get(&text.id).zip(state.versions.get(&text.id)) else {
             continue;
         };
         let job = if let WrittenBy::Job(job) = &version.by { Some(job.to_string()) } else { None };
-        let (kind, step, prefix) = (text.role.text_kind(), text.role.step + 1, text.role.prefix.clone());
-        texts.insert(text.id.path(), PinnedText { blob: blob.clone(), kind, step, prefix, job });
+        let kind = text.role.text_kind();
+        let prefix = text.role.prefix.clone();
+        let pinned = PinnedText { blob: blob.clone(), kind, step: text.role.step + 1, prefix, job };
+        texts.insert(text.id.path(), pinned);
         supersessions.extend_from_slice(&version.supersessions);
     }
     Manifest {

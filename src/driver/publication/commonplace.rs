@@ -1,29 +1,27 @@
 //! Sets published by Commonplace (github.com/zby/commonplace), in both of its dialects.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
-use regex::Regex;
+use regex::regex;
 use serde::Deserialize;
 
-use super::pins::{pin_fault, unlisted};
+use super::proof::{pin_fault, unlisted};
 use crate::artifact::{ParsedTexts, Proof, check_quotations, check_records, parse_all};
-use crate::format::COMMONPLACE_MANIFEST as ARTIFACT;
-use crate::format::Pin;
+use crate::format::{COMMONPLACE_MANIFEST as ARTIFACT, Pin};
 use crate::git::Source;
 use crate::page::finding::Finding;
 use crate::page::record::Register;
 use crate::run::store::Set;
 use crate::util::home::sha256;
 use crate::util::id::Id;
-use crate::util::text::{clean, pattern};
+use crate::util::text::clean;
 
-/// Its three analysts, and the rows of its source register.
+/// The prefixes of record IDs: those of its three analysts, and of the rows of its source register.
 const PREFIXES: [&str; 4] = ["RT", "MEM", "EPI", "SRC"];
 
 #[derive(Deserialize)]
-struct Listing {
+struct CommonplaceManifest {
     members: BTreeMap<String, Member>,
 }
 
@@ -39,7 +37,7 @@ pub fn prove(
     proof: &mut Proof,
 ) -> Result<(String, Pin)> {
     let yaml = clean(&set.text(ARTIFACT).unwrap_or_default());
-    let Listing { members } =
+    let CommonplaceManifest { members } =
         crate::util::yaml::parse(&yaml).with_context(|| format!("cannot read {ARTIFACT}"))?;
     for (file, member) in &members {
         let matches = |bytes: &[u8]| sha256(bytes).eq_ignore_ascii_case(&member.sha256);
@@ -47,7 +45,7 @@ pub fn prove(
     }
     proof.findings.extend(unlisted(set, ARTIFACT, |file| members.contains_key(file)));
 
-    let texts = Vec::from_iter(members.keys().filter_map(|file| Some((file.as_str(), set.text(file)?))));
+    let texts: Vec<_> = members.keys().filter_map(|file| Some((file.as_str(), set.text(file)?))).collect();
     let documents = parse_all(&texts);
     proof.reports = documents.len();
     let mut register = source_register(&documents);
@@ -57,20 +55,16 @@ pub fn prove(
     let (file, commit) =
         source_commit(&documents).context("no member's front matter has a `reviewed-boundary` commit")?;
     let pin = Pin { commit, repository: None, base: None };
-    check_quotations(
-        &documents,
-        None,
-        find_source(&pin).as_ref().map(|source| source as _).as_slice(),
-        proof,
-    );
+    let source = find_source(&pin);
+    check_quotations(&documents, None, source.as_ref().map(|source| source as _).as_slice(), proof);
     Ok((file.to_owned(), pin))
 }
 
 fn source_register(documents: &ParsedTexts<'_>) -> Register {
-    static ROW: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\|\s*`?(SRC-[0-9]+)`?\s*\|"));
+    let source_row = regex!(r"^\|\s*`?(SRC-[0-9]+)`?\s*\|");
     let mut register = Register::new(PREFIXES);
     for (file, document) in documents {
-        for row in document.prose().filter_map(|line| ROW.captures(line.text)) {
+        for row in document.prose().filter_map(|line| source_row.captures(line.text)) {
             register.insert(&row[1], file);
         }
     }
@@ -82,9 +76,8 @@ fn source_commit<'a>(documents: &ParsedTexts<'a>) -> Option<(&'a str, Id)> {
     let mut named: BTreeMap<Id, Vec<&str>> = BTreeMap::new();
     for (file, document) in documents {
         let value = document.lines.iter().find_map(|line| line.text.strip_prefix("reviewed-boundary:"));
-        if let Some(Ok(commit)) =
-            value.map(|value| Id::try_from(value.trim().trim_matches(['"', '\'']).to_owned()))
-        {
+        let value = value.map(|value| value.trim().trim_matches(['"', '\'']).to_owned());
+        if let Some(Ok(commit)) = value.map(Id::try_from) {
             named.entry(commit).or_default().push(file);
         }
     }
@@ -93,20 +86,18 @@ fn source_commit<'a>(documents: &ParsedTexts<'a>) -> Option<(&'a str, Id)> {
 
 /// The later dialect also cites a record as `member.md#its-id`, in links and in front matter.
 fn broken_links(documents: &ParsedTexts<'_>, register: &Register) -> Vec<Finding> {
-    static LINK: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"([a-z-]+\.md)?#((?:rt|mem|epi)-[a-z]{3}(?:-[A-Za-z0-9]+)+)"));
+    let links = regex!(r"([a-z-]+\.md)?#((?:rt|mem|epi)-[a-z]{3}(?:-[A-Za-z0-9]+)+)");
     let owners: HashMap<_, _> = register.ids().map(|id| (id.to_lowercase(), register.owner(id))).collect();
     let mut findings = Vec::new();
     for (file, document) in documents {
-        for (line, link) in
-            document.prose().flat_map(|line| LINK.captures_iter(line.text).map(move |link| (line, link)))
-        {
-            let target = link.get(1).map_or(*file, |name| name.as_str());
-            if owners.get(&link[2]) != Some(&Some(target)) {
-                let message = format!("{target} declares no record `{}`", &link[2]);
-                findings.push(
-                    Finding::new("unknown-record", message).at(line, link.get_match().range()).in_file(file),
-                );
+        for line in document.prose() {
+            for link in links.captures_iter(line.text) {
+                let target = link.get(1).map_or(*file, |name| name.as_str());
+                if owners.get(&link[2]) != Some(&Some(target)) {
+                    let message = format!("{target} declares no record `{}`", &link[2]);
+                    let finding = Finding::new("unknown-record", message);
+                    findings.push(finding.at(line, link.get_match().range()).in_file(file));
+                }
             }
         }
     }

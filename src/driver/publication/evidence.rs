@@ -17,8 +17,8 @@ pub fn prove_evidence(
     }
     let unreadable =
         |error| proof.findings.push(Finding::new("unverified", format!("{error:#}")).in_file(SET_EVIDENCE));
-    let (results, texts) =
-        (set.results(manifest).map_err(unreadable).unwrap_or_default(), set.texts(manifest));
+    let results = set.results(manifest).map_err(unreadable).unwrap_or_default();
+    let texts = set.texts(manifest);
     let mut evidence = Results::default();
     evidence.extend(results.clone());
     let published = evidence.of_texts(&texts);
@@ -28,9 +28,8 @@ pub fn prove_evidence(
         && (manifest.coverage != Some(verification.coverage)
             || manifest.verified_by != verification.verified_by)
     {
-        proof.findings.push(
-            subject.unverified(format!("the set's own texts and evidence give {verification}"), "coverage:"),
-        );
+        let message = format!("the set's own texts and evidence give {verification}");
+        proof.findings.push(subject.unverified(message, "coverage:"));
     }
     proof.lacked_source |= source.is_none() && !results.is_empty();
     if let Some(source) = source.filter(|_| !results.is_empty()) {
@@ -41,12 +40,11 @@ pub fn prove_evidence(
         }));
         let now = evidence.of_texts(&texts);
         for (before, after) in published.iter().zip(&now) {
-            let lost = before.passages.iter().zip(&after.passages).filter(|(was, is)| {
-                was.judgement() != is.judgement() && is.judgement() == Judgement::Changed
-            });
-            proof
-                .findings
-                .extend(lost.map(|(was, _)| lost_evidence(was, another_commit).in_file(&before.id.path())));
+            for (was, is) in before.passages.iter().zip(&after.passages) {
+                if was.judgement() != is.judgement() && is.judgement() == Judgement::Changed {
+                    proof.findings.push(lost_evidence(was, another_commit).in_file(&before.id.path()));
+                }
+            }
         }
         verification = Verification::of(&now);
     }
@@ -55,12 +53,10 @@ pub fn prove_evidence(
 
 fn lost_evidence(PassageWithResult { passage, .. }: &PassageWithResult, another_commit: bool) -> Finding {
     let start = passage.first_words();
-    let finding = match another_commit {
-        true => Finding::new("evidence-changed", format!("what backed \"{start}\" has changed")).note(),
-        false => Finding::new(
-            "false-evidence",
-            format!("the source does not have what is said to back \"{start}\""),
-        ),
+    let finding = if another_commit {
+        Finding::new("evidence-changed", format!("what backed \"{start}\" has changed")).note()
+    } else {
+        Finding::new("false-evidence", format!("the source does not have what is said to back \"{start}\""))
     };
     Finding { line: passage.lines.first, ..finding }
 }

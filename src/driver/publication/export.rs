@@ -30,18 +30,16 @@ pub fn export<'a>(set: &'a Set, folder: &Path) -> Result<Vec<&'a str>> {
     if let Some(name) = contents.keys().find(|name| !files::is_safe_path(name)) {
         anyhow::bail!("this is no publication: it holds `{name}`");
     }
-    let in_the_way = contents.iter().filter(|(name, bytes)| {
+    let is_in_the_way = |name: &&&str| {
         let path = folder.join(name);
-        path.symlink_metadata().is_ok()
-            && !replaceable.contains(**name)
-            && fs::read(path).ok().as_ref() != Some(**bytes)
-    });
-    let in_the_way = commas(in_the_way.map(|(name, _)| name));
+        let is_foreign = path.symlink_metadata().is_ok() && !replaceable.contains(**name);
+        is_foreign && fs::read(path).ok().as_ref() != Some(contents[*name])
+    };
+    let in_the_way = commas(contents.keys().filter(is_in_the_way));
     if !in_the_way.is_empty() {
-        let cause = format!(
-            "{} holds files that no export wrote, or that were edited since: {in_the_way}",
-            folder.display()
-        );
+        let folder = folder.display();
+        let cause =
+            format!("{folder} holds files that no export wrote, or that were edited since: {in_the_way}");
         return Err(advise(cause, "move them away, or export to another folder"));
     }
     for name in replaceable.iter().filter(|name| !contents.contains_key(name.as_str())) {
@@ -50,7 +48,9 @@ pub fn export<'a>(set: &'a Set, folder: &Path) -> Result<Vec<&'a str>> {
     // The manifest goes last: until then the old one says which files may be replaced.
     let mut names: Vec<_> = contents.keys().copied().collect();
     names.sort_by_key(|name| *name == MANIFEST);
-    names.iter().try_for_each(|name| files::write(&folder.join(name), contents[name]))?;
+    for name in &names {
+        files::write(&folder.join(name), contents[name])?;
+    }
     Ok(names)
 }
 
@@ -67,8 +67,8 @@ fn replaceable_in(folder: &Path) -> Result<BTreeSet<String>> {
         }
     }
     // Nothing pins the manifest. It is unedited if it is in our own form, and agrees with the overview.
-    let agrees =
-        !names.contains(OVERVIEW) || earlier.text(OVERVIEW).is_some_and(|it| follows_from(&manifest, &it));
+    let agrees = !names.contains(OVERVIEW)
+        || earlier.text(OVERVIEW).is_some_and(|overview| follows_from(&manifest, &overview));
     if agrees && earlier.text(MANIFEST) == Some(serde_yaml::to_string(&manifest)?) {
         names.insert(MANIFEST.to_owned());
     }
@@ -78,12 +78,13 @@ fn replaceable_in(folder: &Path) -> Result<BTreeSet<String>> {
 pub(super) enum ExportOrigin {
     Tag(Id),
     Run,
-    /// This tag or run has the same verifications, and something else under this key.
+    /// The set seems to come from this tag or run, but its manifest differs under this key.
     Differs(String, &'static str),
 }
 
 pub(super) fn origin_of(repo: &Repo, set: &Set) -> Result<Option<ExportOrigin>> {
-    let (manifest, mut origin) = (set.manifest()?, None);
+    let manifest = set.manifest()?;
+    let mut origin = None;
     if !is_plain_name(&manifest.name) || !is_plain_name(manifest.run.as_str()) {
         return Ok(origin);
     }
@@ -95,7 +96,7 @@ pub(super) fn origin_of(repo: &Repo, set: &Set) -> Result<Option<ExportOrigin>> 
             return true;
         }
         // With more or fewer verdicts it is another state of the run, and with nothing in common another clone's run.
-        let has_text = |text: &PinnedText| theirs.texts.values().any(|it| it.blob == text.blob);
+        let has_text = |text: &PinnedText| theirs.texts.values().any(|other| other.blob == text.blob);
         let is_related = theirs.request == manifest.request || manifest.texts.values().any(has_text);
         if is_related && theirs.source == manifest.source && theirs.verdicts.len() == manifest.verdicts.len()
         {

@@ -5,7 +5,6 @@ mod commonplace;
 mod evidence;
 mod export;
 mod overview;
-mod pins;
 mod proof;
 mod provenance;
 mod publish;

@@ -18,7 +18,8 @@ pub fn limit_ids(overview: &str) -> Vec<&str> {
 }
 
 pub fn render(manifest: &Manifest, workflow: &Workflow) -> String {
-    render_with(manifest, &workflow.description, &Vec::from_iter(workflow.published().map(|it| it.id.path())))
+    let paths: Vec<_> = workflow.published().map(|text| text.id.path()).collect();
+    render_with(manifest, &workflow.description, &paths)
 }
 
 /// Whether an overview says what its manifest does. The manifest has neither the workflow's description nor the
@@ -26,8 +27,8 @@ pub fn render(manifest: &Manifest, workflow: &Workflow) -> String {
 pub fn follows_from(manifest: &Manifest, overview: &str) -> bool {
     let opening = overview.split_once("\n\n").and_then(|(_, rest)| rest.split_once("The source is commit `"));
     let listing = overview.rsplit_once("\n## Reports\n\n").map_or("", |(_, listing)| listing);
-    let places = HashMap::<_, _>::from_iter(listing.lines().zip(0..));
-    let mut paths = Vec::from_iter(manifest.texts.keys().cloned());
+    let places: HashMap<_, _> = listing.lines().zip(0..).collect();
+    let mut paths: Vec<_> = manifest.texts.keys().cloned().collect();
     paths.sort_by_cached_key(|path| places.get(&*format!("- {}", link(path))).copied());
     render_with(manifest, opening.map_or("", |(description, _)| description), &paths) == overview
 }
@@ -43,7 +44,9 @@ fn render_with(manifest: &Manifest, description: &str, paths: &[String]) -> Stri
         text += &format!("{}.\n\n", description.trim().trim_end_matches('.'));
     }
     text += &format!("The source is commit `{}`", source.commit);
-    text.extend(source.base.as_ref().map(|base| format!(", on a branch from `{base}`")));
+    if let Some(base) = &source.base {
+        text += &format!(", on a branch from `{base}`");
+    }
     if !scope.is_empty() {
         text += &format!(", cut to {}", commas(scope.iter().map(|path| format!("`{path}`"))));
     }
@@ -51,21 +54,16 @@ fn render_with(manifest: &Manifest, description: &str, paths: &[String]) -> Stri
     if let Some(coverage) = manifest.coverage {
         let verification = Verification { coverage, verified_by: manifest.verified_by.clone() };
         text += &format!("\n## Coverage\n\n{verification}.\n");
-        text.extend(
-            manifest
-                .same_worker
-                .as_ref()
-                .map(|it| format!("\nThe author and the verifier cannot be told apart: both were `{it}`.\n")),
-        );
+        if let Some(worker) = &manifest.same_worker {
+            text += &format!("\nThe author and the verifier cannot be told apart: both were `{worker}`.\n");
+        }
         if !coverage.is_complete() {
             text +=
                 "\n**An unchecked passage has no evidence.** Nothing shows that a verifier has read it.\n";
         }
-        text.extend(
-            manifest.evidence.as_ref().map(|_| {
-                format!("\n[{SET_EVIDENCE}]({SET_EVIDENCE}) has the lines that back each passage.\n")
-            }),
-        );
+        if manifest.evidence.is_some() {
+            text += &format!("\n[{SET_EVIDENCE}]({SET_EVIDENCE}) has the lines that back each passage.\n");
+        }
     }
     if let Some(request) = &manifest.request {
         text += &format!("\n## Request\n\n{}", fenced(request));
@@ -84,15 +82,15 @@ fn reports(manifest: &Manifest, paths: &[String]) -> String {
     let mut text = "\n## Reports\n\n".to_owned();
     text.extend(paths.iter().map(|path| bullet(&link(path))));
     let reconciles =
-        |path: &&String| manifest.texts.get(*path).is_some_and(|it| it.kind == TextKind::Reconciliation);
+        |path: &&String| manifest.texts.get(*path).is_some_and(|text| text.kind == TextKind::Reconciliation);
     let links = commas(paths.iter().filter(reconciles).map(|path| link(path)));
     if !links.is_empty() {
-        let records: BTreeSet<_> = manifest.supersessions.iter().map(|it| &it.record).collect();
+        let records: BTreeSet<_> = manifest.supersessions.iter().map(|old| &old.record).collect();
         let index = if records.is_empty() { "none".to_owned() } else { commas(records) };
         text += &format!("\nAmended or superseded records: {index}; {links}.\n");
         text += if manifest.supersessions.is_empty() { "" } else { "\n" };
-        for it in &manifest.supersessions {
-            text += &bullet(&format!("{} is superseded by {}", it.record, it.by));
+        for old in &manifest.supersessions {
+            text += &bullet(&format!("{} is superseded by {}", old.record, old.by));
         }
     }
     text

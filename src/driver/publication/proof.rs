@@ -9,15 +9,15 @@ use super::build::{accepted_set, objection, set_name};
 use super::commonplace;
 use super::evidence::prove_evidence;
 use super::export::{ExportOrigin, origin_of};
-use super::pins::{pin_fault, unlisted};
 use super::provenance::{history_faults, overview_faults, run_faults};
 use crate::artifact::{Artifacts, Proof, SetUnderProof};
 use crate::format::{MANIFEST, Manifest, OVERVIEW, Pin, RunId};
 use crate::git::{Repo, Source, hash_blob};
+use crate::page::Page;
 use crate::page::finding::Finding;
 use crate::run::store::{Publication, Run, Set, find_source};
 use crate::util::id::Id;
-use crate::util::text::count;
+use crate::util::text::{clean, count};
 
 /// Knows where to look for a set's source.
 pub struct Prover<'a> {
@@ -75,20 +75,21 @@ impl Prover<'_> {
     }
 
     fn source_unavailable(&self, pin: &Pin, quotations: usize) -> Finding {
-        let (commit, unchecked) =
-            (self.revision.as_ref().unwrap_or(&pin.commit).short(), count(quotations, "quotation"));
+        let commit = self.revision.as_ref().unwrap_or(&pin.commit).short();
+        let unchecked = count(quotations, "quotation");
         let message =
             format!("source unavailable: commit {commit} is not at hand, so {unchecked} went unchecked");
-        let help =
-            self.source.map_or("name a repository that has this commit with --source".to_owned(), |given| {
-                format!("{given} does not have it")
-            });
+        let help = match self.source {
+            Some(given) => format!("{given} does not have it"),
+            None => "name a repository that has this commit with --source".to_owned(),
+        };
         Finding::new("source-unavailable", message).note().help(help)
     }
 
     pub fn prove_publication(&self, repo: &Repo, Publication { tag, commit }: &Publication) -> Result<Proof> {
         let set = Set::at(repo, commit)?;
-        let (mut proof, name) = (self.prove(&set, Some(commit))?, set.manifest()?.name);
+        let mut proof = self.prove(&set, Some(commit))?;
+        let name = set.manifest()?.name;
         if tag.split('/').nth(1) != Some(&name) {
             let renamed =
                 Finding::new("renamed", format!("this set was published as `{name}`, not as {tag}"));
@@ -115,14 +116,8 @@ impl Prover<'_> {
             Some(ExportOrigin::Run) => (None, None),
             Some(ExportOrigin::Differs(tag, key)) => {
                 let message = format!("`{key}` is not what {tag} has");
-                (
-                    None,
-                    Some(set.place(
-                        Finding::new("contradicts-history", message),
-                        MANIFEST,
-                        &format!("{key}:"),
-                    )),
-                )
+                let finding = Finding::new("contradicts-history", message);
+                (None, Some(set.place(finding, MANIFEST, &format!("{key}:"))))
             }
             None => {
                 let message = "no tag or run at hand has this set, so nothing proves that a verifier passed these versions, with these limits";
@@ -147,4 +142,44 @@ impl Prover<'_> {
         };
         Ok(Proof { findings: vec![finding.in_file(&format!("correx/{id}"))], ..Proof::default() })
     }
+}
+
+/// What is wrong with a file that `manifest` pins. Given the `original` text, it points at the first change.
+pub(super) fn pin_fault(
+    set: &Set,
+    manifest: &str,
+    file: &str,
+    matches: impl Fn(&[u8]) -> bool,
+    original: Option<&str>,
+) -> Option<Finding> {
+    let Some(bytes) = set.files.get(file) else {
+        let missing = Finding::new("missing-report", format!("{file} is listed, but missing"));
+        return Some(set.place(missing, manifest, file));
+    };
+    if matches(bytes) {
+        return None;
+    }
+    let text = String::from_utf8_lossy(bytes);
+    let message = format!("this file differs from the version that {manifest} pins");
+    let finding = Finding::new("changed-report", message).in_file(file);
+    if matches(clean(&text).as_bytes()) {
+        return Some(finding.help("it differs only by CRLF line ends or a byte-order mark; `-text` in .gitattributes keeps git from converting it"));
+    }
+    let lines = Page::parse(&text).lines;
+    let first_change = original.and_then(|original| {
+        let mut before = original.lines();
+        let changed =
+            lines.iter().map(|line| (line, before.next())).find(|(line, was)| Some(line.text) != *was);
+        let (line, was) = changed.or(lines.last().map(|line| (line, None)))?;
+        let same = line.text.chars().zip(was.unwrap_or("").chars()).take_while(|(now, was)| now == was);
+        Some((*line, same.map(|(c, _)| c.len_utf8()).sum::<usize>()))
+    });
+    let finding = finding.help("a set is not edited in place: export it again, or correct it in a run");
+    Some(first_change.map_or(finding.clone(), |(line, at)| finding.at(line, at..line.text.len())))
+}
+
+pub(super) fn unlisted(set: &Set, manifest: &str, is_listed: impl Fn(&str) -> bool) -> Vec<Finding> {
+    let extra = set.files.keys().filter(|file| *file != manifest && !is_listed(file));
+    let message = format!("{manifest} does not list this file, so nothing vouches for it");
+    extra.map(|file| Finding::new("unlisted-file", &message).in_file(file)).collect()
 }

@@ -17,16 +17,15 @@ pub(super) fn overview_faults(set: &Set, manifest: &Manifest) -> Vec<Finding> {
     if !dropped.is_empty() || set.text(OVERVIEW).is_some_and(|text| overview::follows_from(manifest, &text)) {
         return dropped;
     }
-    vec![
-        Finding::new("contradicts-manifest", format!("this does not say what {MANIFEST} does"))
-            .in_file(OVERVIEW),
-    ]
+    let message = format!("this does not say what {MANIFEST} does");
+    vec![Finding::new("contradicts-manifest", message).in_file(OVERVIEW)]
 }
 
 /// The verdicts and test results that a run's commits show must be the ones that its events name, and so must
 /// each earlier version of its texts.
 pub(super) fn run_faults(run: &Run<'_>) -> Result<Vec<Finding>> {
-    let (mut expected, mut last) = (Vec::new(), BTreeMap::new());
+    let mut expected = Vec::new();
+    let mut last = BTreeMap::new();
     for Entry { commit, event } in &run.entries {
         let shown = shown_files(event, &run.workflow);
         let written = event.accepted().filter(|_| shown.is_empty());
@@ -42,9 +41,8 @@ pub(super) fn run_faults(run: &Run<'_>) -> Result<Vec<Finding>> {
     for (commit, (path, blob)) in expected {
         if run.repo.entry(commit, &path)? != blob {
             let message = format!("in commit {}, {path} is not what the run's events record", commit.short());
-            return Ok(vec![
-                Finding::new("contradicts-history", message).in_file(&format!("correx/{}", run.id)),
-            ]);
+            let finding = Finding::new("contradicts-history", message);
+            return Ok(vec![finding.in_file(&format!("correx/{}", run.id))]);
         }
     }
     Ok(Vec::new())
@@ -53,12 +51,11 @@ pub(super) fn run_faults(run: &Run<'_>) -> Result<Vec<Finding>> {
 /// Finds limits that were deleted from the manifest. The overview lists them too, and its hash is checked.
 fn dropped_limits(set: &Set, manifest: &Manifest) -> Vec<Finding> {
     let text = set.text(OVERVIEW).unwrap_or_default();
-    let dropped = overview::limit_ids(&text)
-        .into_iter()
-        .filter(|id| manifest.limits.iter().all(|limit| limit.id.as_str() != *id));
+    let mut dropped = overview::limit_ids(&text);
+    dropped.retain(|id| manifest.limits.iter().all(|limit| limit.id.as_str() != *id));
     let finding =
         |id| Finding::new("dropped-limit", format!("{OVERVIEW} lists {id}, and the manifest does not"));
-    dropped.map(|id| set.place(finding(id), MANIFEST, "limits:")).collect()
+    dropped.into_iter().map(|id| set.place(finding(id), MANIFEST, "limits:")).collect()
 }
 
 /// The manifest must say what the run's own commits say.
@@ -88,10 +85,8 @@ pub(super) fn history_faults(
             if keys.is_empty() && set.text(OVERVIEW) != Some(overview::render(&recorded, &run.workflow)) {
                 keys.push("overview");
             }
-            let differing = keys
-                .into_iter()
-                .map(|key| contradiction(format!("`{key}` is not what the run's history records"), key));
-            differing.chain(run_faults(&run)?).collect()
+            let differs = |key| contradiction(format!("`{key}` is not what the run's history records"), key);
+            keys.into_iter().map(differs).chain(run_faults(&run)?).collect()
         }
     })
 }

@@ -24,10 +24,8 @@ pub fn publish(
     may_sign: bool,
 ) -> Result<Publication> {
     if !is_plain_name(name) {
-        return Err(advise(
-            format!("`{name}` cannot name a publication"),
-            "use up to 100 letters, digits, `-`, `_` and `.`",
-        ));
+        let help = "use up to 100 letters, digits, `-`, `_` and `.`";
+        return Err(advise(format!("`{name}` cannot name a publication"), help));
     }
     let repo = writer.repo;
     let set = accepted_set(writer, name)?;
@@ -39,7 +37,8 @@ pub fn publish(
     }
     let files = set.files.into_iter().map(|(path, bytes)| Ok((path, Some(repo.store(bytes)?))));
     let tree = repo.write_tree(None, &files.collect::<Result<Vec<_>>>()?)?;
-    let (_lock, source) = (Lock::for_publishing(repo)?, &writer.spec.source.commit);
+    let _lock = Lock::for_publishing(repo)?;
+    let source = &writer.spec.source.commit;
     let pin = publication_source_ref(source);
     if repo.contains(source) && repo.target(&pin).is_none() {
         repo.unlock_ref(&pin)?;
@@ -48,7 +47,7 @@ pub fn publish(
     let version = newest(repo, name)?;
     let [signs_commit, signs_tag] = repo.wants_signatures()?.map(|wanted| wanted && may_sign);
     let is_same = |last: &Publication| {
-        repo.tree(&last.commit).is_ok_and(|it| it == tree)
+        repo.tree(&last.commit).is_ok_and(|tagged| tagged == tree)
             && repo.parents(&last.commit).is_empty() != with_history
             && (!signs_tag || repo.is_signed(&last.tag))
     };
@@ -57,15 +56,15 @@ pub fn publish(
         None => {
             let tag = format!("correx/{name}/v{}", u64::from(version) + 1);
             let message = format!("{tag}\n\nCorrex-Run: {}\nCorrex-Source: {source}\n", writer.id);
-            let (parent, name) = (with_history.then_some(&writer.tip), format!("refs/tags/{tag}"));
+            let parent = with_history.then_some(&writer.tip);
+            let name = format!("refs/tags/{tag}");
             let write = if signs_commit { Repo::write_signed_commit } else { Repo::write_commit };
             let commit = write(repo, &tree, parent, &message)?;
             repo.unlock_ref(&name)?;
-            match signs_tag {
-                true => repo.create_signed_tag(&tag, &commit, &message)?,
-                false => {
-                    anyhow::ensure!(repo.create_tag(&name, &commit, &message)?, "the tag {tag} is taken")
-                }
+            if signs_tag {
+                repo.create_signed_tag(&tag, &commit, &message)?;
+            } else {
+                anyhow::ensure!(repo.create_tag(&name, &commit, &message)?, "the tag {tag} is taken");
             }
             Publication { tag, commit }
         }

@@ -32,15 +32,10 @@ impl OutgoingRef {
 
 pub fn outgoing(repo: &Repo, name: Option<&str>, with_source: bool) -> Result<Vec<OutgoingRef>> {
     let history = |run: &Run<'_>| {
-        let files = if Artifacts::capabilities(&run.workflow).takes(Flags::Apply) {
-            ", with the whole of each file that it corrects"
-        } else {
-            ""
-        };
-        format!(
-            "{}: its request, drafts, quotations, verdicts and answers{files}",
-            count(run.entries.len(), "commit")
-        )
+        let has_files = Artifacts::capabilities(&run.workflow).takes(Flags::Apply);
+        let files = if has_files { ", with the whole of each file that it corrects" } else { "" };
+        let commits = count(run.entries.len(), "commit");
+        format!("{commits}: its request, drafts, quotations, verdicts and answers{files}")
     };
     let (own, source) = match name.and_then(|name| find_publication(repo, name)) {
         Some(publication) => {
@@ -62,55 +57,42 @@ pub fn outgoing(repo: &Repo, name: Option<&str>, with_source: bool) -> Result<Ve
             (own, run.spec.source.clone())
         }
     };
-    let source = with_source.then(|| source_ref(repo, &source)).transpose()?;
-    Ok([own].into_iter().chain(source).collect())
+    Ok(if with_source { vec![own, source_ref(repo, &source)?] } else { vec![own] })
 }
 
 fn source_ref(repo: &Repo, Pin { commit, repository, .. }: &Pin) -> Result<OutgoingRef> {
     if !repo.contains(commit) {
         let place = repository.as_deref().unwrap_or("another clone");
-        return Err(advise(
-            format!("the source commit {} is in {place}, not here", commit.short()),
-            "push without --with-source",
-        ));
+        let cause = format!("the source commit {} is in {place}, not here", commit.short());
+        return Err(advise(cause, "push without --with-source"));
     }
-    let holds = format!(
-        "the source at {}, with its history of {}",
-        commit.short(),
-        count(repo.depth(commit)?, "commit")
-    );
-    Ok(OutgoingRef {
-        name: publication_source_ref(commit),
-        holds,
-        object: commit.to_string(),
-        publication: None,
-    })
+    let commits = count(repo.depth(commit)?, "commit");
+    let holds = format!("the source at {}, with its history of {commits}", commit.short());
+    let name = publication_source_ref(commit);
+    Ok(OutgoingRef { name, holds, object: commit.to_string(), publication: None })
 }
 
 /// Fetches some runs and publications, or all, with their sources where the remote has those.
 /// Returns whether git took every ref.
 pub fn fetch(repo: &Repo, remote: &str, names: &[String]) -> Result<bool> {
     // Each path or URL gets its own tracking branches, so that runs of one name from two places do not collide.
-    let tracking = match repo.remotes()?.iter().any(|name| name == remote) {
-        true => remote.to_owned(),
-        false => format!("fetched-{}", &crate::util::home::sha256(remote.as_bytes())[..8]),
-    };
+    let is_named = repo.remotes()?.iter().any(|name| name == remote);
+    let hashed = format!("fetched-{}", &crate::util::home::sha256(remote.as_bytes())[..8]);
+    let tracking = if is_named { remote } else { &hashed };
     let of_run = |run: &str| format!("+{}:refs/remotes/{tracking}/correx/{run}", branch(&RunId::new(run)));
     let same = |name: &str| format!("{name}:{name}");
     if names.is_empty() {
         return repo.fetch(remote, &[of_run("*"), same("refs/tags/correx/*"), same("refs/correx-sources/*")]);
     }
-    let names = Vec::from_iter(
-        names.iter().map(|name| name.trim_start_matches("refs/tags/").trim_start_matches("correx/")),
-    );
+    let names: Vec<_> = names
+        .iter()
+        .map(|name| name.trim_start_matches("refs/tags/").trim_start_matches("correx/"))
+        .collect();
     let mut refspecs = Vec::new();
     for name in &names {
         anyhow::ensure!(name.splitn(2, '/').all(is_plain_name), "`{name}` names no run or publication");
-        refspecs.push(if name.contains('/') {
-            same(&format!("refs/tags/correx/{name}"))
-        } else {
-            of_run(name)
-        });
+        let is_tag = name.contains('/');
+        refspecs.push(if is_tag { same(&format!("refs/tags/correx/{name}")) } else { of_run(name) });
     }
     let is_whole = repo.fetch(remote, &refspecs)?;
     let source_of = |name: &&str| match find_publication(repo, name) {
@@ -119,6 +101,6 @@ pub fn fetch(repo: &Repo, remote: &str, names: &[String]) -> Result<bool> {
     };
     let missing = names.iter().filter_map(source_of).filter(|commit| !repo.contains(commit));
     // With a `*`, git does not fail if the remote lacks the ref.
-    let pins = Vec::from_iter(missing.map(|commit| same(&format!("{}*", publication_source_ref(&commit)))));
+    let pins: Vec<_> = missing.map(|commit| same(&format!("{}*", publication_source_ref(&commit)))).collect();
     Ok((pins.is_empty() || repo.fetch(remote, &pins)?) && is_whole)
 }

@@ -16,31 +16,32 @@ type Spanned<'t> = (Event<'t>, Range<usize>);
 /// The passages are found by their bytes in the parse that cut them, so what is marked is what was checked.
 pub fn render(text: &MarkedText, notes: &Notes<'_>) -> Markup {
     let events = inert_events(&text.text, insets(text, notes));
-    let (mut events, mut passages, mut marked) =
-        (events.into_iter().peekable(), &text.passages[..], Vec::new());
+    let mut events = events.into_iter().peekable();
+    let mut passages = &text.passages[..];
+    let mut marked = Vec::new();
     while let Some((event, span)) = events.next() {
-        let next = passages.first().map(|it| &it.judged.passage.span);
+        let next = passages.first().map(|first| &first.judged.passage.span);
         let Some(next) = next.filter(|next| next.start < span.end && can_begin_passage(&event)) else {
             marked.push(event);
             continue;
         };
-        let (mut depth, mut end, mut said) =
-            (usize::from(matches!(event, Event::Start(_))), span.end, vec![event]);
+        let mut depth = usize::from(matches!(event, Event::Start(_)));
+        let mut end = span.end;
+        let mut said = vec![event];
         // Only whole elements are taken, so that our markup nests whatever the text is like.
         let belongs = |depth, (event, span): &Spanned<'_>| {
             depth > 0 || (span.start < next.end && !matches!(event, Event::End(_)))
         };
-        while let Some((event, span)) = events.next_if(|it| belongs(depth, it)) {
+        while let Some((event, span)) = events.next_if(|spanned| belongs(depth, spanned)) {
             depth += usize::from(matches!(event, Event::Start(_)));
             depth -= usize::from(matches!(event, Event::End(_)));
             end = end.max(span.end);
             said.push(event);
         }
         // A quotation is shown as one figure, though it may be several passages.
-        let here;
-        (here, passages) =
-            passages.split_at(passages.partition_point(|it| it.judged.passage.span.start < end));
-        marked.extend(beside(said, here, notes));
+        let taken = passages.partition_point(|marked| marked.judged.passage.span.start < end);
+        marked.extend(beside(said, &passages[..taken], notes));
+        passages = &passages[taken..];
     }
     html! { div.text { (notes.prose.write(marked)) } }
 }
@@ -57,13 +58,12 @@ fn can_begin_passage(event: &Event<'_>) -> bool {
 
 /// The events of some passages, with their notes. A table's row gets them as one more cell.
 fn beside<'t>(mut said: Vec<Event<'t>>, passages: &[MarkedPassage], notes: &Notes<'_>) -> Vec<Event<'t>> {
-    let all = html! { @for it in passages { (notes.of(it)) } };
+    let all = html! { @for passage in passages { (notes.of(passage)) } };
     if matches!(said.first(), Some(Event::Start(Tag::TableRow))) {
-        let end = said.pop();
-        said.extend([ours(html! { td.notes { (all) } })].into_iter().chain(end));
+        said.insert(said.len() - 1, ours(html! { td.notes { (all) } }));
         return said;
     }
-    let records = passages.iter().filter_map(|it| it.judged.passage.record.as_ref());
+    let records = passages.iter().filter_map(|marked| marked.judged.passage.record.as_ref());
     let opening = html! {
         @for id in records { span.anchor id=(id) {} }
         (PreEscaped("<div class=\"passage\"><div class=\"said\">"))
@@ -78,11 +78,14 @@ fn insets(MarkedText { id, text, .. }: &MarkedText, notes: &Notes<'_>) -> Vec<In
         return Vec::new();
     }
     let first = text.lines().next().unwrap_or_default();
-    let is_title =
-        first.strip_prefix("# ").is_some_and(|it| it.replace(' ', "-").eq_ignore_ascii_case(id.as_str()));
+    let is_title = first
+        .strip_prefix("# ")
+        .is_some_and(|title| title.replace(' ', "-").eq_ignore_ascii_case(id.as_str()));
+    let mut insets = if is_title { vec![(0..first.len(), html! {})] } else { Vec::new() };
     let document = Page::parse(text);
-    let figures = quotation::scan(&document).0.into_iter().map(|it| {
-        (it.first_line().span_in(text).start..it.attribution.span_in(text).end, notes.excerpts.figure(&it))
-    });
-    is_title.then(|| (0..first.len(), html! {})).into_iter().chain(figures).collect()
+    for quotation in quotation::scan(&document).0 {
+        let span = quotation.first_line().span_in(text).start..quotation.attribution.span_in(text).end;
+        insets.push((span, notes.excerpts.figure(&quotation)));
+    }
+    insets
 }

@@ -22,7 +22,7 @@ const CITED_LINES: usize = 12;
 const CITED_WIDTH: usize = 240;
 const QUOTED_WIDTH: usize = 2000;
 
-struct File {
+struct ShownFile {
     flat: FlatFile,
     lines: Vec<String>,
 }
@@ -30,7 +30,7 @@ struct File {
 /// Reads each file of the source at most once.
 pub struct Excerpts<'a> {
     source: Option<&'a Source>,
-    files: RefCell<HashMap<String, Option<Rc<File>>>>,
+    files: RefCell<HashMap<String, Option<Rc<ShownFile>>>>,
 }
 
 impl<'a> Excerpts<'a> {
@@ -38,13 +38,11 @@ impl<'a> Excerpts<'a> {
         Self { source, files: RefCell::default() }
     }
 
-    fn file(&self, path: &str) -> Option<Rc<File>> {
+    fn file(&self, path: &str) -> Option<Rc<ShownFile>> {
         let read = || {
             let SourceFile::Text(text) = self.source?.file(path) else { return None };
-            Some(Rc::new(File {
-                lines: text.lines().map(str::to_owned).collect(),
-                flat: FlatFile::new(text),
-            }))
+            let lines = text.lines().map(str::to_owned).collect();
+            Some(Rc::new(ShownFile { lines, flat: FlatFile::new(text) }))
         };
         self.files.borrow_mut().entry(path.to_owned()).or_insert_with(read).clone()
     }
@@ -93,13 +91,13 @@ fn deciding_lines(file: &FlatFile, cited: &CitedLines) -> Option<LineRange> {
 
 /// Lines with their numbers, from 1, and without the indentation that they share.
 fn numbered(
-    file: &File,
+    file: &ShownFile,
     shown: RangeInclusive<usize>,
     marked: RangeInclusive<usize>,
     width: usize,
 ) -> Markup {
-    let lines =
-        Vec::from_iter(shown.filter_map(|number| Some((number, file.lines.get(number.checked_sub(1)?)?))));
+    let lines: Vec<_> =
+        shown.filter_map(|number| Some((number, file.lines.get(number.checked_sub(1)?)?))).collect();
     let indent = lines.iter().filter_map(|(_, text)| text.find(|c| c != ' ' && c != '\t')).min().unwrap_or(0);
     html! {
         pre.source { @for (number, text) in lines {

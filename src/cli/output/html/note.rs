@@ -26,8 +26,9 @@ impl<'a> Notes<'a> {
         if !self.is_verified {
             return html! {};
         }
-        let (passage, judgement) = (&marked.judged.passage, marked.judged.judgement());
-        let is_routine = Mark::all_of(marked).all(|it| matches!(it, Mark::Backed | Mark::NoClaim));
+        let passage = &marked.judged.passage;
+        let judgement = marked.judged.judgement();
+        let is_routine = Mark::all_of(marked).all(|mark| matches!(mark, Mark::Backed | Mark::NoClaim));
         html! {
             div.note.(Mark::of_result(marked).class()).routine[is_routine] data-line=(passage.lines.first) {
                 div.marks { @for mark in Mark::all_of(marked) { (mark) } }

@@ -35,7 +35,8 @@ impl Prose {
 
     /// Writes what `inert_events` gave, and whatever of `ours` has been added since.
     pub fn write<'t>(&self, events: impl IntoIterator<Item = Event<'t>>) -> Markup {
-        let (mut rendered, mut destinations) = (String::new(), Vec::new());
+        let mut rendered = String::new();
+        let mut destinations = Vec::new();
         let tag = |tag: &'static str| Event::InlineHtml(tag.into());
         // The page's own headings are the first two levels.
         let lowered =
@@ -75,7 +76,8 @@ impl Prose {
     /// Plain text, in which the ID of each record and limit is a link to it.
     pub fn linked(&self, text: &str) -> Markup {
         let words = regex!(r"[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*").find_iter(text);
-        let (mut parts, mut done) = (Vec::new(), 0);
+        let mut parts = Vec::new();
+        let mut done = 0;
         for id in words.filter(|word| self.anchors.contains(word.as_str())) {
             parts.push(html! { (&text[done..id.start()]) a href={ "#" (id.as_str()) } { (id.as_str()) } });
             done = id.end();
@@ -91,8 +93,10 @@ pub fn ours(markup: Markup) -> Event<'static> {
 /// The events of a text, with its own HTML made into text and its comments left out. Each inset takes the
 /// place of the events that lie within it. The insets are in order.
 pub fn inert_events(text: &str, insets: Vec<Inset>) -> Vec<(Event<'_>, Range<usize>)> {
-    let (mut insets, mut inert) = (insets.into_iter().peekable(), Vec::new());
-    let (mut replaced, mut words) = (0..0, None::<(String, Range<usize>)>);
+    let mut insets = insets.into_iter().peekable();
+    let mut inert = Vec::new();
+    let mut replaced = 0..0;
+    let mut words = None::<(String, Range<usize>)>;
     for (event, span) in events(text) {
         let lies_in = |inset: &Range<usize>| {
             (inset.start..inset.end).contains(&span.start)
