@@ -4,7 +4,6 @@ mod audit;
 mod commands;
 mod demo;
 mod hooks;
-mod inspection;
 mod mcp;
 pub mod output;
 

@@ -1,7 +1,7 @@
 //! History and uncommitted work as lists of changed blobs. No blob is read to make them, so
 //! they can be had in a partial clone.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result};
 
@@ -12,7 +12,19 @@ use crate::git::change_log::ChangeLog;
 use crate::util::id::Id;
 use crate::util::tree::BlobChange;
 
-const RAW: [&str; 5] = ["--raw", "-z", "--no-renames", "--no-abbrev", "--no-ext-diff"];
+/// Each option overrides a setting that would change what is listed, or how.
+const RAW: [&str; 8] = [
+    "--raw",
+    "-z",
+    "--no-renames",
+    "--no-abbrev",
+    "--no-ext-diff",
+    "--no-relative",
+    "-O/dev/null",
+    "--ignore-submodules=none",
+];
+/// After so many commits, hardly any cached result is still fresh.
+const LONGEST_FORK: usize = 1000;
 
 fn parse_log(output: Vec<u8>) -> ChangeLog {
     // The lossy conversion is far slower, and nearly every log is UTF-8.
@@ -22,7 +34,10 @@ fn parse_log(output: Vec<u8>) -> ChangeLog {
 }
 
 fn parse_diff(output: Vec<u8>) -> Vec<BlobChange> {
-    let log = parse_log(output);
+    all_changes(&parse_log(output))
+}
+
+fn all_changes(log: &ChangeLog) -> Vec<BlobChange> {
     (0..log.len()).flat_map(|index| log.get(index).changes.clone()).collect()
 }
 
@@ -44,12 +59,6 @@ impl Repo {
         self.inner.find_commit(oid(commit)).map_or(Vec::new(), |commit| commit.parent_ids().map(id).collect())
     }
 
-    /// The tracked files that may differ from what is staged.
-    pub fn differing_from_index(&self) -> Result<Vec<String>> {
-        let listing = self.git_with_index(["diff-files", "--name-only", "-z"])?;
-        Ok(String::from_utf8_lossy(&listing).split_terminator('\0').map(str::to_owned).collect())
-    }
-
     /// The newest commit that two have in common.
     pub fn merge_base(&self, one: &Id, other: &Id) -> Option<Id> {
         self.inner.merge_base(oid(one), oid(other)).ok().map(id)
@@ -69,10 +78,31 @@ impl Repo {
         self.inner.is_shallow()
     }
 
-    /// Whether git may show a commit with other parents or files than its name stands for.
-    pub fn has_altered_history(&self) -> bool {
-        let has_replacements = self.refs("refs/replace/*").is_ok_and(|refs| !refs.is_empty());
-        self.is_shallow() || has_replacements || self.common_dir().join("info/grafts").exists()
+    /// What makes git show some commits with other parents than their names stand for; empty if nothing does.
+    pub fn history_alterations(&self) -> String {
+        let read = |name| std::fs::read_to_string(self.common_dir().join(name)).unwrap_or_default();
+        read("shallow") + &read("info/grafts")
+    }
+
+    /// A commit, its first parent, and so on.
+    pub fn first_parents(&self, tip: &Id) -> impl Iterator<Item = Id> + use<'_> {
+        std::iter::successors(Some(tip.clone()), |commit| self.parents(commit).into_iter().next())
+    }
+
+    /// What each commit changed on two lines of first parents since they forked. `None` if they never met, or
+    /// so long ago that it is of no use to know.
+    pub fn changes_since_fork(&self, one: &Id, other: &Id) -> Option<Vec<BlobChange>> {
+        let mut lines = [self.first_parents(one), self.first_parents(other)];
+        let mut seen = HashSet::new();
+        let mut steps = (0..2 * LONGEST_FORK).filter_map(|turn| lines[turn % 2].next());
+        let fork = steps.find(|commit| !seen.insert(commit.clone()))?;
+        let logs = [self.log(one, Some(&fork)).ok()?, self.log(other, Some(&fork)).ok()?];
+        Some(logs.iter().flat_map(all_changes).collect())
+    }
+
+    /// The object that a hash or a ref names, if this clone has it.
+    pub fn object(&self, name: &str) -> Option<Id> {
+        Some(id(self.inner.revparse_single(name).ok()?.id()))
     }
 
     /// What each commit changed, newest first, along first parents, in one walk.
@@ -83,8 +113,8 @@ impl Repo {
         let range = since.map_or(tip.to_string(), |since| format!("{since}..{tip}"));
         // Git would show a shallow clone's oldest commit as adding every file, which it did not.
         let root = if self.is_shallow() { "log.showRoot=false" } else { "log.showRoot=true" };
-        let log = ["-c", root, "log", "--first-parent", "-m", "--ignore-submodules=none"];
-        let format = ["--format=%H", "--no-show-signature", "--no-color"];
+        let log = ["--no-replace-objects", "-c", root, "log", "--first-parent", "--diff-merges=first-parent"];
+        let format = ["--format=%H", "--encoding=UTF-8", "--no-show-signature", "--no-notes", "--no-color"];
         let mut log = parse_log(self.git([&log[..], &format, &RAW, &[&range, "--"]].concat())?);
         if self.is_shallow() && since.is_none() {
             log.drop_oldest();
@@ -135,10 +165,5 @@ impl Repo {
     /// As [`Repo::local_text`], for a blob of any size and encoding.
     pub fn local_bytes(&self, blob: &Id) -> Option<Vec<u8>> {
         Some(self.inner.find_blob(oid(blob)).ok()?.content().to_vec())
-    }
-
-    pub fn is_ignored(&self, path: &str) -> bool {
-        let ignores = |path: &str| self.inner.is_path_ignored(path).unwrap_or(false);
-        ignores(path) || ignores(&format!("{path}/"))
     }
 }

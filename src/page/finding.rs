@@ -47,8 +47,7 @@ pub struct Fix {
     pub text: String,
     pub path: String,
     pub lines: Option<LineRange>,
-    /// Whether history proves it, and nothing shows that the old text was meant. Any other fix is only
-    /// a suggestion.
+    /// Any other fix is only a suggestion.
     pub safe: bool,
 }
 
@@ -62,7 +61,7 @@ pub struct Columns {
 }
 
 impl Columns {
-    fn of(&mut self, line: Line<'_>, at: usize) -> usize {
+    pub fn of(&mut self, line: Line<'_>, at: usize) -> usize {
         if line.number != self.line || at < self.bytes {
             *self = Self { line: line.number, ..Self::default() };
         }
@@ -70,6 +69,13 @@ impl Columns {
         self.bytes = at;
         self.characters + 1
     }
+}
+
+/// What stands before and after some bytes of a line.
+pub fn excerpt(line: Line<'_>, span: &Range<usize>) -> (String, String) {
+    let before = &line.text[..span.start];
+    let kept = before.char_indices().nth_back(CONTEXT_CHARS).map_or(0, |(at, _)| at);
+    (before[kept..].to_owned(), shorten(&line.text[span.end..], CONTEXT_CHARS).into_owned())
 }
 
 impl Finding {
@@ -97,18 +103,10 @@ impl Finding {
     }
 
     /// Points at a range of bytes in a line.
-    pub fn at(self, line: Line<'_>, span: Range<usize>) -> Self {
-        self.at_counted(line, span, &mut Columns::default())
-    }
-
-    /// As [`Finding::at`], for one of many findings in a document.
-    pub fn at_counted(mut self, line: Line<'_>, span: Range<usize>, columns: &mut Columns) -> Self {
-        let before = &line.text[..span.start];
-        let kept = before.char_indices().nth_back(CONTEXT_CHARS).map_or(0, |(at, _)| at);
-        let after = shorten(&line.text[span.end..], CONTEXT_CHARS);
+    pub fn at(mut self, line: Line<'_>, span: Range<usize>) -> Self {
         self.line = line.number;
-        self.column = columns.of(line, span.start);
-        self.around = (before[kept..].to_owned(), after.into_owned());
+        self.column = Columns::default().of(line, span.start);
+        self.around = excerpt(line, &span);
         self.text = line.text[span].to_owned();
         self
     }

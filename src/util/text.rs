@@ -106,6 +106,10 @@ pub fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+pub fn in_folder(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+}
+
 /// A path with a suffix. If its last name would be too long for a file system, a checksum replaces the middle.
 pub fn suffixed(path: &str, suffix: &str) -> String {
     let name = name_of(path);

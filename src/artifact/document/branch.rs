@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::evidence::results_in;
 use super::named::NamedDocuments;
-use crate::check::{Survey, is_document_path};
+use crate::check::{Snapshot, is_document_path};
 use crate::evidence::Inspector;
 use crate::format::{Judgement, TextId, evidence_path};
 use crate::git::Source;
@@ -13,7 +13,7 @@ use crate::util::text::clean;
 pub fn add_branch(
     named: &mut NamedDocuments,
     source: &Source,
-    survey: &Survey,
+    snapshot: &Snapshot,
     description: Option<&str>,
 ) -> Result<()> {
     let Some(base) = &source.base else { return Ok(()) };
@@ -26,20 +26,16 @@ pub fn add_branch(
     named.add_draft(&source.repo, "commits.md", messages.collect::<Vec<_>>().join("\n"));
 
     let at_base = Source::whole(source.repo.reopen()?, base.clone());
-    let mut before = Inspector::new(&at_base);
-    let mut after = Inspector::new(source);
-    for path in survey.files().keys().filter(|path| is_document_path(path)) {
+    let (mut before, mut after) = (Inspector::new(&at_base), Inspector::new(source));
+    for path in snapshot.contents.files.keys().filter(|path| is_document_path(path)) {
         let id = TextId::File(path.clone());
-        let results =
-            results_in(&id, survey.text(&evidence_path(path)))?.into_iter().map(|filed| filed.result);
+        let results = results_in(&id, snapshot.text(&evidence_path(path)))?.into_iter().map(|it| it.result);
         // Evidence that was stale at the base is not this branch's doing.
         let is_touched = results.filter(|result| result.judgement == Judgement::Holds).any(|result| {
             after.carry(result.clone(), Some(path)).judgement == Judgement::Changed
                 && before.carry(result, Some(path)).judgement == Judgement::Holds
         });
-        if is_touched && let Some(text) = survey.text(path) {
-            named.texts.insert(id, text);
-        }
+        named.texts.extend(snapshot.text(path).filter(|_| is_touched).map(|text| (id, text)));
     }
     Ok(())
 }

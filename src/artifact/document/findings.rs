@@ -1,47 +1,72 @@
 //! What code finds in the documents under verification, whoever their verifier is.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use crate::check::{History, Snapshot, Survey};
-use crate::code::citations::false_citations;
-use crate::format::{Blocker, CodeCheck, Objection, Response, TextId};
-use crate::git::Source;
+use crate::check::{Options, Problem, Snapshot, check_references};
+use crate::format::{Blocker, CodeCheck, Objection, Response, RunSpec, TextId};
+use crate::git::Repo;
 use crate::page::finding::Finding;
 use crate::run::store::{Run, Settings, obtain_source};
 use crate::util::id::Id;
 use crate::worker::Spec;
 
-type Found = Vec<(Finding, CodeCheck)>;
-
-/// Reads the source's history once, and checks each version of a document once.
-#[derive(Default)]
-pub struct DocumentChecker {
-    repository: OnceCell<(Source, Survey, History)>,
-    found: RefCell<HashMap<(TextId, Id), Found>>,
+/// What `check` finds in some texts, if they stand in place of a run's documents at its commit.
+pub fn check_texts<'t>(
+    source: &Repo,
+    spec: &RunSpec,
+    texts: impl IntoIterator<Item = (&'t str, &'t str)>,
+) -> Result<Vec<Problem>> {
+    let mut snapshot = Snapshot::at(source, &spec.source.commit)?;
+    let mut paths = Vec::new();
+    for (path, text) in texts {
+        snapshot.edit(path, text.as_bytes().to_vec())?;
+        paths.push(path.to_owned());
+    }
+    let options =
+        Options { named: spec.named.iter().cloned().collect(), is_verifying: true, ..Options::default() };
+    Ok(check_references(&snapshot, &paths, &options)?.problems)
 }
 
+/// Checks each version of a document once.
+#[derive(Default)]
+pub struct DocumentChecker(RefCell<HashMap<(TextId, Id), Vec<Problem>>>);
+
 impl DocumentChecker {
-    /// The findings in a document's current version, with their fixes, for its author.
+    /// What code raises in a document's current version, with the fixes, for its author.
     pub fn findings_json(&self, run: &Run<'_>, settings: &Settings, document: &TextId) -> Result<String> {
-        let found = self.check(run, settings, [document])?;
-        Ok(serde_json::to_string_pretty(&Vec::from_iter(found.iter().map(|(finding, _)| finding)))? + "\n")
+        let problems = self.check(run, settings, [document])?;
+        let raised = problems.iter().filter(|problem| is_raised(problem, run, settings));
+        Ok(serde_json::to_string_pretty(&raised.map(Problem::to_finding).collect::<Vec<_>>())? + "\n")
     }
 
-    /// The blockers that code adds to the next verdict.
-    pub fn blockers(&self, run: &Run<'_>, settings: &Settings) -> Result<Vec<Objection>> {
-        let (found, settled) =
-            (self.check(run, settings, run.workflow.published().map(|it| &it.id))?, settled(run, settings));
-        let objection = |(finding, check): (Finding, _)| Objection {
-            check: Some(check),
-            ..Objection::new(&finding.file, finding.as_blocker())
-        };
-        let stands = |it: &Objection| {
-            it.check == Some(CodeCheck::Citation) || !settled.contains(&(&it.to, without_line(&it.text)))
-        };
-        Ok(found.into_iter().map(objection).filter(stands).collect())
+    /// The blockers that code adds to the next verdict, and the notes that it leaves to the verifier.
+    pub fn blockers_and_notes(
+        &self,
+        run: &Run<'_>,
+        settings: &Settings,
+    ) -> Result<(Vec<Objection>, Vec<Finding>)> {
+        let settled = settled(run, settings);
+        let mut blockers = Vec::new();
+        let mut notes = Vec::new();
+        for problem in self.check(run, settings, run.workflow.published().map(|text| &text.id))? {
+            let finding = problem.to_finding();
+            if !is_raised(&problem, run, settings) {
+                notes.push(finding);
+                continue;
+            }
+            let check = if problem.is_false_citation() { CodeCheck::Citation } else { CodeCheck::Reference };
+            let objection =
+                Objection { check: Some(check), ..Objection::new(&finding.file, finding.as_blocker()) };
+            if problem.is_false_citation()
+                || !settled.contains(&(&objection.to, without_line(&objection.text)))
+            {
+                blockers.push(objection);
+            }
+        }
+        Ok((blockers, notes))
     }
 
     fn check<'a>(
@@ -49,74 +74,56 @@ impl DocumentChecker {
         run: &Run<'_>,
         settings: &Settings,
         documents: impl IntoIterator<Item = &'a TextId>,
-    ) -> Result<Found> {
-        let (source, survey, history) = match self.repository.get() {
-            Some(repository) => repository,
-            None => {
-                let source = obtain_source(run, settings.source.as_deref())?;
-                let survey =
-                    Survey::new(source.repo.reopen()?, Snapshot::Commit(source.commit.clone()), None)?
-                        .naming(run.spec.named.clone());
-                let history = survey.history()?;
-                self.repository.get_or_init(|| (source, survey, history))
+    ) -> Result<Vec<Problem>> {
+        let versions: Vec<_> = run.state.versions_of(documents).into_iter().collect();
+        let mut found = self.0.borrow_mut();
+        if !versions.iter().all(|version| found.contains_key(version)) {
+            // One document may link to a heading of another, so all are checked as they now stand.
+            let all = run.state.versions_of(run.workflow.published().map(|text| &text.id));
+            let texts = all
+                .iter()
+                .map(|(id, blob)| Ok((id.as_str(), run.repo.text(blob)?)))
+                .collect::<Result<Vec<_>>>()?;
+            let source = obtain_source(run, settings.source.as_deref())?;
+            let mut by_file = HashMap::<_, Vec<_>>::new();
+            for problem in
+                check_texts(&source.repo, &run.spec, texts.iter().map(|(path, text)| (*path, text.as_str())))?
+            {
+                by_file.entry(problem.file.clone()).or_default().push(problem);
             }
-        };
-        let (versions, mut found) =
-            (Vec::from_iter(run.state.versions_of(documents)), self.found.borrow_mut());
-        let new = versions.iter().filter(|version| !found.contains_key(version));
-        let new = new.map(|version| Ok((version, run.repo.text(&version.1)?))).collect::<Result<Vec<_>>>()?;
-        let mut stale = HashMap::<_, Vec<_>>::new();
-        let texts = Vec::from_iter(new.iter().map(|((id, _), text)| (id.as_str(), Some(text.as_str()))));
-        let checked = match texts.is_empty() {
-            true => Vec::new(),
-            false => survey.severities()?.apply(survey.check_texts(history, &texts)?.findings),
-        };
-        for finding in checked.into_iter().filter(Finding::blocks) {
-            stale.entry(finding.file.clone()).or_default().push(finding);
+            for (id, blob) in &all {
+                found
+                    .entry((id.clone(), blob.clone()))
+                    .or_insert(by_file.remove(id.as_str()).unwrap_or_default());
+            }
         }
-        for (version @ (id, _), text) in new {
-            let citations = false_citations(&text, id.file(), source).into_iter().filter(Finding::blocks);
-            let citations = citations.map(|finding| finding.in_file(id.as_str())).collect();
-            found.insert(version.clone(), combine(stale.remove(id.as_str()).unwrap_or_default(), citations));
-        }
-        Ok(versions.iter().flat_map(|version| found[version].clone()).collect())
+        Ok(versions.iter().filter_map(|version| found.get(version)).flatten().cloned().collect())
     }
 }
 
-/// One finding for each place. Where a false citation is also a stale reference, the latter is kept,
-/// since history knows what was meant.
-fn combine(stale: Vec<Finding>, mut citations: Vec<Finding>) -> Found {
-    let columns = |it: &Finding| it.column..it.column + it.text.chars().count();
-    let mut found = Vec::new();
-    for finding in stale {
-        let (here, before) = (columns(&finding), citations.len());
-        citations
-            .retain(|it| it.line != finding.line || it.column >= here.end || columns(it).end <= here.start);
-        found.push((
-            finding,
-            if citations.len() < before { CodeCheck::Citation } else { CodeCheck::Reference },
-        ));
-    }
-    found.extend(citations.into_iter().map(|finding| (finding, CodeCheck::Citation)));
-    found.sort_by_key(|(finding, _)| (finding.line, finding.column));
-    found
+/// A note is the verifier's to judge. `builtin` judges nothing, so then a note is raised if its fix can be made.
+fn is_raised(problem: &Problem, run: &Run<'_>, settings: &Settings) -> bool {
+    problem.blocks()
+        || (is_verified_by_builtin(run, settings) && problem.is_fixable(settings.workers.unsafe_fixes))
+}
+
+fn is_verified_by_builtin(run: &Run<'_>, settings: &Settings) -> bool {
+    let verdict = run.workflow.verdict_of(run.state.current);
+    verdict.is_some_and(|verdict| *settings.workers.for_role(&verdict.role.name) == Spec::Builtin)
 }
 
 /// The blockers that code does not raise again: those that were waived, and those that an author
 /// declined for a verifier to weigh. `builtin` declines only because it has no fix, and weighs nothing.
 fn settled<'a>(run: &'a Run<'_>, settings: &Settings) -> HashSet<(&'a TextId, &'a str)> {
     let step = &run.state.steps[run.state.current];
-    let verifier = run
-        .workflow
-        .verdict_of(run.state.current)
-        .map(|verdict| settings.workers.for_role(&verdict.role.name));
+    let is_weighed = !is_verified_by_builtin(run, settings);
     let readers = run
         .events()
-        .filter_map(|it| it.accepted())
-        .filter(|(launch, _)| !launch.is_builtin() && verifier != Some(&Spec::Builtin));
+        .filter_map(|event| event.accepted())
+        .filter(|(launch, _)| is_weighed && !launch.is_builtin());
     let answers =
         readers.flat_map(|(_, work)| &work.answers).filter(|answer| answer.response == Response::Declined);
-    let declined = HashSet::<_>::from_iter(answers.map(|answer| &answer.blocker));
+    let declined: HashSet<_> = answers.map(|answer| &answer.blocker).collect();
     let settled = step.raised().filter(|blocker| declined.contains(&blocker.id)).chain(&step.waived);
     settled.map(|Blocker { to, text, .. }| (to, without_line(text))).collect()
 }

@@ -17,6 +17,7 @@ use futures_util::future::LocalBoxFuture;
 use self::apply::{apply, apply_on_branch};
 use self::builtin::FINDINGS;
 use self::findings::DocumentChecker;
+pub use self::findings::check_texts;
 use self::open::open;
 use super::verifier::VerifierBrief;
 use super::writing::{AuthorJob, Brief, TextContext, committed_text};
@@ -73,7 +74,8 @@ impl Artifact for DocumentArtifact {
         if run.spec.source.base.is_some() && !run.spec.drafts.is_empty() {
             brief.change = common("branch").to_owned();
         }
-        brief.blockers.extend(self.0.blockers(run, settings)?);
+        let (blockers, _notes) = self.0.blockers_and_notes(run, settings)?;
+        brief.blockers.extend(blockers);
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use super::named::NamedDocuments;
 use super::refresh::{DocumentTexts, carried_corrections};
 use crate::artifact::opening::{Opened, Opening, untracked_warning};
 use crate::artifact::source::PinnedSource;
-use crate::check::{SkipReason, Snapshot, Survey, is_document_path};
+use crate::check::{SkipReason, Snapshot, State, is_document_path};
 use crate::format::{TextId, evidence_path};
 use crate::run::store::Import;
 use crate::util::error::advise;
@@ -19,9 +19,8 @@ use crate::util::text::commas;
 pub fn open(opening: Opening<'_>) -> Result<Opened> {
     let (pinned, request) = (PinnedSource::new(&opening)?, &opening.request);
     let is_commit = pinned.is_foreign() || request.revision.is_some();
-    let snapshot =
-        if is_commit { Snapshot::Commit(pinned.source.commit.clone()) } else { Snapshot::WorkingTree };
-    let survey = Survey::new(pinned.source.repo.reopen()?, snapshot, None)?;
+    let state = if is_commit { State::Commit(pinned.source.commit.clone()) } else { State::WorkingTree };
+    let snapshot = Snapshot::new(pinned.source.repo.reopen()?, state)?;
     let mut named = match request.takes_any_document && !is_commit {
         true => NamedDocuments::read(opening.repo, request.paths)?,
         false => NamedDocuments { folders: request.paths.to_vec(), ..NamedDocuments::default() },
@@ -30,12 +29,12 @@ pub fn open(opening: Opening<'_>) -> Result<Opened> {
         named.add_draft(&pinned.source.repo, "stdin.md", text.clone());
     }
     if request.verifies_branch {
-        add_branch(&mut named, &pinned.source, &survey, request.description.as_deref())?;
+        add_branch(&mut named, &pinned.source, &snapshot, request.description.as_deref())?;
     }
     let NamedDocuments { texts: mut documents, drafts, folders } = named;
     let mut warnings = Vec::new();
     if documents.is_empty() || !folders.is_empty() {
-        warnings.extend(add_selected(&survey, &pinned.paths_from_root(&folders)?, &mut documents)?);
+        warnings.extend(add_selected(&snapshot, &pinned.paths_from_root(&folders)?, &mut documents)?);
     }
     let mut corrected = DocumentTexts::new();
     if let Some(from) = &request.from {
@@ -61,12 +60,12 @@ pub fn open(opening: Opening<'_>) -> Result<Opened> {
     let is_private = |path: &&String| {
         request.draft.is_none()
             && !request.verifies_branch
-            && (!survey.files().contains_key(*path) || survey.uncommitted().untracked.contains(*path))
+            && (!snapshot.has(*path) || snapshot.contents.pending.untracked.contains(*path))
     };
     warnings.extend(untracked_warning(run.spec.documents.iter().filter(is_private)));
     let mut results = request.from.as_ref().map_or(Vec::new(), |from| from.results.clone());
     for id in documents.keys() {
-        results.extend(results_in(id, survey.text(&evidence_path(id.as_str())))?);
+        results.extend(results_in(id, snapshot.text(&evidence_path(id.as_str())))?);
     }
     let texts = documents.iter().map(|(id, text)| (id, corrected.get(id).unwrap_or(text)));
     pinned.inherit(&mut run, if request.all { Vec::new() } else { results }, texts)?;
@@ -76,13 +75,17 @@ pub fn open(opening: Opening<'_>) -> Result<Opened> {
 }
 
 /// Adds the documents at or under some paths. Returns a warning about those that cannot be taken.
-fn add_selected(survey: &Survey, paths: &[String], documents: &mut DocumentTexts) -> Result<Option<String>> {
-    let selection = survey.select(paths)?;
+fn add_selected(
+    snapshot: &Snapshot,
+    paths: &[String],
+    documents: &mut DocumentTexts,
+) -> Result<Option<String>> {
+    let selection = snapshot.select(paths)?;
     let unreadable = selection.skipped.into_iter().filter(|it| it.reason == SkipReason::Unreadable);
     let mut left_out = Vec::from_iter(unreadable.map(|it| it.file));
     for path in selection.documents.into_iter().filter(|it| is_document_path(it)) {
         // A name that is not UTF-8 has lost its bytes on the way here.
-        match survey.text(&path).filter(|_| !path.contains(char::REPLACEMENT_CHARACTER)) {
+        match snapshot.text(&path).filter(|_| !path.contains(char::REPLACEMENT_CHARACTER)) {
             Some(text) => drop(documents.insert(TextId::File(path), text)),
             None => left_out.push(path),
         }

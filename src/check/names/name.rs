@@ -42,16 +42,15 @@ impl Name {
             }
         }
     }
+}
 
-    /// The terms from which a program could put the name together, as `TOY_` is for `TOY_HOME`.
-    pub fn affixes(&self) -> Vec<String> {
-        let Self::Symbol(word) = self else { return Vec::new() };
-        let Some(at) = word.find('_').filter(|at| *at > 2) else { return Vec::new() };
-        let affix = match word.contains(char::is_lowercase) {
-            true => Some(&word[at..]).filter(|suffix| suffix[1..].contains('_')),
-            false => Some(&word[..=at]),
-        };
-        Vec::from_iter(affix.map(str::to_owned))
+impl std::fmt::Display for Name {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Flag(word) => write!(f, "--{word}"),
+            Self::Command { parent, word } => write!(f, "{parent} {word}"),
+            Self::Symbol(word) | Self::Target(word) => f.write_str(word),
+        }
     }
 }
 

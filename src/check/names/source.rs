@@ -25,7 +25,7 @@ fn holds_targets(path: &str) -> bool {
         || name_of(path).starts_with("Makefile.")
 }
 
-pub fn is_code(path: &str) -> bool {
+fn is_code(path: &str) -> bool {
     let languages = "rs go py pyi js jsx mjs cjs ts tsx mts c h cc cpp hpp cxx m mm swift java kt scala groovy cs rb php zig lua ex dart proto sh bash";
     is_among(extension(path), languages) || holds_targets(path)
 }
@@ -33,7 +33,9 @@ pub fn is_code(path: &str) -> bool {
 /// Whether a name that stands in this file is still in use. Prose and media do not show that.
 pub fn is_searched(path: &str) -> bool {
     let others = "md mdx markdown rst adoc png jpg jpeg gif webp ico svg pdf mp4 woff woff2 ttf zip gz jar lock sum map";
-    !is_among(extension(path), others) && !is_among(name_of(path), "changelog changes news package-lock.json")
+    !path.starts_with(".correx/")
+        && !is_among(extension(path), others)
+        && !is_among(name_of(path), "changelog changes news package-lock.json")
 }
 
 /// Whether what this file defines is the project's, and not a dependency's or an example's.

@@ -1,21 +1,23 @@
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::Exit;
 use super::request::read_text;
 use crate::artifact::Proof;
-use crate::check::watch::require_coverage;
-use crate::check::{Skipped, Snapshot, Survey, is_checked_path};
-use crate::cli::inspection::{Inspection, inspect};
+use crate::check::rules::{Rule, evidence_unchecked};
+use crate::check::{self, Config, Options, Report, Skipped, Snapshot, State, is_checked_path};
 use crate::cli::output::{self, Output};
 use crate::driver::publication::Prover;
-use crate::format::RunId;
+use crate::evidence::Verification;
+use crate::format::{MANIFEST, Manifest, RunId};
 use crate::git::{Origin, Repo};
 use crate::page::finding::Finding;
 use crate::run::store::{Set, find_publication, run_ids};
+use crate::util::error::advise;
 use crate::util::id::Id;
+use crate::util::text::in_folder;
 
 const DRAFT: &str = "-";
 
@@ -41,7 +43,7 @@ pub struct Args {
     /// During `git commit`, the same as --staged --since HEAD; otherwise nothing
     #[arg(long, conflicts_with_all = ["rev", "source", "staged", "since"])]
     hook: bool,
-    /// Report only the references that broke after this commit
+    /// Report only what is worse now than at the merge base with this commit
     #[arg(long, value_name = "REV")]
     since: Option<String>,
     /// Fail if a passage's evidence has changed or is gone, or if a passage is unchecked
@@ -53,6 +55,12 @@ pub struct Args {
     /// How to print the findings
     #[arg(long, value_enum, default_value_t = FindingsFormat::Human)]
     format: FindingsFormat,
+    /// Say what a code such as moved-path means, and check nothing
+    #[arg(long, value_name = "CODE", conflicts_with = "targets")]
+    explain: Option<String>,
+    /// Print the globs of the documents that are not read unless they are named, and check nothing
+    #[arg(long, conflicts_with_all = ["targets", "explain"])]
+    show_excluded: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -86,27 +94,42 @@ impl Args {
     }
 
     pub fn run(mut self, output: Output) -> Result<Exit> {
+        if let Some(code) = &self.explain {
+            return output::explain(Rule::named(code)?, output).map(|()| Exit::Done);
+        }
         // Git names its index to the hooks of a commit.
         if self.hook && std::env::var_os("GIT_INDEX_FILE").is_some() {
-            (self.staged, self.since) = (true, Some("HEAD".to_owned()));
+            self.staged = true;
+            self.since = Some("HEAD".to_owned());
         }
         let has_draft = self.targets.iter().any(|name| name == DRAFT);
-        anyhow::ensure!(
+        ensure!(
             has_draft || self.draft_path.is_none(),
             "--as is for a draft on standard input, which is named `-`"
         );
-        self.check(output)
+        if output.is_json() {
+            self.format = FindingsFormat::Json;
+        }
+        if self.show_excluded {
+            let repo = Repo::discover()?;
+            let state = self.state(resolve(Some(&repo), self.rev.as_ref())?);
+            let globs = Config::of(&Snapshot::new(repo, state)?)?.excluded;
+            output.show(&serde_json::json!({ "exclude": globs }), || globs.iter().for_each(output::print))?;
+            return Ok(Exit::Done);
+        }
+        self.check()
     }
 
-    fn check(&self, output: Output) -> Result<Exit> {
-        let format = if output.is_json() { FindingsFormat::Json } else { self.format };
+    fn check(&self) -> Result<Exit> {
         // A folder of reports can be proved outside any repository.
         let home = Repo::discover();
-        let named = self.source.as_deref().map(|source| Origin::parse(source).obtain()).transpose()?;
-        let revision = resolve(named.as_ref().or(home.as_ref().ok()), self.rev.as_ref())?;
+        let source = self.source.as_deref().map(|source| Origin::parse(source).obtain()).transpose()?;
+        let revision = resolve(source.as_ref().or(home.as_ref().ok()), self.rev.as_ref())?;
         let prover =
             Prover { home: home.as_ref().ok(), source: self.source.as_deref(), revision: revision.clone() };
-        let (mut total, mut paths, mut sets) = (Total::default(), Vec::new(), Vec::new());
+        let mut total = Total::default();
+        let mut paths = Vec::new();
+        let mut sets = Vec::new();
         for name in &self.targets {
             let Some(mut proof) = prove(&prover, name).with_context(|| format!("cannot check {name}"))?
             else {
@@ -116,79 +139,144 @@ impl Args {
             if self.require_evidence {
                 proof.findings.extend(require_coverage(name, proof.verification.as_ref()));
             }
-            if format == FindingsFormat::Human {
+            if self.format == FindingsFormat::Human {
                 output::proof(name, &proof);
             }
             total.proof.absorb(proof);
             sets.extend(home.as_ref().ok().and_then(|repo| tracked_folder(repo, name)));
         }
         let wants_documents = self.targets.is_empty() || !paths.is_empty();
-        if wants_documents || (named.is_none() && !sets.is_empty()) {
-            let inspection = self.inspect(named.map_or(home, Ok)?, revision, &paths, &sets)?;
-            if format == FindingsFormat::Human && (wants_documents || inspection.documents > 0) {
-                output::survey(&inspection, self.notes);
+        let mut report = Report::default();
+        if wants_documents || (source.is_none() && !sets.is_empty()) {
+            let snapshot = Snapshot::new(source.map_or(home, Ok)?, self.state(revision))?;
+            (total.documents, report) = self.check_documents(snapshot, &paths, &sets)?;
+            if self.format == FindingsFormat::Human && (wants_documents || total.documents > 0) {
+                output::report(&report, total.documents, self.notes);
             }
-            let Inspection { documents, skipped, verification, findings } = inspection;
-            if self.require_evidence
-                && wants_documents
-                && verification.is_none()
-                && !findings.iter().any(Finding::blocks)
-            {
+            let is_green =
+                report.verification.is_none() && !report.problems.iter().any(check::Problem::blocks);
+            if self.require_evidence && wants_documents && is_green {
                 output::warn("none of these documents has an evidence file, so no evidence was required");
             }
-            (total.documents, total.skipped) = (documents, skipped);
-            total.proof.absorb(Proof { findings, verification, ..Proof::default() });
         }
-        match format {
-            FindingsFormat::Human => {}
+        if self.format == FindingsFormat::Github {
+            output::github(&total.proof.findings, &report.problems, self.notes);
+        }
+        let findings = report.problems.iter().map(check::Problem::to_finding).collect();
+        total.proof.absorb(Proof { findings, verification: report.verification, ..Proof::default() });
+        total.skipped = report.skipped;
+        match self.format {
+            FindingsFormat::Human | FindingsFormat::Github => {}
             FindingsFormat::Json => output::json(&total)?,
-            FindingsFormat::Github => output::github(&total.proof.findings, self.notes),
             FindingsFormat::Sarif => output::json(&output::sarif(&total.proof.findings))?,
         }
         Ok(Exit::done_if(!total.proof.findings.iter().any(Finding::blocks)))
     }
 
-    /// Checks the documents at some paths, and those that lie among the `sets` which were proved.
-    fn inspect(
-        &self,
-        repo: Repo,
-        revision: Option<Id>,
-        paths: &[&String],
-        sets: &[String],
-    ) -> Result<Inspection> {
-        let inside = |path: &&String| {
-            anyhow::ensure!(
-                !path.starts_with("correx/") || Path::new(path).exists(),
-                "there is no publication `{path}`"
-            );
-            repo.path_from_root(Path::new(path))
-                .with_context(|| format!("`{path}` is outside the repository"))
-        };
-        let (drafts, files): (Vec<_>, Vec<_>) = paths.iter().copied().partition(|path| *path == DRAFT);
-        let mut paths = files.iter().map(inside).collect::<Result<Vec<_>>>()?;
-        let draft = self.draft_path.as_ref().map_or(Ok("draft.md".to_owned()), |path| inside(&path))?;
-        // Before the first commit there is no HEAD, and everything is new.
-        let is_unborn = self.since.as_deref() == Some("HEAD") && repo.resolve("HEAD").is_none();
-        let since = resolve(Some(&repo), self.since.as_ref().filter(|_| !is_unborn))?;
-        let state = revision
-            .map_or(if self.staged { Snapshot::Staged } else { Snapshot::WorkingTree }, Snapshot::Commit);
-        let mut survey = Survey::new(repo, state, since)?;
-        if !drafts.is_empty() {
-            anyhow::ensure!(is_checked_path(&draft), "--as must name a Markdown file, and `{draft}` is none");
-            let text = read_text(Path::new(DRAFT))?;
-            anyhow::ensure!(!text.trim().is_empty(), "standard input is empty");
-            survey.include_bytes(&draft, text.into_bytes())?;
-            paths.push(draft);
-        }
-        let mut survey = survey.naming(paths.clone());
-        paths.iter().try_for_each(|path| survey.include(path))?;
-        let has_documents = |set: &&String| survey.select(std::slice::from_ref(set)).is_ok();
-        paths.extend(sets.iter().filter(has_documents).cloned());
-        if paths.is_empty() && !self.targets.is_empty() {
-            return Ok(Inspection::default());
-        }
-        inspect(&survey, &paths, sets, self.require_evidence)
+    fn state(&self, revision: Option<Id>) -> State {
+        revision.map_or(if self.staged { State::Staged } else { State::WorkingTree }, State::Commit)
     }
+
+    /// Checks the documents that the user `typed`, and those that lie among the `sets` which were proved. Returns
+    /// how many were read.
+    fn check_documents(
+        &self,
+        mut snapshot: Snapshot,
+        typed: &[&String],
+        sets: &[String],
+    ) -> Result<(usize, Report)> {
+        let mut paths = Vec::new();
+        for &name in typed {
+            let path =
+                if name == DRAFT { self.read_draft(&mut snapshot)? } else { inside(&snapshot.repo, name)? };
+            snapshot.include(&path)?;
+            paths.push(path);
+        }
+        let options = Options {
+            named: paths.iter().cloned().collect(),
+            is_verifying: false,
+            since: self.bases(&snapshot)?,
+            requires_evidence: self.require_evidence,
+        };
+        paths.extend(sets.iter().filter(|set| snapshot.select(std::slice::from_ref(set)).is_ok()).cloned());
+        if paths.is_empty() && !self.targets.is_empty() {
+            return Ok(Default::default());
+        }
+        let selection = snapshot.select(&paths)?;
+        let mut report = check::check(&snapshot, &selection.documents, &options)?;
+        let read = selection.documents.len() - report.skipped.len();
+        report.skipped.extend(selection.skipped);
+        report.skipped.sort_by(|one, other| one.file.cmp(&other.file));
+        for (folder, manifest) in &selection.exports {
+            if options.since.is_empty() && !sets.contains(folder) {
+                report
+                    .problems
+                    .extend(check::as_notes(&snapshot, export_findings(&snapshot, folder, manifest)?)?);
+            }
+        }
+        Ok((read, report))
+    }
+
+    /// Takes standard input for the content of a document, and returns that document's path.
+    fn read_draft(&self, snapshot: &mut Snapshot) -> Result<String> {
+        let path = self
+            .draft_path
+            .as_ref()
+            .map_or(Ok("draft.md".to_owned()), |path| inside(&snapshot.repo, path))?;
+        ensure!(is_checked_path(&path), "--as must name a Markdown file, and `{path}` is none");
+        let text = read_text(Path::new(DRAFT))?;
+        ensure!(!text.trim().is_empty(), "standard input is empty");
+        snapshot.edit(&path, text.into_bytes())?;
+        Ok(path)
+    }
+
+    /// The commits that `--since` compares with.
+    fn bases(&self, snapshot: &Snapshot) -> Result<Vec<Id>> {
+        let repo = &snapshot.repo;
+        // Before the first commit there is no HEAD, and everything is new.
+        let Some((name, tip)) = self.since.as_ref().zip(snapshot.contents.tip.as_ref()) else {
+            return Ok(Vec::new());
+        };
+        let since = repo.resolve(name).with_context(|| format!("`{name}` names no commit"))?;
+        let base = repo.merge_base(&since, tip).ok_or_else(|| {
+            advise(
+                format!("there is no history in common with `{name}`"),
+                "in a shallow clone, run `git fetch --unshallow`",
+            )
+        })?;
+        // A merge that is being made is not to blame for what its other side had broken.
+        let merged = repo.resolve("MERGE_HEAD").filter(|_| self.rev.is_none());
+        Ok([base].into_iter().chain(merged).collect())
+    }
+}
+
+fn inside(repo: &Repo, path: &str) -> Result<String> {
+    ensure!(!path.starts_with("correx/") || Path::new(path).exists(), "there is no publication `{path}`");
+    repo.path_from_root(Path::new(path)).with_context(|| format!("`{path}` is outside the repository"))
+}
+
+/// The blocker for a publication, a run or a folder of reports that has passages without evidence.
+fn require_coverage(name: &str, verification: Option<&Verification>) -> Option<Finding> {
+    let coverage =
+        verification.map(|verification| verification.coverage).filter(|coverage| !coverage.is_complete())?;
+    let message = format!("evidence is required, and this has {coverage}");
+    Some(Finding::new(evidence_unchecked::RULE.code, message).in_file(name))
+}
+
+/// What is no longer true of an export, which describes an older commit.
+fn export_findings(snapshot: &Snapshot, folder: &str, manifest: &Manifest) -> Result<Vec<Finding>> {
+    if manifest.source.repository.is_some() {
+        return Ok(Vec::new());
+    }
+    let names = manifest.pinned().map(|(name, _)| name).chain([MANIFEST.to_owned()]);
+    let files =
+        names.filter_map(|name| Some((name.clone(), snapshot.text(&in_folder(folder, &name))?.into_bytes())));
+    let prover = Prover { home: Some(&snapshot.repo), source: None, revision: snapshot.contents.tip.clone() };
+    let findings = prover.prove(&Set { files: files.collect() }, None)?.findings;
+    Ok(findings
+        .into_iter()
+        .map(|finding| Finding { file: in_folder(folder, &finding.file), ..finding })
+        .collect())
 }
 
 /// A folder's path from the root, if it is committed. Such a folder may hold other documents beside a set.

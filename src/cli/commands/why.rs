@@ -4,8 +4,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Exit, repository};
-use crate::check::watch::{PassageEvidence, explain_passage};
-use crate::check::{Snapshot, Survey, is_document_path};
+use crate::check::evidence::{PassageEvidence, explain_passage};
+use crate::check::{Snapshot, State, is_document_path};
 use crate::cli::audit::{Explanation, subject, why};
 use crate::cli::output::{self, Output};
 use crate::format::{RunId, evidence_path};
@@ -40,7 +40,7 @@ impl Args {
         let history =
             history.or_else(|error| if is_record { in_any_run(&repo, &target, error) } else { Err(error) });
         let passage = working_line(&repo, &target).filter(|_| run.is_none()).map(|(document, line)| {
-            explain_passage(&Survey::new(repo.reopen()?, Snapshot::WorkingTree, None)?, &document, line)
+            explain_passage(&Snapshot::new(repo.reopen()?, State::WorkingTree)?, &document, line)
         });
         let answer = match (history, passage) {
             (Ok(history), passage) => {

@@ -1,7 +1,7 @@
 //! A passage with its evidence.
 
 use super::style::{BAD, DOUBTFUL, GOOD, paint, printable};
-use crate::check::watch::{PassageEvidence, PieceNow, PieceStanding};
+use crate::check::evidence::{PassageEvidence, PieceNow, PieceStanding};
 use crate::code::LineRange;
 use crate::format::Judgement;
 use crate::util::text::shorten;

@@ -1,6 +1,7 @@
 //! Everything that is printed. Results go to standard output; progress and errors to standard error.
 
 pub mod audit;
+mod check;
 mod comment;
 mod conclusions;
 mod diagnostic;
@@ -12,9 +13,9 @@ mod progress;
 mod run;
 mod sarif;
 mod style;
-mod survey;
 mod terminal;
 
+pub use check::{explain, github, report};
 pub use comment::comment;
 pub use conclusions::conclusions;
 pub use diagnostic::{findings, proof};
@@ -26,5 +27,4 @@ pub use printing::{
 pub use progress::Watcher;
 pub use run::{applied, cost, coverage, limits, list, no_runs, standing, status, warn_of_limit};
 pub use sarif::sarif;
-pub use survey::{github, survey};
 pub use terminal::{When, ask_for_colour, page, write_out, written_whole};

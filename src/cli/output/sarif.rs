@@ -5,14 +5,14 @@ use std::collections::{BTreeSet, HashMap};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use crate::check::rules::Rule;
 use crate::page::finding::Finding;
 use crate::util::home::sha256;
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub fn sarif(findings: &[Finding]) -> Value {
-    let codes = BTreeSet::from_iter(findings.iter().map(|finding| &*finding.code));
-    let rule = |code: &str| json!({ "id": code, "shortDescription": { "text": code.replace('-', " ") } });
+    let codes: BTreeSet<_> = findings.iter().map(|finding| &*finding.code).collect();
     let mut copies = HashMap::new();
     let results = findings.iter().map(|finding @ Finding { file, code, text, .. }| {
         // No line number goes in, so that an edit above a finding does not make it a new one.
@@ -27,11 +27,22 @@ pub fn sarif(findings: &[Finding]) -> Value {
             "tool": { "driver": {
                 "name": "git correx",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": Vec::from_iter(codes.into_iter().map(rule)),
+                "rules": codes.into_iter().map(rule).collect::<Value>(),
             } },
             "columnKind": "unicodeCodePoints",
-            "results": Vec::from_iter(results),
+            "results": results.collect::<Value>(),
         }],
+    })
+}
+
+/// A finding about a publication has a code that is no rule's, and no documentation.
+fn rule(code: &str) -> Value {
+    let Ok(rule) = Rule::named(code) else { return json!({ "id": code }) };
+    json!({
+        "id": code,
+        "shortDescription": { "text": rule.summary },
+        "fullDescription": { "text": rule.explanation },
+        "help": { "text": rule.explanation },
     })
 }
 

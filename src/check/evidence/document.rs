@@ -1,0 +1,158 @@
+//! Rechecks the evidence of one document.
+
+use serde::{Deserialize, Serialize};
+
+use crate::check::policy::Grounds;
+use crate::check::problem::{Location, Problem};
+use crate::check::reader::Reader;
+use crate::check::rules::{
+    evidence_changed, evidence_false, evidence_gone, evidence_unchecked, evidence_unreadable,
+};
+use crate::code::source_files::{SourceFile, SourceFiles};
+use crate::evidence::{
+    EvidenceState, Inspector, PassageWithResult, Results, TextWithResults, Verification, read_evidence_file,
+};
+use crate::format::{CitedLines, Evidence, Judgement, PassageKey, PassageResult, TextId, evidence_path};
+use crate::page::Page;
+use crate::page::finding::Columns;
+use crate::util::id::Id;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Outcome {
+    pub verification: Verification,
+    pub unbacked: Vec<Unbacked>,
+}
+
+/// A passage that is not backed, or an evidence file that cannot be read.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Unbacked {
+    pub problem: Problem,
+    pub passage: Option<PassageKey>,
+    pub range: Option<ChangedRange>,
+}
+
+/// Cited lines that are no longer as they were at a commit.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ChangedRange {
+    pub at: Id,
+    pub cited: CitedLines,
+    pub path_now: String,
+}
+
+impl ChangedRange {
+    pub fn of(result: &PassageResult, piece: &Evidence, state: &EvidenceState) -> Option<Self> {
+        let Evidence::Lines(cited) = piece else { return None };
+        let path_now = match state {
+            EvidenceState::Good(_) => return None,
+            EvidenceState::Changed { path, .. } => path,
+            EvidenceState::Gone(_) => &cited.path,
+        };
+        Some(Self { at: result.at.clone(), cited: cited.clone(), path_now: path_now.clone() })
+    }
+}
+
+pub fn recheck(reader: &Reader<'_>, document: &str) -> Outcome {
+    let mut unbacked = Vec::new();
+    let mut unreadable =
+        |problem: Box<Problem>| unbacked.push(Unbacked { problem: *problem, passage: None, range: None });
+    let text = text_of(reader, document).map_err(&mut unreadable).unwrap_or_default();
+    let evidence = evidence_of(reader, document).map_err(&mut unreadable).unwrap_or_default();
+    let mut judged = with_results(&evidence, document, &text);
+    let mut inspector = Inspector::new(reader);
+    let mut page = None;
+    for passage in &mut judged.passages {
+        let pieces =
+            passage.result.iter().filter(|result| is_watched(result)).flat_map(|result| &result.evidence);
+        let states: Vec<_> = pieces.map(|piece| (piece, inspector.recheck(piece, Some(document)))).collect();
+        let Some((problem, range)) = objection(passage, &states) else { continue };
+        let page = page.get_or_insert_with(|| Page::of(document, &text));
+        let line = page.line_at(passage.passage.span.start);
+        let bytes = line.span_in(&text);
+        let location = Location::of(page, &(bytes.start + line.indent()..bytes.end), &mut Columns::default());
+        let problem = problem.in_file(document).at(location);
+        unbacked.push(Unbacked { problem, passage: Some(passage.passage.key.clone()), range });
+        if let Some(result) = passage.result.as_mut().filter(|result| result.judgement == Judgement::Holds) {
+            result.judgement = Judgement::Changed;
+        }
+    }
+    Outcome { verification: Verification::of(&[judged]), unbacked }
+}
+
+/// Whether a result says that its evidence bore the passage out.
+pub fn is_watched(result: &PassageResult) -> bool {
+    matches!(result.judgement, Judgement::Holds | Judgement::Changed)
+}
+
+pub fn with_results(evidence: &Results, document: &str, text: &String) -> TextWithResults {
+    let id = TextId::File(document.to_owned());
+    let judged = evidence.of_texts([(&id, text)]).pop();
+    judged.unwrap_or(TextWithResults { id, passages: Vec::new() })
+}
+
+pub fn text_of(reader: &Reader<'_>, path: &str) -> Result<String, Box<Problem>> {
+    match reader.file(path) {
+        SourceFile::Text(text) => Ok(text),
+        SourceFile::Absent(why) | SourceFile::Unavailable(why) => {
+            Err(unreadable(path, format!("this file {why}")).into())
+        }
+    }
+}
+
+fn unreadable(path: &str, message: impl Into<String>) -> Problem {
+    Problem::new(&evidence_unreadable::RULE, Grounds::Evidence, message).in_file(path)
+}
+
+pub fn evidence_of(reader: &Reader<'_>, document: &str) -> Result<Results, Box<Problem>> {
+    let path = evidence_path(document);
+    let text = text_of(reader, &path)?;
+    let mut results = Results::default();
+    results.extend(read_evidence_file(&TextId::File(document.to_owned()), &text).map_err(|line| {
+        let help = if text.lines().nth(line - 1).is_some_and(|line| line.starts_with("<<<<<<<")) {
+            "resolve the merge conflict; keeping the lines of both sides will do"
+        } else {
+            "restore the file or remove the line; its passage is then unchecked"
+        };
+        unreadable(&path, "this line cannot be read as a passage's result")
+            .at(Location::line(line))
+            .help(help)
+    })?);
+    Ok(results)
+}
+
+/// The gravest thing to say of a passage, given the state of each of its pieces.
+fn objection(
+    passage: &PassageWithResult,
+    states: &[(&Evidence, EvidenceState)],
+) -> Option<(Problem, Option<ChangedRange>)> {
+    let Some(result) = passage.result.as_ref().filter(|result| result.judgement != Judgement::Unchecked)
+    else {
+        let message = "no verifier has judged this passage";
+        return Some((Problem::new(&evidence_unchecked::RULE, Grounds::NoEvidence, message), None));
+    };
+    let broken = states.iter().filter_map(|(piece, state)| {
+        let (rule, message) = match state {
+            EvidenceState::Good(_) => return None,
+            EvidenceState::Gone(why) => {
+                (&evidence_gone::RULE, format!("this passage's evidence is gone: {why}"))
+            }
+            EvidenceState::Changed { path, lines } => (
+                &evidence_changed::RULE,
+                format!("this passage's evidence has changed around {path}:{}", lines.first),
+            ),
+        };
+        Some((Problem::new(rule, Grounds::Evidence, message), ChangedRange::of(result, piece, state)))
+    });
+    broken.min_by_key(|(problem, _)| problem.rule != &evidence_gone::RULE).or_else(|| {
+        let (rule, message) = match result.judgement {
+            Judgement::False => {
+                (&evidence_false::RULE, format!("{} found this passage false: {}", result.by, result.reason))
+            }
+            Judgement::Changed => (
+                &evidence_changed::RULE,
+                "this passage's evidence changed, and it was not verified again".to_owned(),
+            ),
+            _ => return None,
+        };
+        Some((Problem::new(rule, Grounds::Evidence, message), None))
+    })
+}

@@ -1,0 +1,9 @@
+use super::{DefaultSeverity, FixKind, Rule};
+
+pub static RULE: Rule = Rule {
+    code: "evidence-unreadable",
+    default: DefaultSeverity::Fixed,
+    fix: FixKind::None,
+    summary: "An evidence file cannot be read",
+    explanation: "One of its lines is not a result, as after a merge conflict. It blocks under `--require-evidence`.",
+};

@@ -1,0 +1,135 @@
+//! One state of a repository: its files, and the history that led to them.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use anyhow::{Context, Result, ensure};
+
+use super::history::History;
+use crate::git::{Repo, Uncommitted, hash_blob};
+use crate::util::files::{MAX_BYTES, read_limited};
+use crate::util::id::Id;
+use crate::util::tree::BlobChange;
+
+pub enum State {
+    WorkingTree,
+    Staged,
+    Commit(Id),
+}
+
+pub struct Snapshot {
+    pub repo: Repo,
+    pub contents: Contents,
+    is_working_tree: bool,
+    /// A check that finds all its results in the cache never reads it.
+    history: OnceCell<History>,
+}
+
+/// What threads share of a snapshot. Each needs a `Repo` of its own.
+pub struct Contents {
+    /// The commit that the snapshot is, or that its uncommitted changes are on top of.
+    pub tip: Option<Id>,
+    pub files: BTreeMap<String, Id>,
+    pub pending: Uncommitted,
+}
+
+impl Snapshot {
+    pub fn new(repo: Repo, state: State) -> Result<Self> {
+        let tip = match &state {
+            State::Commit(commit) => Some(commit.clone()),
+            State::WorkingTree | State::Staged => repo.resolve("HEAD"),
+        };
+        let mut files = tip.as_ref().map(|tip| repo.listing(tip)).transpose()?.unwrap_or_default();
+        let pending = match state {
+            State::WorkingTree => repo.unstaged(&files, MAX_BYTES)?,
+            State::Staged => repo.staged()?,
+            State::Commit(_) => Uncommitted::default(),
+        };
+        for change in &pending.changes {
+            match &change.new {
+                Some(blob) => files.insert(change.path.clone(), blob.clone()),
+                None => files.remove(&change.path),
+            };
+        }
+        let is_working_tree = matches!(state, State::WorkingTree);
+        Ok(Self {
+            repo,
+            contents: Contents { tip, files, pending },
+            is_working_tree,
+            history: OnceCell::new(),
+        })
+    }
+
+    /// A commit of the same repository.
+    pub fn at(repo: &Repo, commit: &Id) -> Result<Self> {
+        Self::new(repo.reopen()?, State::Commit(commit.clone()))
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.contents.files.contains_key(path)
+    }
+
+    /// A file's exact text; `None` if it is not UTF-8, is too large, or is missing from a partial clone.
+    pub fn text(&self, path: &str) -> Option<String> {
+        self.contents.text(&self.repo, self.contents.files.get(path)?)
+    }
+
+    /// The text of a file that need not be there, but must be readable if it is.
+    pub(super) fn settings_file(&self, path: &str) -> Result<String> {
+        let text = self.text(path);
+        ensure!(text.is_some() || !self.has(path), "{path} is not UTF-8, or is not in this clone");
+        Ok(text.unwrap_or_default())
+    }
+
+    /// Takes in a file of the working tree that git ignores, as if it were merely untracked.
+    pub fn include(&mut self, path: &str) -> Result<()> {
+        let root = self.repo.work_dir().filter(|_| self.is_working_tree && !self.has(path));
+        let Some(file) = root.map(|root| root.join(path)).filter(|file| file.is_file()) else {
+            return Ok(());
+        };
+        let bytes = read_limited(&file, MAX_BYTES).with_context(|| format!("cannot read {path}"))?;
+        self.edit(path, bytes.unwrap_or_default())
+    }
+
+    /// Takes these bytes for a file's uncommitted content.
+    pub fn edit(&mut self, path: &str, bytes: Vec<u8>) -> Result<()> {
+        let Contents { files, pending, .. } = &mut self.contents;
+        let blob = hash_blob(&bytes, &self.repo.zero())?;
+        let mut old = files.insert(path.to_owned(), blob.clone());
+        if let Some(earlier) = pending.changes.iter().position(|change| change.path == path) {
+            old = pending.changes.remove(earlier).old;
+        }
+        if old.as_ref() != Some(&blob) {
+            pending.changes.push(BlobChange { path: path.to_owned(), old, new: Some(blob.clone()) });
+        }
+        if let Ok(text) = String::from_utf8(bytes) {
+            pending.texts.insert(blob, text);
+        }
+        self.history.take();
+        Ok(())
+    }
+
+    pub(super) fn history(&self) -> Result<&History> {
+        if let Some(history) = self.history.get() {
+            return Ok(history);
+        }
+        let history = History::read(&self.repo, &self.contents)?;
+        Ok(self.history.get_or_init(|| history))
+    }
+}
+
+impl Contents {
+    pub fn text(&self, repo: &Repo, blob: &Id) -> Option<String> {
+        self.pending.texts.get(blob).cloned().or_else(|| repo.local_text(blob, MAX_BYTES))
+    }
+
+    /// The files at or under a path; all, for the empty one.
+    pub fn under<'c>(&'c self, path: &str) -> impl Iterator<Item = &'c str> + use<'c> {
+        let path = path.trim_end_matches('/');
+        let folder = if path.is_empty() { String::new() } else { format!("{path}/") };
+        let onward = self.files.range::<str, _>((Bound::Included(&*folder), Bound::Unbounded));
+        let inside = onward.take_while(move |(path, _)| path.starts_with(&folder));
+        self.files.get_key_value(path).into_iter().chain(inside).map(|(path, _)| path.as_str())
+    }
+}

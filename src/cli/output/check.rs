@@ -1,0 +1,151 @@
+//! What `check` found in documents, for people and for GitHub Actions.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::diagnostic::findings;
+use super::printing::{Output, hint, print};
+use super::style::{BAD, DOUBTFUL, GOOD, paint, printable};
+use crate::check::rules::{Rule, shallow_clone, unknown_history, unknown_path};
+use crate::check::{Problem, Report, SkipReason, Skipped};
+use crate::page::finding::Finding;
+use crate::util::text::{commas, count};
+
+/// The width to which an explanation is wrapped.
+const COLUMNS: usize = 80;
+
+fn is_gap(problem: &Problem) -> bool {
+    [&shallow_clone::RULE, &unknown_history::RULE].contains(&problem.rule)
+}
+
+/// Notes about references are many, and most are unwanted. The user asked about evidence by keeping it, and
+/// about a draft's paths by naming it.
+fn shown(found: &[Problem], with_notes: bool) -> Vec<Finding> {
+    let is_wanted = |problem: &&Problem| {
+        problem.blocks()
+            || problem.is_about_evidence()
+            || [&shallow_clone::RULE, &unknown_path::RULE].contains(&problem.rule)
+    };
+    found.iter().filter(|problem| with_notes || is_wanted(problem)).map(Problem::to_finding).collect()
+}
+
+pub fn explain(rule: &Rule, output: Output) -> Result<()> {
+    let Rule { code, summary, explanation, .. } = rule;
+    let severity = rule.severity_in_words();
+    let fix = rule.fix_in_words();
+    let document = json!({ "code": code, "summary": summary, "explanation": explanation, "severity": severity, "fix": fix });
+    output.show(&document, || {
+        let mut lines = Vec::<String>::new();
+        for word in explanation.split(' ') {
+            match lines.last_mut().filter(|line| line.len() + word.len() < COLUMNS) {
+                Some(line) => line.extend([" ", word]),
+                None => lines.push(word.to_owned()),
+            }
+        }
+        print(format_args!(
+            "{code}: {summary}.\n\n{}\n\nSeverity: {severity}. Fix: {fix}.",
+            lines.join("\n")
+        ));
+    })
+}
+
+pub fn report(report: &Report, documents: usize, with_notes: bool) {
+    let Report { skipped, verification, problems: found } = report;
+    verification.iter().for_each(super::run::coverage);
+    let open = verification
+        .as_ref()
+        .map_or(0, |verification| verification.coverage.changed + verification.coverage.unchecked);
+    let shown = shown(found, with_notes);
+    print(format_args!(
+        "{}{} checked: {}",
+        findings(&shown, ""),
+        count(documents, "document"),
+        if documents == 0 && found.is_empty() && !skipped.is_empty() {
+            paint(DOUBTFUL, "all were skipped")
+        } else {
+            verdict(found, open)
+        }
+    ));
+    if shown.len() < found.len() {
+        print(format_args!("{} not shown; `--notes` shows them", count(found.len() - shown.len(), "note")));
+    }
+    if !skipped.is_empty() {
+        print(format_args!("{} skipped: {}", count(skipped.len(), "document"), reasons(skipped)));
+    }
+    let safe = found.iter().filter(|problem| problem.is_fixable(false)).count();
+    if safe > 0 {
+        hint(format_args!(
+            "history proves the fix for {safe}: `git correx run review --apply` makes them, once the code is committed"
+        ));
+    }
+    if open > 0 {
+        hint(
+            "`git correx verify --apply` verifies what is due, and `git correx why FILE:LINE` shows a passage's evidence",
+        );
+    }
+}
+
+/// `open` passages are unchecked, or their evidence has changed.
+fn verdict(found: &[Problem], open: usize) -> String {
+    let (of_evidence, stale): (Vec<_>, Vec<_>) =
+        found.iter().filter(|problem| problem.blocks()).partition(|problem| problem.is_about_evidence());
+    let counts = [(stale.len(), "stale reference"), (of_evidence.len(), "evidence blocker")];
+    let counts =
+        commas(counts.iter().filter(|(number, _)| *number > 0).map(|&(number, noun)| count(number, noun)));
+    if !counts.is_empty() {
+        paint(BAD, counts)
+    } else if found.iter().any(is_gap) {
+        paint(DOUBTFUL, "no blocker, but this clone lacks history that would show what went stale")
+    } else if open > 0 {
+        paint(DOUBTFUL, format!("no blocker, with {} to verify", count(open, "passage")))
+    } else if found.is_empty() {
+        paint(GOOD, "nothing is stale")
+    } else {
+        paint(GOOD, "no blocker")
+    }
+}
+
+fn reasons(skipped: &[Skipped]) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for document in skipped {
+        *counts.entry(document.reason).or_default() += 1;
+    }
+    commas(counts.into_iter().map(|(reason, number)| {
+        let words = match reason {
+            SkipReason::Excluded => "excluded",
+            SkipReason::Ignored => "ignored",
+            SkipReason::Exported => "exported",
+            SkipReason::Untracked => "untracked",
+            SkipReason::Unreadable => "unreadable",
+        };
+        format!("{number} {words}")
+    }))
+}
+
+/// Findings as the workflow commands that GitHub Actions turns into annotations. Its log shows only
+/// their messages, so each repeats its place.
+pub fn github(of_sets: &[Finding], found: &[Problem], with_notes: bool) {
+    let escaped = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
+    let property = |text: &str| escaped(text).replace(':', "%3A").replace(',', "%2C");
+    for finding @ Finding { file, line, column, code, message, help, .. } in
+        of_sets.iter().filter(|finding| with_notes || finding.blocks()).chain(&shown(found, with_notes))
+    {
+        let level = if finding.blocks() { "error" } else { "notice" };
+        let help = help.as_ref().map_or(String::new(), |help| format!("\n{help}"));
+        let message = escaped(&format!("{file}:{line}: {message}{help}"));
+        print(format_args!(
+            "::{level} file={},line={line},col={column},title={}::{message}",
+            property(file),
+            property(code)
+        ));
+    }
+    let blockers = of_sets.iter().filter(|finding| finding.blocks()).count()
+        + found.iter().filter(|problem| problem.blocks()).count();
+    print(format_args!(
+        "git correx check: {}, {}",
+        count(blockers, "blocker"),
+        count(of_sets.len() + found.len() - blockers, "note")
+    ));
+}
