@@ -1,33 +1,11 @@
-//! The names of runs, roles, blockers, limits, passages and texts. Each is stored as a plain string.
+//! The names of runs, roles, blockers, limits and texts. Each is stored as a plain string.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-macro_rules! name {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-        #[serde(transparent)]
-        pub struct $name(String);
-
-        impl $name {
-            pub fn new(name: impl Into<String>) -> Self {
-                Self(name.into())
-            }
-
-            pub fn as_str(&self) -> &str {
-                &self.0
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(&self.0)
-            }
-        }
-    };
-}
+pub use crate::page::passage::PassageKey;
+use crate::util::id::name;
 
 name! {
     /// Such as `ask-1`. The run's branch is `correx/ask-1`.
@@ -44,10 +22,6 @@ name! {
 name! {
     /// `L1`, `L2`, …, counted through a run.
     LimitId
-}
-name! {
-    /// A hash of a passage's text. With the passage's file, it is how evidence names the passage.
-    PassageKey
 }
 
 impl RunId {

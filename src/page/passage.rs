@@ -8,10 +8,15 @@ use regex::regex;
 use super::layout::{Leaf, LeafKind, span_of};
 use super::record::declarations;
 use super::{Block, Page};
-use crate::format::PassageKey;
 use crate::util::home::sha256;
+use crate::util::id::name;
 use crate::util::lines::LineRange;
 use crate::util::text::{collapse_whitespace, nesting, shorten};
+
+name! {
+    /// A hash of a passage's text. With the passage's file, it is how evidence names the passage.
+    PassageKey
+}
 
 /// A paragraph, a list item's own text, a table's body row, or a block of code or HTML. In a report,
 /// a record with its heading is one passage.
