@@ -31,7 +31,7 @@ static ALLOCATOR: Counting = Counting;
 fn measure(size: i64, repairs: u32, glossary: &Glossary) -> (f64, usize) {
     let cue = |n| format!("{n}\n00:00:01,000 --> 00:00:02,000\nMira put there notes in box {n} today.\n\n");
     let mut transcript =
-        Transcript::parse("a.srt", String::from_iter((1..=size).map(cue)).as_bytes(), None).unwrap();
+        Transcript::parse("a.srt", (1..=size).map(cue).collect::<String>().as_bytes(), None).unwrap();
     let proposal = |id| Proposal {
         segment: id,
         original_text: "there".into(),
@@ -39,17 +39,19 @@ fn measure(size: i64, repairs: u32, glossary: &Glossary) -> (f64, usize) {
         confidence: 0.9,
         ..Proposal::default()
     };
-    let (proposals, reply) = (Vec::from_iter((1..=size).map(proposal)), "0".repeat(40).try_into().unwrap());
+    let proposals: Vec<_> = (1..=size).map(proposal).collect();
+    let reply = "0".repeat(40).try_into().unwrap();
 
-    let (start, before) = (Instant::now(), ALLOCATED.load(Relaxed));
+    let before = ALLOCATED.load(Relaxed);
+    let start = Instant::now();
     let policy = Policy { min_confidence: 0.7, repairs, removes_repetition: false };
-    let (validator, mut section) =
-        (Validator { transcript: &transcript, glossary, policy }, SectionState::default());
+    let validator = Validator { transcript: &transcript, glossary, policy };
+    let mut section = SectionState::default();
     let proposals = proposals.into_iter().map(|proposal| validator.check(&(1..size + 1), proposal)).collect();
     section
         .take(Task::Proposals, &reply, &Reply::Proposed { proposals, skips_meaning_check: true }, repairs)
         .unwrap();
-    let approved = Vec::from_iter(section.proposals.iter().map(|state| &state.current));
+    let approved: Vec<_> = section.proposals.iter().map(|state| &state.current).collect();
     assert!(section.tasks().next().is_none() && decide(&validator, &approved).iter().all(Option::is_none));
     assert!(apply(&mut transcript, &approved).is_empty());
     std::hint::black_box(transcript.bytes());

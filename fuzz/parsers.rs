@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use git_correx::internals::fuzz::{
-    self, BlockerId, Candidate, Changes, Event, Evidence, EvidenceRules, Forge, Form, Proposer, Register,
+    self, BlockerId, Candidate, Changes, Event, EvidenceRules, Forge, Form, Proposer, Register, Results,
     Rules, SourceFile, SourceFiles, State, VerdictContext, Workflow,
 };
 use git_correx::internals::{Glossary, Policy, Proposal, Transcript, Validator, apply, decide};
@@ -71,7 +71,8 @@ fn reports(text: &str) {
 }
 
 fn verdicts(text: &str) {
-    let (addressees, earlier) = (vec!["runtime", "docs/a.md"], [("B1", "runtime")].into());
+    let addressees = vec!["runtime", "docs/a.md"];
+    let earlier = [("B1", "runtime")].into();
     let context = VerdictContext {
         addressees,
         earlier,
@@ -88,11 +89,11 @@ fn evidence(text: &str) {
     let report = include_str!("../src/cli/demo/recording/runtime-0.1/report.md");
     let texts = [("docs/a.md", text), ("memory", text), ("runtime", report)];
     let texts = BTreeMap::from(texts.map(|(id, text)| (id.to_owned().into(), text.to_owned())));
-    let accounted = Evidence::default().account_for(&texts);
-    let passages = fuzz::numbered(accounted, &Default::default(), &Register::new(["RT"]), |_| true);
+    let with_results = Results::default().of_texts(&texts);
+    let passages = fuzz::numbered(with_results, &Default::default(), &Register::new(["RT"]), |_| true);
     for own in passages.chunk_by(|a, b| a.text == b.text) {
         let text = &texts[&own[0].text];
-        own.iter().for_each(|it| assert!(text.get(it.passage.span.clone()).is_some()));
+        own.iter().for_each(|numbered| assert!(text.get(numbered.passage.span.clone()).is_some()));
         assert_eq!(fuzz::with_ids(text, own).lines().count(), text.lines().count());
     }
     let rules = EvidenceRules {
@@ -124,8 +125,8 @@ fn subtitles(bytes: &[u8]) {
     let Ok(mut transcript) = Transcript::parse("a.txt", bytes, None) else { return };
     assert_eq!(transcript.bytes(), bytes);
     let policy = Policy { min_confidence: 0.0, repairs: 1, removes_repetition: true };
-    let (validator, mut checked) =
-        (Validator { transcript: &transcript, glossary: &NAMES, policy }, Vec::new());
+    let validator = Validator { transcript: &transcript, glossary: &NAMES, policy };
+    let mut checked = Vec::new();
     for (segment, id) in transcript.segments.iter().zip(1..) {
         let original_text = segment.text.chars().take(3).collect();
         let marked = Proposal {
@@ -137,15 +138,19 @@ fn subtitles(bytes: &[u8]) {
         };
         let proposals = PROPOSER.propose(id, &segment.text, false).into_iter().chain([marked]);
         checked.extend(
-            proposals.map(|it| validator.check(&(1..i64::MAX), it)).filter(|it| it.faults.is_empty()),
+            proposals
+                .map(|proposal| validator.check(&(1..i64::MAX), proposal))
+                .filter(|edit| edit.faults.is_empty()),
         );
     }
-    let skips = decide(&validator, &Vec::from_iter(&checked));
-    let decided = Vec::from_iter(checked.iter().zip(skips).filter(|(_, skip)| skip.is_none()).map(|it| it.0));
+    let skips = decide(&validator, &checked.iter().collect::<Vec<_>>());
+    let decided: Vec<_> =
+        checked.iter().zip(skips).filter(|(_, skip)| skip.is_none()).map(|(edit, _)| edit).collect();
     assert!(apply(&mut transcript, &decided).is_empty());
     transcript.bytes();
-    transcript
-        .leftovers(decided.iter().map(|it| [&*it.proposal.original_text, &*it.proposal.corrected_text]));
+    transcript.leftovers(
+        decided.iter().map(|edit| [&*edit.proposal.original_text, &*edit.proposal.corrected_text]),
+    );
 }
 
 /// A stream of events, folded under each workflow, with the commit subject of each.
@@ -160,8 +165,8 @@ fn events(text: &str) {
         };
         fuzz::built_in().map(load).collect()
     });
-    let events =
-        Vec::from_iter(serde_json::Deserializer::from_str(text).into_iter::<Event>().map_while(Result::ok));
+    let events: Vec<_> =
+        serde_json::Deserializer::from_str(text).into_iter::<Event>().map_while(Result::ok).collect();
     for workflow in WORKFLOWS.iter() {
         events.iter().for_each(|event| drop(fuzz::subject(event, workflow)));
         let mut state = State::new(workflow);

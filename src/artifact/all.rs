@@ -5,18 +5,55 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 
 use super::applying::{Applied, ApplyOptions};
-use super::change::ChangeArtifact;
-use super::document::DocumentArtifact;
-use super::interface::{Artifact, Capabilities};
+use super::change::{self, ChangeArtifact};
+use super::document::{self, DocumentArtifact};
+use super::interface::{Artifact, Capabilities, GateContext};
 use super::job::Job;
+use super::opening::{ArtifactRequest, DocumentRequest, Opened, Opening, SourceRequest, TranscriptRequest};
 use super::packet::Packet;
-use super::report::ReportArtifact;
-use super::transcript::TranscriptArtifact;
+use super::report::{self, ReportArtifact};
+use super::transcript::{self, TranscriptArtifact};
 use super::verifier::{VerifierBrief, VerifierJob};
 use super::writing::TextContext;
 use crate::format::{JobId, Manifest, RoleName, TextKind};
 use crate::run::store::{NewEntry, Run, Settings, note_applied};
-use crate::run::workflow::{ArtifactKind, Role, Workflow};
+use crate::run::workflow::{ArtifactKind, Gate, Role, Workflow};
+
+impl<'a> ArtifactRequest<'a> {
+    /// For a command that takes any workflow: keeps the part of its flags that this one has a use for.
+    pub fn for_workflow(
+        workflow: &Workflow,
+        source: SourceRequest<'a>,
+        transcript: TranscriptRequest<'a>,
+    ) -> Self {
+        match workflow.main_artifact() {
+            ArtifactKind::Report => Self::Report(source),
+            ArtifactKind::Document => {
+                Self::Document(DocumentRequest { source, ..DocumentRequest::default() })
+            }
+            ArtifactKind::Change => Self::Change(source),
+            ArtifactKind::Transcript => Self::Transcript(transcript),
+        }
+    }
+
+    pub fn source(&self) -> Option<&SourceRequest<'a>> {
+        match self {
+            Self::Report(source) | Self::Change(source) => Some(source),
+            Self::Document(request) => Some(&request.source),
+            Self::Transcript(_) => None,
+        }
+    }
+
+    /// Gathers what a run starts from. It writes no ref.
+    pub fn open(&self, opening: Opening<'_>) -> Result<Opened> {
+        match self {
+            Self::Report(request) => report::open(&opening, request),
+            Self::Document(request) => document::open(&opening, request),
+            Self::Change(request) => change::open(&opening, request),
+            Self::Transcript(request) => transcript::open(opening, request),
+        }
+    }
+}
 
 /// An artifact may keep what it has computed for a run, so one value of this must serve one run only.
 #[derive(Default)]
@@ -43,14 +80,15 @@ impl Artifacts {
         Self::default().main(workflow).capabilities()
     }
 
-    /// The main artifact of a published set, which has no workflow with it.
+    /// The main artifact of a published set. A manifest has no workflow, so the kinds of its texts tell.
     pub fn of_manifest(&self, manifest: &Manifest) -> &dyn Artifact {
-        let kinds = || manifest.texts.values().map(|text| text.kind);
-        self.get(match kinds().all(|kind| kind == TextKind::Document) {
-            true if manifest.stages.is_empty() => ArtifactKind::Document,
-            true => ArtifactKind::Transcript,
-            false if kinds().any(|kind| kind == TextKind::Change) => ArtifactKind::Change,
-            false => ArtifactKind::Report,
+        let mut kinds = manifest.texts.values().map(|text| text.kind);
+        self.get(if kinds.clone().all(|kind| kind == TextKind::Document) {
+            if manifest.stages.is_empty() { ArtifactKind::Document } else { ArtifactKind::Transcript }
+        } else if kinds.any(|kind| kind == TextKind::Change) {
+            ArtifactKind::Change
+        } else {
+            ArtifactKind::Report
         })
     }
 
@@ -61,6 +99,15 @@ impl Artifacts {
             note_applied(run)?;
         }
         Ok(applied)
+    }
+
+    /// Takes code's turn in a step, when the plan says that it is due.
+    pub async fn gate(&self, gate: Gate, context: GateContext<'_>) -> Result<NewEntry> {
+        match gate {
+            Gate::Inspection => Ok(report::inspect(context.run, context.source)?.into()),
+            Gate::Test => change::test(context).await,
+            Gate::Edits => self.transcripts.close_stage(context.run),
+        }
     }
 
     /// The next attempt at a job that the plan names.

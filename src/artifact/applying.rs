@@ -39,25 +39,21 @@ impl Applied {
 }
 
 pub fn nothing_to_apply(run: &RunId) -> anyhow::Error {
-    advise(
-        format!("{run} wrote reports, and changed no file"),
-        format!("`git correx export {run} DIR` writes them out"),
-    )
+    let help = format!("`git correx export {run} DIR` writes them out");
+    advise(format!("{run} wrote reports, and changed no file"), help)
 }
 
 /// One ordinary commit on the source commit, made as the user would make it.
 pub fn commit_on_branch(run: &Run<'_>, name: &str, change: &[FileChange], message: &str) -> Result<Applied> {
-    let (repo, source, branch) = (run.repo, &obtain_source(run, None)?.commit, format!("refs/heads/{name}"));
-    ensure!(
-        repo.is_branch_name(name) && name.split('/').next() != Some("correx"),
-        "`{name}` cannot name the branch"
-    );
+    let repo = run.repo;
+    let source = &obtain_source(run, None)?.commit;
+    let branch = format!("refs/heads/{name}");
+    let is_ours = name.split('/').next() == Some("correx");
+    ensure!(repo.is_branch_name(name) && !is_ours, "`{name}` cannot name the branch");
     ensure!(repo.target(&branch).is_none(), "the branch `{name}` exists; choose another name");
     let message = format!("{}\n\nCorrex-Run: {}\n", message.trim_end(), run.id);
     let commit = repo.commit_as_user(source, &repo.tree_with(source, change)?, &message)?;
-    ensure!(
-        repo.swap(&branch, None, &commit)?,
-        "the branch `{name}` was just created elsewhere; the commit is {commit}"
-    );
+    let is_created = repo.swap(&branch, None, &commit)?;
+    ensure!(is_created, "the branch `{name}` was just created elsewhere; the commit is {commit}");
     Ok(Applied { commit: Some(commit), ..Applied::default() })
 }

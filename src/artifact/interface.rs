@@ -1,28 +1,22 @@
-//! The trait behind which the artifacts stand. It has no default methods, so that the compiler lists
-//! all that a new artifact must decide.
+//! The trait behind which the artifacts stand in a run that is open, and what commands can do with each.
 
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
-use futures_util::future::LocalBoxFuture;
 
-use super::applying::{Applied, ApplyOptions};
+use super::applying::{Applied, ApplyOptions, nothing_to_apply};
 use super::job::Job;
 use super::ledger::Ledger;
-use super::opening::{Opened, Opening};
 use super::packet::Packet;
 use super::proof::{Proof, SetUnderProof};
 use super::verifier::VerifierBrief;
 use crate::format::{JobId, TextId};
 use crate::git::Source;
-use crate::run::store::{NewEntry, Run, Settings};
+use crate::run::store::{Run, Settings};
 use crate::run::workflow::{Role, Workflow};
 
 pub trait Artifact {
     fn capabilities(&self) -> Capabilities;
-
-    /// Gathers what a run starts from. It writes no ref.
-    fn open(&self, opening: Opening<'_>) -> Result<Opened>;
 
     /// The next attempt at a job of one of its roles.
     fn job(&self, run: &Run<'_>, settings: &Settings, id: &JobId) -> Result<Box<dyn Job>>;
@@ -31,10 +25,9 @@ pub trait Artifact {
     fn preview(&self, workflow: Rc<Workflow>, role: &Role, request: Option<String>) -> Result<Packet>;
 
     /// Adds what the current step's verifier must be shown of it, beside its texts.
-    fn brief_verifier(&self, run: &Run<'_>, settings: &Settings, brief: &mut VerifierBrief) -> Result<()>;
-
-    /// Takes code's turn in the step, when the plan says that its gate is due.
-    fn gate<'a>(&'a self, context: GateContext<'a>) -> LocalBoxFuture<'a, Result<NewEntry>>;
+    fn brief_verifier(&self, _: &Run<'_>, _: &Settings, _: &mut VerifierBrief) -> Result<()> {
+        Ok(())
+    }
 
     /// The text to store for one that a person has committed in the run's worktree, or why they may not.
     fn import(&self, id: &TextId, committed: Vec<u8>) -> Result<String>;
@@ -43,13 +36,19 @@ pub trait Artifact {
     fn prove(&self, subject: &SetUnderProof<'_>, proof: &mut Proof);
 
     /// Brings a run's result into the user's files.
-    fn apply(&self, run: &Run<'_>, options: &ApplyOptions) -> Result<Applied>;
+    fn apply(&self, run: &Run<'_>, _: &ApplyOptions) -> Result<Applied> {
+        Err(nothing_to_apply(&run.id))
+    }
 
     /// Saves work that is in the run's cache folder and not in its history, and returns the ref that keeps it.
-    fn save_unfinished(&self, run: &Run<'_>) -> Result<Option<String>>;
+    fn save_unfinished(&self, _: &Run<'_>) -> Result<Option<String>> {
+        Ok(None)
+    }
 
     /// What became of each proposed edit, if it is made edit by edit.
-    fn ledger(&self, run: &Run<'_>) -> Result<Option<Ledger>>;
+    fn ledger(&self, _: &Run<'_>) -> Result<Option<Ledger>> {
+        Ok(None)
+    }
 }
 
 pub struct GateContext<'a> {
@@ -67,6 +66,8 @@ pub struct Capabilities {
     pub builtin: BuiltinWorker,
     /// Whether `run --apply` takes the corrections of a run that stopped with blockers left.
     pub applies_when_stopped: bool,
+    /// Whether a run ends by listing what it corrected and what stayed unknown.
+    pub lists_conclusions: bool,
     /// Why the user cannot reopen such a set, if they cannot.
     pub not_reopenable: Option<&'static str>,
     /// The name of the common instruction that tells its verifier the form of a verdict.
@@ -84,8 +85,10 @@ pub enum Flags {
     Branch,
     Test,
     Fixes,
-    TranscriptInput,
-    TranscriptOutput,
+    /// How files are read and corrected by a glossary, and where the result goes.
+    Glossary,
+    /// Which single edits `apply` takes, and where it writes them.
+    Edits,
 }
 
 /// When jobs go to the `builtin` worker, which calls no model.
@@ -113,10 +116,8 @@ impl Capabilities {
             Flags::Branch => "--branch is for a run that changed the source or its documents",
             Flags::Test => "--test and --allow-shell are for a workflow that changes the source",
             Flags::Fixes => "--unsafe-fixes and --dry-run are for a review of documents",
-            Flags::TranscriptInput => {
-                "--glossary, --encoding, --language, --exact and -o are for transcripts"
-            }
-            Flags::TranscriptOutput => "--except and -o are for transcripts",
+            Flags::Glossary => "--glossary, --encoding, --language, --exact and -o are for transcripts",
+            Flags::Edits => "--except and -o are for transcripts",
         };
         ensure!(!are_given || self.takes(flags), refusal);
         Ok(())

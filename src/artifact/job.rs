@@ -68,15 +68,7 @@ impl dyn Job {
         let folder = format!(".correx/refused/{}/", launch.job.text());
         let (mut entry, findings) = match self.judge(submission, source) {
             Ok(acceptance) => (acceptance(writer, launch)?, Vec::new()),
-            Err(refused) => {
-                let obstacle = self.attempt().is_last.then(|| Obstacle::Refusals(launch.clone(), &refused));
-                match obstacle.map_or(Ok(None), |obstacle| self.fallback(writer, obstacle))? {
-                    Some(entry) => (entry, refused.findings),
-                    None => {
-                        (refused.entry(writer.repo, launch, &folder, self.outputs()[0].0)?, refused.findings)
-                    }
-                }
-            }
+            Err(refused) => (self.refusal(writer, launch, &refused, &folder)?, refused.findings),
         };
         // A refused candidate stays in the tree only until its job ends.
         if !matches!(entry.event, Event::CandidateRefused { .. }) {
@@ -87,6 +79,22 @@ impl dyn Job {
             checkout.note_recorded(writer)?;
         }
         Ok(findings)
+    }
+
+    /// The commit for a refused submission. After the last attempt, the job's fallback takes its place.
+    fn refusal(
+        &self,
+        run: &Run<'_>,
+        launch: LaunchRecord,
+        refused: &Refused,
+        folder: &str,
+    ) -> Result<NewEntry> {
+        if self.attempt().is_last
+            && let Some(entry) = self.fallback(run, Obstacle::Refusals(launch.clone(), refused))?
+        {
+            return Ok(entry);
+        }
+        refused.entry(run.repo, launch, folder, self.outputs()[0].0)
     }
 }
 
@@ -185,7 +193,8 @@ impl Refused {
         let store = |text: &Option<String>| text.as_ref().map(|text| repo.store(text)).transpose();
         let defects: Vec<_> = self.findings.iter().map(Finding::to_string).collect();
         let reasons = store(&Some(defects.iter().map(|defect| bullet(defect)).collect()))?;
-        let (report, answers) = (store(&self.candidate.report)?, store(&self.candidate.answers)?);
+        let report = store(&self.candidate.report)?;
+        let answers = store(&self.candidate.answers)?;
         let evidence = store(&self.candidate.evidence)?;
         let texts = [
             (output, report.clone()),
@@ -195,7 +204,8 @@ impl Refused {
         ];
         let texts = texts.into_iter().filter_map(|(name, blob)| Some((name.to_owned(), blob?)));
         let changed = self.change.iter().flatten();
-        let files = changed.filter_map(|it| Some((format!("{FILES}{}", it.path), it.new.clone()?.blob)));
+        let files =
+            changed.filter_map(|file| Some((format!("{FILES}{}", file.path), file.new.clone()?.blob)));
         let edits = vec![replace_folder(repo, folder, texts.chain(files))?];
         let refusal = Refusal { report, answers, evidence, defects, change: self.change.clone() };
         Ok(NewEntry { event: Event::CandidateRefused { launch, refusal }, edits })
@@ -208,6 +218,6 @@ pub fn replace_folder(
     path: &str,
     files: impl IntoIterator<Item = (String, Id)>,
 ) -> Result<TreeEdit> {
-    let files = Vec::from_iter(files.into_iter().map(|(path, blob)| (path, Some(blob))));
+    let files: Vec<_> = files.into_iter().map(|(path, blob)| (path, Some(blob))).collect();
     Ok((path.to_owned(), (!files.is_empty()).then(|| repo.write_tree(None, &files)).transpose()?))
 }

@@ -1,8 +1,8 @@
 //! What roles make: reports, documents, changes and transcripts.
 //!
-//! [`Artifact`] says what differs between them, and each has a folder that implements it. The other
-//! files here are what those folders share. Code outside reaches them through [`Artifacts`], and
-//! never asks which one it has.
+//! [`Artifact`] says what differs between their runs, and each has a folder that implements it. The
+//! other files here are what those folders share. Code outside reaches them through [`Artifacts`], and
+//! asks what an artifact can do, never which one it is.
 
 mod all;
 mod applying;
@@ -29,7 +29,10 @@ pub use document::check_texts;
 pub use interface::{Artifact, BuiltinWorker, Capabilities, Flags, GateContext};
 pub use job::{Job, JobSource, Obstacle, Submission};
 pub use ledger::{Disposition, Ledger, LedgerRow};
-pub use opening::{Opened, Opening, Predecessor, Request, UnseenEdits};
+pub use opening::{
+    ArtifactRequest, DocumentRequest, Opened, Opening, Predecessor, Request, SourceRequest,
+    TranscriptRequest, UnseenEdits,
+};
 pub use packet::Packet;
 pub use proof::{ParsedTexts, Proof, SetUnderProof, check_quotations, check_records, parse_all};
 pub use run_tests::test_branch;

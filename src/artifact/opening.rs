@@ -17,17 +17,34 @@ use crate::util::id::Id;
 use crate::util::text::{commas, shorten};
 
 /// What the user asked for.
-#[derive(Default)]
 pub struct Request<'a> {
     pub text: Option<String>,
     pub paths: &'a [PathBuf],
-    pub source: Option<&'a str>,
+    pub artifact: ArtifactRequest<'a>,
+}
+
+/// The part of a request that depends on what the workflow makes.
+pub enum ArtifactRequest<'a> {
+    Report(SourceRequest<'a>),
+    Document(DocumentRequest<'a>),
+    Change(SourceRequest<'a>),
+    Transcript(TranscriptRequest<'a>),
+}
+
+/// Which code a run is about, and which earlier set it starts from.
+#[derive(Default)]
+pub struct SourceRequest<'a> {
+    /// The path or URL of another repository than the one that holds the run.
+    pub repository: Option<&'a str>,
     pub revision: Option<&'a str>,
     /// The branch from which the source's commit has forked, if the run is about what it changed.
     pub base: Option<&'a str>,
     pub from: Option<Predecessor>,
-    /// Whether `from` answered another request, and is to be built on.
-    pub is_follow_up: bool,
+}
+
+#[derive(Default)]
+pub struct DocumentRequest<'a> {
+    pub source: SourceRequest<'a>,
     /// Whether what a branch says of itself is verified, and its description if it has one.
     pub verifies_branch: bool,
     pub description: Option<String>,
@@ -37,19 +54,26 @@ pub struct Request<'a> {
     pub takes_any_document: bool,
     /// A document that came from standard input.
     pub draft: Option<String>,
+}
+
+#[derive(Default, PartialEq)]
+pub struct TranscriptRequest<'a> {
     pub glossary: Option<&'a Path>,
     pub encoding: Option<Encoding>,
     pub language: Option<&'a str>,
+    /// Whether `builtin` applies only the glossary's listed mishearings.
     pub exact: bool,
     pub output: Option<&'a Path>,
 }
 
+/// What every artifact is given to open a run, beside its own request.
 pub struct Opening<'a> {
     /// The repository that will hold the run.
     pub repo: &'a Repo,
     pub workflow_name: &'a str,
     pub workflow: &'a Workflow,
-    pub request: Request<'a>,
+    pub text: Option<String>,
+    pub paths: &'a [PathBuf],
     pub settings: &'a mut Settings,
     /// Whether a worker will read the source as files.
     pub checks_out: bool,
@@ -65,13 +89,9 @@ pub struct Opened {
 
 /// What the user must know of files that a run commits, though they have kept them out of git.
 pub fn untracked_warning(names: impl IntoIterator<Item = impl Display>) -> Option<String> {
-    let names = commas(names);
-    (!names.is_empty()).then(|| {
-        format!(
-            "git does not track {}, but the run's branch will hold a copy, which `git push --all` would send",
-            shorten(&names, 200)
-        )
-    })
+    let names = shorten(&commas(names), 200).to_string();
+    let risk = "the run's branch will hold a copy, which `git push --all` would send";
+    (!names.is_empty()).then(|| format!("git does not track {names}, but {risk}"))
 }
 
 /// The search for uncommitted edits that a run will not see, because it reads a commit.
@@ -93,7 +113,7 @@ impl UnseenEdits {
     }
 }
 
-/// The set that `run --from` names.
+/// The set that `run --from` or `ask --after` names.
 pub struct Predecessor {
     /// By their paths in the set.
     pub texts: BTreeMap<String, String>,
@@ -102,11 +122,14 @@ pub struct Predecessor {
     pub results: Vec<FiledResult>,
     /// The commit of its tag, if it was named by one.
     pub publication: Option<Id>,
+    /// Whether it answered another request, and is to be built on instead of refreshed.
+    pub is_follow_up: bool,
 }
 
 impl Predecessor {
     pub fn load(repo: &Repo, name: &str) -> Result<Self> {
-        let (folder, publication) = (expand_home(name), find_publication(repo, name).map(|it| it.commit));
+        let folder = expand_home(name);
+        let publication = find_publication(repo, name).map(|tag| tag.commit);
         let set = match &publication {
             Some(commit) => Set::at(repo, commit)?,
             None if folder.is_dir() => Set::in_folder(&folder)?,
@@ -122,6 +145,12 @@ impl Predecessor {
         let texts = set.files.keys().filter_map(|path| Some((path.clone(), set.text(path)?))).collect();
         let manifest = set.files.contains_key(MANIFEST).then(|| set.manifest()).transpose()?;
         let results = manifest.as_ref().map_or(Ok(Vec::new()), |manifest| set.results(manifest))?;
-        Ok(Self { texts, results, publication: publication.filter(|_| manifest.is_some()), manifest })
+        Ok(Self {
+            texts,
+            results,
+            publication: publication.filter(|_| manifest.is_some()),
+            manifest,
+            is_follow_up: false,
+        })
     }
 }

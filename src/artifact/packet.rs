@@ -5,6 +5,7 @@ use std::fmt::Display;
 
 use crate::util::text::{fenced, shorten};
 
+/// A prompt is sent again with each turn of a conversation, but a file of `in/` only once it is read.
 const MAX_PROMPT_BYTES: usize = 24 << 10;
 /// How much of a section stays in the prompt when the whole moves to `in/`.
 const OPENING_BYTES: usize = 1000;
@@ -48,7 +49,8 @@ mod tests {
 
     #[test]
     fn what_does_not_fit_moves_whole_and_is_named_with_its_size() {
-        let (mut inputs, long) = (BTreeMap::new(), format!("## Long\n\n{}", "é".repeat(MAX_PROMPT_BYTES)));
+        let mut inputs = BTreeMap::new();
+        let long = format!("## Long\n\n{}", "é".repeat(MAX_PROMPT_BYTES));
         let prompt =
             fit(&mut [("short", "## Short\n\nkept".to_owned()), ("long", long.clone())], &mut inputs);
         assert!(prompt.starts_with("## Short\n\nkept\n\n## Long\n") && prompt.len() <= MAX_PROMPT_BYTES);

@@ -4,15 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use super::opening::{Opened, Opening, UnseenEdits};
+use super::opening::{Opened, Opening, Predecessor, SourceRequest, UnseenEdits};
 use super::writing::SOURCE_CHANGES_FOLDER;
 use crate::evidence::{Inspector, Results, write_lines};
 use crate::format::{EVIDENCE_FOLDER, FiledResult, Limit, LimitId, Pin, RunSpec, TextId};
 use crate::git::{Origin, Repo, Source};
 use crate::run::store::{INHERITED_EVIDENCE, NewRun, enclosing_run};
 use crate::util::error::advise;
-use crate::util::files::MAX_BYTES;
-use crate::util::files::within_root;
+use crate::util::files::{MAX_BYTES, within_root};
 use crate::util::id::Id;
 use crate::util::text::commas;
 use crate::util::tree::BlobChange;
@@ -24,27 +23,22 @@ pub struct PinnedSource {
 }
 
 impl PinnedSource {
-    pub fn new(Opening { repo: home, request, .. }: &Opening<'_>) -> Result<Self> {
+    pub fn new(home: &Repo, request: &SourceRequest<'_>) -> Result<Self> {
         let inherited =
             request.from.as_ref().and_then(|from| from.manifest.as_ref()?.source.repository.as_deref());
-        let origin = request.source.or(inherited).map(Origin::parse);
+        let origin = request.repository.or(inherited).map(Origin::parse);
         let repo = origin.as_ref().map_or_else(|| home.reopen(), Origin::obtain)?;
         if let Some(run) = enclosing_run(&repo).filter(|_| request.revision.is_none()) {
             let help = "start from your own checkout, or name a commit with --rev";
             return Err(advise(format!("HEAD is the run `{run}`, not a source"), help));
         }
-        let commit =
-            repo.resolve(request.revision.unwrap_or("HEAD")).ok_or_else(|| match request.revision {
-                Some(revision) => advise(
-                    format!("`{revision}` names no commit of the source"),
-                    "check the spelling, or fetch it",
-                ),
-                None => advise(
-                    "the source has no commit yet",
-                    "commit what is to be analysed, or name a repository with --source",
-                ),
-            })?;
-
+        let commit = match request.revision {
+            Some(revision) => resolve(&repo, revision, "names no commit of the source")?,
+            None => repo.resolve("HEAD").ok_or_else(|| {
+                let help = "commit what is to be analysed, or name a repository with --source";
+                advise("the source has no commit yet", help)
+            })?,
+        };
         let base = request.base.map(|name| base_of(&repo, name, &commit)).transpose()?;
         Ok(Self { source: Source { base, ..Source::whole(repo, commit) }, origin })
     }
@@ -64,7 +58,8 @@ impl PinnedSource {
     }
 
     pub fn scope(&self, paths: &[PathBuf]) -> Result<Vec<String>> {
-        let (source, mut scope) = (&self.source, self.paths_from_root(paths)?);
+        let source = &self.source;
+        let mut scope = self.paths_from_root(paths)?;
         for (given, path) in paths.iter().zip(&scope) {
             if !path.is_empty() && source.repo.entry(&source.commit, path)?.is_none() {
                 let cause =
@@ -81,22 +76,24 @@ impl PinnedSource {
     }
 
     /// A run at this commit. If it refreshes a set, it takes over that one's name, limits and history.
-    pub fn new_run(&self, opening: &Opening<'_>, limits: Vec<Limit>) -> Result<NewRun> {
+    pub fn new_run(
+        &self,
+        opening: &Opening<'_>,
+        from: Option<&Predecessor>,
+        limits: Vec<Limit>,
+    ) -> Result<NewRun> {
         let is_elsewhere = self.source.repo.common_dir() != opening.repo.common_dir();
         let repository = self.origin.as_ref().filter(|_| is_elsewhere).map(Origin::name);
-        let (pin, from) = (
-            Pin { commit: self.source.commit.clone(), repository, base: self.source.base.clone() },
-            opening.request.from.as_ref(),
-        );
+        let pin = Pin { commit: self.source.commit.clone(), repository, base: self.source.base.clone() };
         let manifest = from.and_then(|from| from.manifest.as_ref());
-        let is_follow_up = opening.request.is_follow_up;
+        let is_follow_up = from.is_some_and(|from| from.is_follow_up);
         let spec = RunSpec {
             scope: self.source.scope.clone(),
             name: manifest.filter(|_| !is_follow_up).map(|manifest| manifest.name.clone()),
             after: manifest
                 .filter(|_| is_follow_up)
                 .map(|manifest| manifest.request.clone().unwrap_or_default()),
-            ..RunSpec::new(opening.workflow_name.to_owned(), pin, opening.request.text.clone())
+            ..RunSpec::new(opening.workflow_name.to_owned(), pin, opening.text.clone())
         };
         Ok(NewRun {
             files: self.branch_diff()?.into_iter().collect(),
@@ -108,8 +105,10 @@ impl PinnedSource {
 
     /// The file of the first commit that shows what a branch changes.
     fn branch_diff(&self) -> Result<Option<(String, String)>> {
-        let patch = |it: BlobChange| self.source.repo.diff(&it.path, [it.old.as_ref(), it.new.as_ref()]);
-        let changes = self.source.changes()?.into_iter().filter(|it| !it.path.starts_with(EVIDENCE_FOLDER));
+        let patch =
+            |file: BlobChange| self.source.repo.diff(&file.path, [file.old.as_ref(), file.new.as_ref()]);
+        let changes =
+            self.source.changes()?.into_iter().filter(|file| !file.path.starts_with(EVIDENCE_FOLDER));
         let diff = changes.map(patch).collect::<Result<String>>()?;
         ensure!(diff.len() as u64 <= MAX_BYTES, "the branch's diff is larger than {} MiB", MAX_BYTES >> 20);
         Ok(self.source.base.as_ref().map(|_| (format!("{SOURCE_CHANGES_FOLDER}/source.diff"), diff)))
@@ -125,7 +124,8 @@ impl PinnedSource {
         if results.is_empty() {
             return Ok(());
         }
-        let (mut evidence, mut inspector) = (Results::default(), Inspector::new(&self.source));
+        let mut evidence = Results::default();
+        let mut inspector = Inspector::new(&self.source);
         evidence.extend(results);
         let texts = evidence.of_texts(texts);
         let carried = texts.iter().flat_map(|text| text.results());
@@ -139,7 +139,8 @@ impl PinnedSource {
 
     /// `is_status_cheap` says whether `git status` may run before the first job.
     pub fn opened(self, run: NewRun, is_status_cheap: bool) -> Opened {
-        let (source, summary) = (self.source, format!("at {}", run.spec.source.commit.short()));
+        let source = self.source;
+        let summary = format!("at {}", run.spec.source.commit.short());
         // Uncommitted edits are based on HEAD, so they say nothing about a run at another commit.
         let is_at_head = source.repo.resolve("HEAD").as_ref() == Some(&source.commit);
         let seen = run.spec.documents.iter().cloned().collect();
@@ -148,22 +149,20 @@ impl PinnedSource {
     }
 }
 
-/// Where a commit has left the branch of some name.
+fn resolve(repo: &Repo, name: &str, complaint: &str) -> Result<Id> {
+    repo.resolve(name)
+        .ok_or_else(|| advise(format!("`{name}` {complaint}"), "check the spelling, or fetch it"))
+}
+
+/// The commit at which `commit` forked from the branch `name`.
 fn base_of(repo: &Repo, name: &str, commit: &Id) -> Result<Id> {
-    let other = repo
-        .resolve(name)
-        .ok_or_else(|| advise(format!("`{name}` names no commit"), "check the spelling, or fetch it"))?;
-    let base = repo.merge_base(&other, commit).ok_or_else(|| {
-        advise(
-            format!("the source has no history in common with `{name}`"),
-            "in a shallow clone, run `git fetch --unshallow`",
-        )
-    })?;
+    let Some(base) = repo.merge_base(&resolve(repo, name, "names no commit")?, commit) else {
+        let help = "in a shallow clone, run `git fetch --unshallow`";
+        return Err(advise(format!("the source has no history in common with `{name}`"), help));
+    };
     if base == *commit {
-        return Err(advise(
-            format!("there is no commit since `{name}`"),
-            "switch to your branch, or commit your work",
-        ));
+        let help = "switch to your branch, or commit your work";
+        return Err(advise(format!("there is no commit since `{name}`"), help));
     }
     Ok(base)
 }
@@ -180,6 +179,7 @@ fn with_inherited(own: Vec<Limit>, earlier: &[Limit]) -> Vec<Limit> {
 
 /// A limit for each kind of file whose content cannot be read.
 pub fn source_limits(source: &Source, thorough: bool) -> Result<Vec<Limit>> {
+    /// Enough to recognise the files by; every prompt repeats the limit.
     const NAMED: usize = 20;
     let unreadable = source.unreadable(thorough)?;
     let kinds = [
@@ -187,16 +187,14 @@ pub fn source_limits(source: &Source, thorough: bool) -> Result<Vec<Limit>> {
         (unreadable.lfs_files, "Files in Git LFS were not read, because their content was not downloaded"),
         (unreadable.missing, "Files were not read, because the repository lacks their content"),
     ];
-    let limit = |((paths, why), number): ((Vec<String>, &str), usize)| {
-        let named = commas(paths.iter().take(NAMED).map(|path| format!("`{path}`")));
-        let rest =
-            if paths.len() > NAMED { format!(" and {} more", paths.len() - NAMED) } else { String::new() };
-        Limit {
-            id: LimitId::numbered(number),
-            text: format!("{why}: {named}{rest}."),
-            step: 0,
-            records: Vec::new(),
+    let mut limits = Vec::new();
+    for (paths, why) in kinds.into_iter().filter(|(paths, _)| !paths.is_empty()) {
+        let mut named = commas(paths.iter().take(NAMED).map(|path| format!("`{path}`")));
+        if paths.len() > NAMED {
+            named += &format!(" and {} more", paths.len() - NAMED);
         }
-    };
-    Ok(kinds.into_iter().filter(|(paths, _)| !paths.is_empty()).zip(1..).map(limit).collect())
+        let id = LimitId::numbered(limits.len() + 1);
+        limits.push(Limit { id, text: format!("{why}: {named}."), step: 0, records: Vec::new() });
+    }
+    Ok(limits)
 }

@@ -29,23 +29,23 @@ pub fn default_settings(
 pub fn open(
     repo: &Repo,
     (workflow_name, workflow): (&str, &Workflow),
-    mut request: Request<'_>,
+    request: Request<'_>,
     settings: &mut Settings,
     workers: &Workers,
 ) -> Result<Opened> {
-    let inherited = request.from.as_ref().and_then(|from| from.manifest.as_ref()?.request.clone());
-    request.text = request.text.or(inherited);
-    if workflow.needs_request && request.text.is_none() {
+    let Request { text, paths, artifact } = request;
+    let source = artifact.source();
+    let text = text.or_else(|| source?.from.as_ref()?.manifest.as_ref()?.request.clone());
+    if workflow.needs_request && text.is_none() {
         let cause = format!("the workflow `{workflow_name}` needs a request");
         return Err(advise(cause, "give it with `-m TEXT` or `-F FILE`"));
     }
-    if workflow.needs_base && request.base.is_none() {
+    if workflow.needs_base && source.is_none_or(|source| source.base.is_none()) {
         let cause = format!("the workflow `{workflow_name}` is about a branch");
         return Err(advise(cause, "name where that starts, as in `--base main`"));
     }
     let checks_out = workers.need_checkout(workflow, &settings.workers);
-    let opening = Opening { repo, workflow_name, workflow, request, settings, checks_out };
-    Artifacts::default().main(workflow).open(opening)
+    artifact.open(Opening { repo, workflow_name, workflow, text, paths, settings, checks_out })
 }
 
 /// The source that a run's jobs are given. `given` is where the user says that it is.

@@ -96,7 +96,7 @@ impl<'a> Scheduler<'a> {
                 // Jobs that are under way have been paid for, so they are recorded before the run stops.
                 Plan::Record(event) if self.running.is_empty() => Some(NewEntry::from(*event)),
                 Plan::Merge(job) => Some(artifacts.merge_parts(writer, settings, &job)?),
-                Plan::Gate(kind) => {
+                Plan::Gate(gate) => {
                     writer.update_worktree()?;
                     let context = GateContext {
                         run: writer,
@@ -104,7 +104,7 @@ impl<'a> Scheduler<'a> {
                         source,
                         announce_test: &|| watch(Progress::Testing),
                     };
-                    let Some(entry) = unless_interrupted(artifacts.get(kind).gate(context)).await else {
+                    let Some(entry) = unless_interrupted(artifacts.gate(gate, context)).await else {
                         break;
                     };
                     Some(entry?)

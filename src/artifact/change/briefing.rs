@@ -30,7 +30,8 @@ pub fn implementer_brief(context: &TextContext, test_command: Option<&str>) -> B
 
 /// `change.diff` and `test.txt`, as far as there is a change and it was tested.
 pub fn change_inputs(run: &Run<'_>) -> Result<BTreeMap<String, String>> {
-    let (change, mut inputs) = (run.state.change(), BTreeMap::new());
+    let change = run.state.change();
+    let mut inputs = BTreeMap::new();
     if !change.is_empty() {
         inputs.insert("change.diff".to_owned(), patches(run.repo, change)?.concat());
     }
@@ -43,10 +44,13 @@ pub fn change_inputs(run: &Run<'_>) -> Result<BTreeMap<String, String>> {
 }
 
 pub fn brief_reviewer(run: &Run<'_>, test_command: Option<&str>, brief: &mut VerifierBrief) -> Result<()> {
-    let (repo, source, change) = (run.repo, &run.spec.source.commit, run.state.change());
+    let repo = run.repo;
+    let source = &run.spec.source.commit;
+    let change = run.state.change();
     let implementer =
         run.workflow.roles().find(|role| role.changes_source()).context("it has no implementer")?;
-    let (summary, tree) = (TextId::Role(implementer.name.clone()), repo.tree_with(source, change)?);
+    let summary = TextId::Role(implementer.name.clone());
+    let tree = repo.tree_with(source, change)?;
     brief.inputs.extend(change_inputs(run)?);
     let verdict = run.workflow.verdict_of(implementer.step);
     if let Some(seen) = verdict.and_then(|verdict| run.state.changed_inputs(verdict).remove(&summary)) {
@@ -63,12 +67,8 @@ pub fn brief_reviewer(run: &Run<'_>, test_command: Option<&str>, brief: &mut Ver
     };
     let patches = patches(repo, change)?;
     let listed = test_files::list(change.iter().zip(patches.iter().map(String::as_str)), test_command);
-    let warning = "Any file can weaken the tests or change how they run. See that none does";
-    let warning = if listed.is_empty() {
-        format!("{warning}.")
-    } else {
-        format!("{warning}, and these first:\n\n{listed}")
-    };
+    let mut warning = "Any file can weaken the tests or change how they run. See that none does".to_owned();
+    warning += &if listed.is_empty() { ".".to_owned() } else { format!(", and these first:\n\n{listed}") };
     brief.change =
         format!("Your source has the change in it, and `in/change.diff` shows it.\n\n{result}\n\n{warning}");
     Ok(())

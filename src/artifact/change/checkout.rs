@@ -14,8 +14,10 @@ use crate::util::id::Id;
 use crate::util::tree::{File, FileChange};
 use crate::worker::holds_new_key;
 
+/// A change beyond these limits holds generated files, and no reviewer could read it.
 const MAX_FILES: usize = 2000;
 pub const MAX_CHANGE_BYTES: u64 = 64 << 20;
+const HINT: &str = "remove what was generated";
 
 pub struct ChangeCheckout {
     checkout: Checkout,
@@ -29,7 +31,9 @@ pub struct ChangeCheckout {
 impl ChangeCheckout {
     pub fn of(run: &Run<'_>) -> Result<Self> {
         let path = run.work_folder().join("change");
-        let (note, source) = (path.with_extension("note"), run.spec.source.commit.clone());
+        let note = path.with_extension("note");
+        let source = run.spec.source.commit.clone();
+
         Ok(Self { checkout: Checkout::new(run.repo, path)?, run: run.id.clone(), source, note })
     }
 
@@ -59,7 +63,8 @@ impl ChangeCheckout {
     /// Commits the edits that the history lacks, under a ref that outlives the run. A file with a key is left out.
     pub fn save(&self) -> Result<Option<String>> {
         let Some((known, _)) = self.noted() else { return Ok(None) };
-        let (tree, repo) = (self.checkout.snapshot()?.0, self.checkout.repo());
+        let tree = self.checkout.snapshot()?.0;
+        let repo = self.checkout.repo();
         if tree.as_str() == known {
             return Ok(None);
         }
@@ -95,21 +100,15 @@ impl ChangeCheckout {
             nested_repositories.join("`, `")
         );
         let change = repo.change_from(&self.source, &tree)?;
-        ensure!(
-            change.len() <= MAX_FILES,
-            "{} files differ, and the limit is {MAX_FILES}; remove what was generated",
-            change.len()
-        );
+        let files = change.len();
+        ensure!(files <= MAX_FILES, "{files} files differ, and the limit is {MAX_FILES}; {HINT}");
+        let limit = MAX_CHANGE_BYTES >> 20;
         let mut bytes = 0;
         for file @ FileChange { path, new, .. } in &change {
             ensure!(file.is_sound(), "`{path}` has a name that cannot be kept");
             let Some(new) = new else { continue };
             bytes += repo.size(&new.blob)?;
-            ensure!(
-                bytes <= MAX_CHANGE_BYTES,
-                "the changed files have more than {} MiB; remove what was generated",
-                MAX_CHANGE_BYTES >> 20
-            );
+            ensure!(bytes <= MAX_CHANGE_BYTES, "the changed files have more than {limit} MiB; {HINT}");
             ensure!(!self.holds_key(file), "`{path}` holds a key from the environment");
         }
         Ok(change)

@@ -65,12 +65,11 @@ impl Job for ImplementerJob {
     }
 
     fn outputs(&self) -> Vec<(&'static str, Option<String>)> {
-        let own_words = |name, text: String| if name == REPORT { summary(&text).to_owned() } else { text };
-        self.context
-            .outputs()
-            .into_iter()
-            .map(|(name, text)| (name, text.map(|it| own_words(name, it))))
-            .collect()
+        let mut outputs = self.context.outputs();
+        if let (_, Some(report)) = &mut outputs[0] {
+            *report = summary(report).to_owned();
+        }
+        outputs
     }
 
     fn source(&self) -> JobSource<'_> {
@@ -111,22 +110,25 @@ impl EditableCheckout for ImplementerJob {
 
 /// The change of a job's refused attempt, or else the last accepted one.
 fn recorded_change<'a>(run: &'a Run<'_>, job: &JobId) -> &'a [FileChange] {
-    run.state.attempts.get(job).and_then(|it| it.last.change.as_deref()).unwrap_or(run.state.change())
+    run.state
+        .attempts
+        .get(job)
+        .and_then(|attempts| attempts.last.change.as_deref())
+        .unwrap_or(run.state.change())
 }
 
 /// The edit that makes the branch's `files/` show a change. The originals of the files that it is
 /// the first to touch are committed beforehand, so that `git log -p` shows a diff and not a whole file.
 fn show_in_branch(writer: &mut Writer<'_>, change: &[FileChange]) -> Result<TreeEdit> {
-    let (repo, earlier) = (writer.repo, writer.state.change().to_vec());
+    let repo = writer.repo;
+    let earlier = writer.state.change().to_vec();
     let shown = repo.files(&writer.tip)?.into_iter();
-    let mut files = BTreeMap::from_iter(
-        shown.filter_map(|(path, blob)| Some((path.strip_prefix(FILES)?.to_owned(), blob))),
-    );
-    let is_new =
-        |it: &&FileChange| !files.contains_key(&it.path) && earlier.iter().all(|other| other.path != it.path);
-    let originals = Vec::from_iter(
-        change.iter().filter(is_new).filter_map(|it| Some((it.path.clone(), it.old.clone()?.blob))),
-    );
+    let mut files: BTreeMap<_, _> =
+        shown.filter_map(|(path, blob)| Some((path.strip_prefix(FILES)?.to_owned(), blob))).collect();
+    let is_new = |path: &String| !files.contains_key(path) && earlier.iter().all(|file| file.path != *path);
+    let untouched = change.iter().filter(|file| is_new(&file.path));
+    let originals: Vec<_> =
+        untouched.filter_map(|file| Some((file.path.clone(), file.old.clone()?.blob))).collect();
     if !originals.is_empty() {
         let event = Event::OriginalsCommitted { files: originals.len() };
         // Reading a blob makes a partial clone fetch it, and a tree may only name blobs that are here.
@@ -134,8 +136,8 @@ fn show_in_branch(writer: &mut Writer<'_>, change: &[FileChange]) -> Result<Tree
         files.extend(originals);
         writer.record(NewEntry { event, edits: vec![replace_folder(repo, FILES, files.clone())?] })?;
     }
-    let undone = earlier.iter().map(|it| (&it.path, &it.old));
-    for (path, file) in undone.chain(change.iter().map(|it| (&it.path, &it.new))) {
+    let undone = earlier.iter().map(|file| (&file.path, &file.old));
+    for (path, file) in undone.chain(change.iter().map(|file| (&file.path, &file.new))) {
         match file {
             Some(file) => files.insert(path.clone(), file.blob.clone()),
             None => files.remove(path),

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
+use crate::artifact::proof::{Proof, SetUnderProof, check_quotations, parse_all};
 use crate::code::source_files::{SourceFile, SourceFiles};
+use crate::format::{FILES, TextKind};
 use crate::util::text::fenced;
 use crate::util::tree::{File, FileChange};
 
@@ -36,18 +38,33 @@ impl SourceFiles for ChangedSource<'_> {
 
 /// The text that stands for a change: the implementer's summary, and a list that names every blob.
 pub fn with_listing(summary: &str, change: &[FileChange]) -> String {
-    let line = |it: &FileChange| {
-        let file = it.new.as_ref().map(|File { mode, blob }| format!(" {mode} {blob}"));
-        format!("{}{} {}\n", it.verb(), file.unwrap_or_default(), it.path)
+    let line = |file: &FileChange| {
+        let content = file.new.as_ref().map(|File { mode, blob }| format!(" {mode} {blob}"));
+        format!("{}{} {}\n", file.verb(), content.unwrap_or_default(), file.path)
     };
     let summary = self::summary(summary);
     let gap = if summary.is_empty() { "" } else { "\n\n" };
-    format!("{summary}{gap}{HEADING}\n{}", fenced(&String::from_iter(change.iter().map(line))))
+    format!("{summary}{gap}{HEADING}\n{}", fenced(&change.iter().map(line).collect::<String>()))
 }
 
 /// The implementer's own words, without the list.
 pub fn summary(report: &str) -> &str {
     report.split(HEADING).next().unwrap_or_default().trim()
+}
+
+/// Proves that a published change is the one that was reviewed, and that its summary quotes truly.
+pub fn prove(subject: &SetUnderProof<'_>, proof: &mut Proof) {
+    let change = &subject.manifest.change;
+    let texts = subject.texts(&[TextKind::Change]);
+    if texts.first().is_none_or(|(_, text)| *text != with_listing(text, change)) {
+        proof.findings.push(subject.unverified("the change is not the one that was reviewed", "change:"));
+    }
+    let documents = parse_all(&texts);
+    let manifest = Some(subject.manifest);
+    let Some(original) = subject.source else { return check_quotations(&documents, manifest, &[], proof) };
+    let read = |file: &FileChange| subject.set.text(&format!("{FILES}{}", file.path));
+    let changed = ChangedSource { original, change, read: &read };
+    check_quotations(&documents, manifest, &[&changed, original], proof);
 }
 
 #[cfg(test)]

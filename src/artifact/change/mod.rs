@@ -6,37 +6,43 @@
 mod apply;
 mod briefing;
 mod checkout;
-mod failure;
 mod job;
 mod listing;
-mod proof;
 mod run_tests;
 mod test_files;
 
 use std::rc::Rc;
 
 use anyhow::Result;
-use futures_util::future::LocalBoxFuture;
 
 use self::apply::apply;
 use self::briefing::{brief_reviewer, implementer_brief};
 use self::checkout::ChangeCheckout;
 use self::job::ImplementerJob;
-use self::proof::prove;
-use self::run_tests::test;
-use super::report::ReportArtifact;
+use self::listing::prove;
+pub use self::run_tests::test;
+use super::report::{self, ReportArtifact};
 use super::verifier::VerifierBrief;
 use super::writing::TextContext;
 use super::{
-    Applied, ApplyOptions, Artifact, Capabilities, Flags, GateContext, Job, Ledger, Opened, Opening, Packet,
-    Proof, SetUnderProof,
+    Applied, ApplyOptions, Artifact, Capabilities, Flags, Job, Opened, Opening, Packet, Proof, SetUnderProof,
+    SourceRequest,
 };
 use crate::format::{JobId, TextId};
-use crate::run::store::{NewEntry, Run, Settings};
+use crate::run::store::{Run, Settings};
 use crate::run::workflow::{Role, Workflow};
 use crate::util::error::advise;
 
-/// A workflow with an implementer may have reports too, so this opens and proves those as well.
+/// A workflow with an implementer may have reports too, so it opens as one of reports does.
+pub fn open(opening: &Opening<'_>, request: &SourceRequest<'_>) -> Result<Opened> {
+    if request.repository.is_some() || request.from.is_some() || !opening.paths.is_empty() {
+        let help =
+            "run it in that repository, with no path, --source or --from; a request is given with `-m`";
+        return Err(advise("a change is made in a full checkout of this repository", help));
+    }
+    report::open(opening, request)
+}
+
 pub struct ChangeArtifact;
 
 impl Artifact for ChangeArtifact {
@@ -45,16 +51,6 @@ impl Artifact for ChangeArtifact {
             flags: &[Flags::Source, Flags::Apply, Flags::Branch, Flags::Test],
             ..ReportArtifact.capabilities()
         }
-    }
-
-    fn open(&self, opening: Opening<'_>) -> Result<Opened> {
-        let request = &opening.request;
-        if request.source.is_some() || request.from.is_some() || !request.paths.is_empty() {
-            let help =
-                "run it in that repository, with no path, --source or --from; a request is given with `-m`";
-            return Err(advise("a change is made in a full checkout of this repository", help));
-        }
-        ReportArtifact.open(opening)
     }
 
     fn job(&self, run: &Run<'_>, settings: &Settings, id: &JobId) -> Result<Box<dyn Job>> {
@@ -68,10 +64,6 @@ impl Artifact for ChangeArtifact {
 
     fn brief_verifier(&self, run: &Run<'_>, settings: &Settings, brief: &mut VerifierBrief) -> Result<()> {
         brief_reviewer(run, settings.test.command.as_deref(), brief)
-    }
-
-    fn gate<'a>(&'a self, context: GateContext<'a>) -> LocalBoxFuture<'a, Result<NewEntry>> {
-        Box::pin(test(context))
     }
 
     fn import(&self, _: &TextId, _: Vec<u8>) -> Result<String> {
@@ -90,9 +82,5 @@ impl Artifact for ChangeArtifact {
 
     fn save_unfinished(&self, run: &Run<'_>) -> Result<Option<String>> {
         ChangeCheckout::of(run)?.save()
-    }
-
-    fn ledger(&self, _: &Run<'_>) -> Result<Option<Ledger>> {
-        Ok(None)
     }
 }

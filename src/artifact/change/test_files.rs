@@ -32,20 +32,23 @@ fn is_named(path: &str, command: &str) -> bool {
     words.any(|word| name_of(word) == name_of(path) || Some(word) == module)
 }
 
-/// A list of them, given each file's patch. Tests that stand beside their code are told by their assertions.
+/// Lists those files, given each one's patch. A test in the same file as its code is known by its assertions.
 pub fn list<'a>(patches: impl Iterator<Item = (&'a FileChange, &'a str)>, command: Option<&str>) -> String {
     let weakens = regex!(r"(?m)^-.*(?:assert|#\[test\]|@Test)|^\+.*(?:#\[ignore|@Disabled|\.skip\b)");
     let note = |(file, patch): (&FileChange, &str)| {
-        let (path, verb) = (&file.path, file.verb());
+        let path = &file.path;
+        let verb = file.verb();
         let is_hidden = patch.contains("\nBinary files ");
-        let words = match () {
-            () if command.is_some_and(|it| is_named(path, it)) => {
-                format!("was {verb}, and the test command names it")
-            }
-            () if configures(path) => format!("was {verb}, and may decide how tests run"),
-            () if is_test(path) || is_hidden => format!("was {verb}"),
-            () if weakens.is_match(patch) => "lost or changed an assertion".to_owned(),
-            () => return None,
+        let words = if command.is_some_and(|command| is_named(path, command)) {
+            format!("was {verb}, and the test command names it")
+        } else if configures(path) {
+            format!("was {verb}, and may decide how tests run")
+        } else if is_test(path) || is_hidden {
+            format!("was {verb}")
+        } else if weakens.is_match(patch) {
+            "lost or changed an assertion".to_owned()
+        } else {
+            return None;
         };
         let advice = if is_hidden { " The diff cannot show it, so read the file." } else { "" };
         Some(bullet(&format!("`{path}` {words}.{advice}")))
@@ -59,20 +62,13 @@ mod tests {
 
     #[test]
     fn tests_and_what_runs_them_are_known_by_their_paths() {
-        assert!(
-            ["tests/a.rs", "src/test_a.py", "src/x/tests.rs", "a_test.go", "src/a.spec.ts", "FooTest.java"]
-                .into_iter()
-                .all(is_test)
-        );
-        assert!(
-            ["Makefile", "a/package.json", "pyproject.toml", "conftest.py", ".cargo/x"]
-                .into_iter()
-                .all(configures)
-        );
-        assert!(
-            is_named("ci/check.sh", "cd ci && sh ./check.sh")
-                && is_named("unittest.py", "python -m unittest")
-        );
+        let tests =
+            ["tests/a.rs", "src/test_a.py", "src/x/tests.rs", "a_test.go", "a.spec.ts", "FooTest.java"];
+        assert!(tests.into_iter().all(is_test));
+        let settings = ["Makefile", "a/package.json", "pyproject.toml", "conftest.py", ".cargo/x"];
+        assert!(settings.into_iter().all(configures));
+        assert!(is_named("ci/check.sh", "cd ci && sh ./check.sh"));
+        assert!(is_named("unittest.py", "python -m unittest"));
         for path in ["src/contest.rs", "src/latest.py", "attest/a.go"] {
             assert!(!is_test(path) && !configures(path) && !is_named(path, "pytest src"), "{path}");
         }

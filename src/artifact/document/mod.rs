@@ -11,23 +11,21 @@ mod refresh;
 
 use std::rc::Rc;
 
-use anyhow::{Result, bail};
-use futures_util::future::LocalBoxFuture;
+use anyhow::Result;
 
 use self::apply::{apply, apply_on_branch};
 use self::builtin::FINDINGS;
 use self::findings::DocumentChecker;
 pub use self::findings::check_texts;
-use self::open::open;
+pub use self::open::open;
 use super::verifier::VerifierBrief;
 use super::writing::{AuthorJob, Brief, TextContext, committed_text};
 use super::{
-    Applied, ApplyOptions, Artifact, BuiltinWorker, Capabilities, Flags, GateContext, Job, Ledger, Opened,
-    Opening, Packet, Proof, SetUnderProof,
+    Applied, ApplyOptions, Artifact, BuiltinWorker, Capabilities, Flags, Job, Packet, Proof, SetUnderProof,
 };
 use crate::artifact::writing::acceptance::Form;
 use crate::format::{JobId, TextId, TextKind};
-use crate::run::store::{NewEntry, Run, Settings};
+use crate::run::store::{Run, Settings};
 use crate::run::workflow::{Role, Workflow, common};
 
 #[derive(Default)]
@@ -47,14 +45,11 @@ impl Artifact for DocumentArtifact {
             flags: &[Flags::Source, Flags::Apply, Flags::Branch, Flags::Fixes],
             builtin: BuiltinWorker::UnlessNamed,
             applies_when_stopped: true,
+            lists_conclusions: true,
             not_reopenable: None,
             verdict_form: "verdict-on-documents",
             checked_by_code: "References are held to the source's history",
         }
-    }
-
-    fn open(&self, opening: Opening<'_>) -> Result<Opened> {
-        open(opening)
     }
 
     fn job(&self, run: &Run<'_>, settings: &Settings, id: &JobId) -> Result<Box<dyn Job>> {
@@ -79,10 +74,6 @@ impl Artifact for DocumentArtifact {
         Ok(())
     }
 
-    fn gate<'a>(&'a self, _: GateContext<'a>) -> LocalBoxFuture<'a, Result<NewEntry>> {
-        Box::pin(async { bail!("documents have no gate") })
-    }
-
     fn import(&self, id: &TextId, committed: Vec<u8>) -> Result<String> {
         committed_text(id, committed)
     }
@@ -93,13 +84,5 @@ impl Artifact for DocumentArtifact {
 
     fn apply(&self, run: &Run<'_>, options: &ApplyOptions) -> Result<Applied> {
         options.branch.as_ref().map_or_else(|| apply(run), |name| apply_on_branch(run, name))
-    }
-
-    fn save_unfinished(&self, _: &Run<'_>) -> Result<Option<String>> {
-        Ok(None)
-    }
-
-    fn ledger(&self, _: &Run<'_>) -> Result<Option<Ledger>> {
-        Ok(None)
     }
 }

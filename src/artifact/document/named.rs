@@ -8,8 +8,7 @@ use super::refresh::DocumentTexts;
 use crate::check::is_document_path;
 use crate::format::TextId;
 use crate::git::Repo;
-use crate::util::files::MAX_BYTES;
-use crate::util::files::read_limited;
+use crate::util::files::{MAX_BYTES, read_limited};
 use crate::util::text::name_of;
 
 #[derive(Default)]
@@ -25,11 +24,10 @@ impl NamedDocuments {
     pub fn read(repo: &Repo, paths: &[PathBuf]) -> Result<Self> {
         let mut named = Self::default();
         for path in paths {
-            match path.is_file() {
-                true => {
-                    named.add_file(repo, path).with_context(|| format!("cannot verify {}", path.display()))?
-                }
-                false => named.folders.push(path.clone()),
+            if path.is_file() {
+                named.add_file(repo, path).with_context(|| format!("cannot verify {}", path.display()))?;
+            } else {
+                named.folders.push(path.clone());
             }
         }
         Ok(named)

@@ -6,7 +6,7 @@ use super::branch::add_branch;
 use super::evidence::results_in;
 use super::named::NamedDocuments;
 use super::refresh::{DocumentTexts, carried_corrections};
-use crate::artifact::opening::{Opened, Opening, untracked_warning};
+use crate::artifact::opening::{DocumentRequest, Opened, Opening, untracked_warning};
 use crate::artifact::source::PinnedSource;
 use crate::check::{SkipReason, Snapshot, State, is_document_path};
 use crate::format::{TextId, evidence_path};
@@ -16,14 +16,16 @@ use crate::util::text::commas;
 
 /// Documents are taken from the working tree where there is one, so that a review sees what the
 /// last one applied.
-pub fn open(opening: Opening<'_>) -> Result<Opened> {
-    let (pinned, request) = (PinnedSource::new(&opening)?, &opening.request);
-    let is_commit = pinned.is_foreign() || request.revision.is_some();
+pub fn open(opening: &Opening<'_>, request: &DocumentRequest<'_>) -> Result<Opened> {
+    let pinned = PinnedSource::new(opening.repo, &request.source)?;
+    let from = request.source.from.as_ref();
+    let is_commit = pinned.is_foreign() || request.source.revision.is_some();
     let state = if is_commit { State::Commit(pinned.source.commit.clone()) } else { State::WorkingTree };
     let snapshot = Snapshot::new(pinned.source.repo.reopen()?, state)?;
-    let mut named = match request.takes_any_document && !is_commit {
-        true => NamedDocuments::read(opening.repo, request.paths)?,
-        false => NamedDocuments { folders: request.paths.to_vec(), ..NamedDocuments::default() },
+    let mut named = if request.takes_any_document && !is_commit {
+        NamedDocuments::read(opening.repo, opening.paths)?
+    } else {
+        NamedDocuments { folders: opening.paths.to_vec(), ..NamedDocuments::default() }
     };
     if let Some(text) = &request.draft {
         named.add_draft(&pinned.source.repo, "stdin.md", text.clone());
@@ -37,13 +39,11 @@ pub fn open(opening: Opening<'_>) -> Result<Opened> {
         warnings.extend(add_selected(&snapshot, &pinned.paths_from_root(&folders)?, &mut documents)?);
     }
     let mut corrected = DocumentTexts::new();
-    if let Some(from) = &request.from {
-        documents.retain(|id, _| !request.paths.is_empty() || from.texts.contains_key(&id.path()));
+    if let Some(from) = from {
+        documents.retain(|id, _| !opening.paths.is_empty() || from.texts.contains_key(&id.path()));
         if documents.is_empty() {
-            return Err(advise(
-                "that set holds none of these documents",
-                "name the tag of a review; a folder will not do",
-            ));
+            let help = "name the tag of a review; a folder will not do";
+            return Err(advise("that set holds none of these documents", help));
         }
         corrected = carried_corrections(&pinned.source, from, &documents)?;
     }
@@ -51,7 +51,7 @@ pub fn open(opening: Opening<'_>) -> Result<Opened> {
         let help = "dated records, exported sets and the paths of .correxignore are left alone";
         return Err(advise("there is no document to review", help));
     }
-    let mut run = pinned.new_run(&opening, Vec::new())?;
+    let mut run = pinned.new_run(opening, from, Vec::new())?;
     run.spec.documents = documents.keys().map(TextId::to_string).collect();
     run.spec.drafts = drafts;
     let paths = pinned.paths_from_root(&folders)?;
@@ -63,7 +63,7 @@ pub fn open(opening: Opening<'_>) -> Result<Opened> {
             && (!snapshot.has(*path) || snapshot.contents.pending.untracked.contains(*path))
     };
     warnings.extend(untracked_warning(run.spec.documents.iter().filter(is_private)));
-    let mut results = request.from.as_ref().map_or(Vec::new(), |from| from.results.clone());
+    let mut results = from.map_or(Vec::new(), |from| from.results.clone());
     for id in documents.keys() {
         results.extend(results_in(id, snapshot.text(&evidence_path(id.as_str())))?);
     }
@@ -81,9 +81,9 @@ fn add_selected(
     documents: &mut DocumentTexts,
 ) -> Result<Option<String>> {
     let selection = snapshot.select(paths)?;
-    let unreadable = selection.skipped.into_iter().filter(|it| it.reason == SkipReason::Unreadable);
-    let mut left_out = Vec::from_iter(unreadable.map(|it| it.file));
-    for path in selection.documents.into_iter().filter(|it| is_document_path(it)) {
+    let unreadable = selection.skipped.into_iter().filter(|skipped| skipped.reason == SkipReason::Unreadable);
+    let mut left_out: Vec<_> = unreadable.map(|skipped| skipped.file).collect();
+    for path in selection.documents.into_iter().filter(|path| is_document_path(path)) {
         // A name that is not UTF-8 has lost its bytes on the way here.
         match snapshot.text(&path).filter(|_| !path.contains(char::REPLACEMENT_CHARACTER)) {
             Some(text) => drop(documents.insert(TextId::File(path), text)),

@@ -7,20 +7,15 @@ mod refresh;
 use std::rc::Rc;
 
 use anyhow::Result;
-use futures_util::future::LocalBoxFuture;
 
-use self::check::{form, inspect, prove};
-use self::open::open;
-use super::applying::nothing_to_apply;
-use super::verifier::VerifierBrief;
+pub use self::check::inspect;
+use self::check::{form, prove};
+pub use self::open::open;
 use super::writing::{AuthorJob, Brief, TextContext, committed_text};
-use super::{
-    Applied, ApplyOptions, Artifact, BuiltinWorker, Capabilities, Flags, GateContext, Job, Ledger, Opened,
-    Opening, Packet, Proof, SetUnderProof,
-};
+use super::{Artifact, BuiltinWorker, Capabilities, Flags, Job, Packet, Proof, SetUnderProof};
 use crate::format::{JobId, TextId};
 use crate::page::normalise;
-use crate::run::store::{NewEntry, Run, Settings};
+use crate::run::store::{Run, Settings};
 use crate::run::workflow::{Duty, Role, Workflow, common};
 
 pub struct ReportArtifact;
@@ -43,14 +38,11 @@ impl Artifact for ReportArtifact {
             flags: &[Flags::Source],
             builtin: BuiltinWorker::Never,
             applies_when_stopped: false,
+            lists_conclusions: false,
             not_reopenable: None,
             verdict_form: "verdict",
             checked_by_code: "Code has checked every quotation against the source",
         }
-    }
-
-    fn open(&self, opening: Opening<'_>) -> Result<Opened> {
-        open(opening)
     }
 
     fn job(&self, run: &Run<'_>, _: &Settings, id: &JobId) -> Result<Box<dyn Job>> {
@@ -62,14 +54,6 @@ impl Artifact for ReportArtifact {
         Ok(context.example_packet(&brief))
     }
 
-    fn brief_verifier(&self, _: &Run<'_>, _: &Settings, _: &mut VerifierBrief) -> Result<()> {
-        Ok(())
-    }
-
-    fn gate<'a>(&'a self, context: GateContext<'a>) -> LocalBoxFuture<'a, Result<NewEntry>> {
-        Box::pin(async move { Ok(inspect(context.run, context.source)?.into()) })
-    }
-
     /// It is stored as a worker's would be, so that what is inspected is what is published.
     fn import(&self, id: &TextId, committed: Vec<u8>) -> Result<String> {
         Ok(normalise(&committed_text(id, committed)?))
@@ -77,17 +61,5 @@ impl Artifact for ReportArtifact {
 
     fn prove(&self, subject: &SetUnderProof<'_>, proof: &mut Proof) {
         prove(subject, proof)
-    }
-
-    fn apply(&self, run: &Run<'_>, _: &ApplyOptions) -> Result<Applied> {
-        Err(nothing_to_apply(&run.id))
-    }
-
-    fn save_unfinished(&self, _: &Run<'_>) -> Result<Option<String>> {
-        Ok(None)
-    }
-
-    fn ledger(&self, _: &Run<'_>) -> Result<Option<Ledger>> {
-        Ok(None)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 
 use super::refresh::Refresh;
-use crate::artifact::opening::{Opened, Opening, Predecessor};
+use crate::artifact::opening::{Opened, Opening, Predecessor, SourceRequest};
 use crate::artifact::source::{PinnedSource, source_limits};
 use crate::artifact::writing::SOURCE_CHANGES_FOLDER;
 use crate::evidence::passages;
@@ -14,22 +14,22 @@ use crate::page::normalise;
 use crate::run::store::{Import, NewRun};
 use crate::util::error::advise;
 
-pub fn open(opening: Opening<'_>) -> Result<Opened> {
-    let (from, paths) = (opening.request.from.as_ref(), opening.request.paths);
+pub fn open(opening: &Opening<'_>, request: &SourceRequest<'_>) -> Result<Opened> {
+    let from = request.from.as_ref();
     let earlier = |id: &TextId| Some((id.clone(), normalise(from?.texts.get(&id.path())?)));
     let reports = BTreeMap::from_iter(opening.workflow.published().filter_map(|text| earlier(&text.id)));
     if from.is_some() && reports.is_empty() {
         let cause = format!("that set holds no report of the workflow `{}`", opening.workflow_name);
         return Err(advise(cause, "name the workflow that wrote it"));
     }
-    let mut pinned = PinnedSource::new(&opening)?;
+    let mut pinned = PinnedSource::new(opening.repo, request)?;
     pinned.source.scope = match from.and_then(|from| from.manifest.as_ref()) {
-        Some(manifest) if paths.is_empty() => manifest.scope.clone(),
-        _ => pinned.scope(paths)?,
+        Some(manifest) if opening.paths.is_empty() => manifest.scope.clone(),
+        _ => pinned.scope(opening.paths)?,
     };
     // Looking at every file costs nothing if they are few, or will be checked out anyway.
     let is_thorough = opening.checks_out || pinned.source.is_small().unwrap_or(true);
-    let mut run = pinned.new_run(&opening, source_limits(&pinned.source, is_thorough)?)?;
+    let mut run = pinned.new_run(opening, from, source_limits(&pinned.source, is_thorough)?)?;
     if let Some(from) = from {
         refresh(&mut run, &pinned, from, reports)?;
     }

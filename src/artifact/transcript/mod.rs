@@ -14,18 +14,16 @@ pub mod rules;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use futures_util::future::LocalBoxFuture;
 
 use self::apply::apply;
 use self::current::CurrentTranscripts;
 use self::job::SectionJob;
 use self::ledger::ledger;
-use self::open::open;
+pub use self::open::open;
 use self::question::instructions;
-use super::verifier::VerifierBrief;
 use super::{
-    Applied, ApplyOptions, Artifact, BuiltinWorker, Capabilities, Flags, GateContext, Job, Ledger, Opened,
-    Opening, Packet, Proof, SetUnderProof,
+    Applied, ApplyOptions, Artifact, BuiltinWorker, Capabilities, Flags, Job, Ledger, Packet, Proof,
+    SetUnderProof,
 };
 use crate::format::{JobId, TextId};
 use crate::run::store::{NewEntry, Run, Settings};
@@ -35,20 +33,24 @@ use crate::util::error::advise;
 #[derive(Default)]
 pub struct TranscriptArtifact(CurrentTranscripts);
 
+impl TranscriptArtifact {
+    /// The commit that makes a stage's approved edits.
+    pub fn close_stage(&self, run: &Run<'_>) -> Result<NewEntry> {
+        self.0.get(run)?.close_stage(run, false)
+    }
+}
+
 impl Artifact for TranscriptArtifact {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            flags: &[Flags::Apply, Flags::TranscriptInput, Flags::TranscriptOutput],
+            flags: &[Flags::Apply, Flags::Glossary, Flags::Edits],
             builtin: BuiltinWorker::UnlessConfigured,
             applies_when_stopped: false,
+            lists_conclusions: false,
             not_reopenable: Some("a transcript has no author to answer; run again on the corrected file"),
             verdict_form: "verdict",
             checked_by_code: "Each edit has passed the validators",
         }
-    }
-
-    fn open(&self, opening: Opening<'_>) -> Result<Opened> {
-        open(opening)
     }
 
     fn job(&self, run: &Run<'_>, settings: &Settings, id: &JobId) -> Result<Box<dyn Job>> {
@@ -58,14 +60,6 @@ impl Artifact for TranscriptArtifact {
     fn preview(&self, workflow: Rc<Workflow>, role: &Role, _: Option<String>) -> Result<Packet> {
         let stage = workflow.steps[role.step].stage().context("it is no stage")?;
         Ok(Packet { prompt: instructions(&workflow, stage).concat(), ..Packet::default() })
-    }
-
-    fn brief_verifier(&self, _: &Run<'_>, _: &Settings, _: &mut VerifierBrief) -> Result<()> {
-        Ok(())
-    }
-
-    fn gate<'a>(&'a self, GateContext { run, .. }: GateContext<'a>) -> LocalBoxFuture<'a, Result<NewEntry>> {
-        Box::pin(async move { self.0.get(run)?.close_stage(run, false) })
     }
 
     fn import(&self, id: &TextId, _: Vec<u8>) -> Result<String> {
@@ -79,10 +73,6 @@ impl Artifact for TranscriptArtifact {
 
     fn apply(&self, run: &Run<'_>, options: &ApplyOptions) -> Result<Applied> {
         apply(run, options)
-    }
-
-    fn save_unfinished(&self, _: &Run<'_>) -> Result<Option<String>> {
-        Ok(None)
     }
 
     fn ledger(&self, run: &Run<'_>) -> Result<Option<Ledger>> {

@@ -8,10 +8,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::apply::destinations;
 use super::current::GLOSSARY_PATH;
-use crate::artifact::opening::{Opened, Opening, untracked_warning};
-use crate::artifact::transcript::rules::file::{Encoding, Transcript, divide};
-use crate::artifact::transcript::rules::glossary::{Finder, Glossary, divided_mishearings};
-use crate::artifact::transcript::rules::language::other_than_english;
+use super::rules::file::{Encoding, Transcript, divide};
+use super::rules::glossary::{Finder, Glossary, divided_mishearings};
+use super::rules::language::other_than_english;
+use crate::artifact::opening::{Opened, Opening, TranscriptRequest, untracked_warning};
 use crate::format::{Pin, Reading, RunSpec, Section, TextId, TranscriptFile};
 use crate::git::Repo;
 use crate::run::store::{Import, NewRun};
@@ -21,35 +21,34 @@ use crate::util::home;
 use crate::util::text::{commas, count, shorten};
 use crate::worker::Spec;
 
+/// Tens of thousands of terms fit, so a larger file is something else.
 const GLOSSARY_BYTES: u64 = 2 << 20;
 
-pub fn open(Opening { repo, workflow_name, request, settings, .. }: Opening<'_>) -> Result<Opened> {
-    if request.paths.is_empty() {
-        return Err(advise(
-            "there is no transcript to correct",
-            "name one, as in `git correx run transcript call.srt`",
-        ));
+pub fn open(opening: Opening<'_>, request: &TranscriptRequest<'_>) -> Result<Opened> {
+    let Opening { repo, workflow_name, text, paths, settings, .. } = opening;
+    if paths.is_empty() {
+        let help = "name one, as in `git correx run transcript call.srt`";
+        return Err(advise("there is no transcript to correct", help));
     }
-    let glossary = request
-        .glossary
-        .map_or_else(|| Glossary::new(Vec::new()), |path| read_glossary(path, request.encoding))?;
+    let glossary = match request.glossary {
+        Some(path) => read_glossary(path, request.encoding)?,
+        None => Glossary::new(Vec::new())?,
+    };
     let mishearings = glossary.mishearings()?;
-    let paths = names(request.paths)?;
-    let (mut transcripts, mut sections, mut originals, mut warnings) =
-        (Vec::new(), Vec::new(), BTreeMap::new(), Vec::new());
+    let paths = names(paths)?;
+    let mut transcripts = Vec::new();
+    let mut sections = Vec::new();
+    let mut originals = BTreeMap::new();
+    let mut warnings = Vec::new();
     for (index, (name, path)) in paths.iter().enumerate() {
         let (transcript, bytes) =
             read(name, path, request.encoding).with_context(|| format!("cannot read {name}"))?;
         let language = other_than_english(&transcript, request.language).filter(|_| !request.exact);
-        warnings.extend(limits_of(
-            name,
-            &transcript,
-            language.as_deref().filter(|_| !glossary.terms.is_empty()),
-            &mishearings,
-        ));
-        sections.extend(
-            divide(&transcript.segments).into_iter().map(|segments| Section { transcript: index, segments }),
-        );
+        let unsupported = language.as_deref().filter(|_| !glossary.terms.is_empty());
+        warnings.extend(limits_of(name, &transcript, unsupported, &mishearings));
+        for segments in divide(&transcript.segments) {
+            sections.push(Section { transcript: index, segments });
+        }
         transcripts.push(TranscriptFile {
             name: name.clone(),
             encoding: transcript.encoding().name().to_owned(),
@@ -66,16 +65,12 @@ pub fn open(Opening { repo, workflow_name, request, settings, .. }: Opening<'_>)
     settings.files.originals = paths;
     let has_no_model = settings.workers.default == Some(Spec::Builtin) && settings.workers.by_role.is_empty();
     warnings.extend(glossary_warning(&glossary, request.glossary.is_some(), has_no_model));
-    let spec = RunSpec::new(workflow_name.to_owned(), pin(repo, &originals)?, request.text);
+    let spec = RunSpec::new(workflow_name.to_owned(), pin(repo, &originals)?, text);
     let mut run = NewRun::new(RunSpec { transcripts, sections, ..spec });
     run.files.insert(GLOSSARY_PATH.to_owned(), glossary.to_json());
     run.imports.push(Import::of("import", originals));
-    Ok(Opened {
-        run,
-        summary: format!("with {}", count(glossary.terms.len(), "term")),
-        warnings,
-        unseen_edits: None,
-    })
+    let summary = format!("with {}", count(glossary.terms.len(), "term"));
+    Ok(Opened { run, summary, warnings, unseen_edits: None })
 }
 
 fn glossary_warning(glossary: &Glossary, is_given: bool, has_no_model: bool) -> Option<String> {
@@ -93,7 +88,8 @@ fn warn_if_untracked(repo: &Repo, paths: &BTreeMap<String, PathBuf>) -> Option<S
         committed().is_some()
     };
     let is_shared = repo.common_dir() != home::home_repository();
-    untracked_warning(paths.iter().filter(|it| is_shared && !is_tracked(it.1)).map(|it| it.0))
+    let untracked = paths.iter().filter(|(_, path)| is_shared && !is_tracked(path));
+    untracked_warning(untracked.map(|(name, _)| name))
 }
 
 fn read(name: &str, path: &Path, encoding: Option<Encoding>) -> Result<(Transcript, Vec<u8>)> {
@@ -110,17 +106,15 @@ fn limits_of(
 ) -> Vec<String> {
     let stale =
         |field| format!("in {name}, `{field}` differs from the segments' text, and is not corrected there");
-    let mut warnings = Vec::from_iter(transcript.stale_copies.iter().map(stale));
+    let mut warnings: Vec<_> = transcript.stale_copies.iter().map(stale).collect();
     warnings.extend(language.map(|language| {
         format!("{name} is not in English ({}), so `builtin` applies only listed mishearings; `--language en` overrules that", shorten(language, 30))
     }));
     let divided = divided_mishearings(&transcript.segments, mishearings);
     if !divided.is_empty() {
         let places = commas(divided.iter().map(|(id, heard)| format!("`{heard}` in segment {id}")));
-        warnings.push(format!(
-            "in {name}, a listed mishearing runs into the next cue or line, and is not corrected: {}",
-            shorten(&places, 1000)
-        ));
+        let cause = "a listed mishearing runs into the next cue or line, and is not corrected";
+        warnings.push(format!("in {name}, {cause}: {}", shorten(&places, 1000)));
     }
     warnings
 }
@@ -130,9 +124,8 @@ fn read_glossary(path: &Path, encoding: Option<Encoding>) -> Result<Glossary> {
         let bytes = read_stream(File::open(expand_home(path))?, GLOSSARY_BYTES)?;
         // --encoding may be meant for the transcript alone, so a glossary that is valid UTF-8 is read as that.
         let (_, text) = Encoding::decode(&bytes, None).or_else(|_| Encoding::decode(&bytes, encoding))?;
-        let is_table = path
-            .extension()
-            .is_some_and(|it| it.eq_ignore_ascii_case("csv") || it.eq_ignore_ascii_case("tsv"));
+        let extension = path.extension().unwrap_or_default();
+        let is_table = extension.eq_ignore_ascii_case("csv") || extension.eq_ignore_ascii_case("tsv");
         if is_table { Glossary::parse_table(&text) } else { Glossary::parse(&text) }
     };
     read().with_context(|| format!("cannot read the glossary {}", path.display()))
@@ -144,11 +137,11 @@ fn check_output(
     output: &Path,
     glossary: Option<&Path>,
 ) -> Result<Vec<String>> {
-    let (glossary, mut warnings) =
-        (glossary.and_then(|path| expand_home(path).canonicalize().ok()), Vec::new());
+    let glossary = glossary.and_then(|path| expand_home(path).canonicalize().ok());
+    let mut warnings = Vec::new();
     for (name, path) in destinations(paths, output)? {
         ensure!(glossary.is_none() || path.canonicalize().ok() != glossary, "-o names the glossary");
-        if path.extension().is_some_and(|it| Some(it) != Path::new(&name).extension()) {
+        if path.extension().is_some_and(|extension| Some(extension) != Path::new(&name).extension()) {
             warnings.push(format!("{} will have the format of {name}, whatever its name", path.display()));
         }
     }
@@ -159,11 +152,8 @@ fn check_output(
 fn pin(repo: &Repo, originals: &BTreeMap<TextId, Vec<u8>>) -> Result<Pin> {
     let files = originals.iter().map(|(id, bytes)| Ok((id.to_string(), Some(repo.store(bytes)?))));
     let tree = repo.write_tree(None, &files.collect::<Result<Vec<_>>>()?)?;
-    Ok(Pin {
-        commit: repo.write_commit(&tree, None, "The transcripts as they were given\n")?,
-        repository: None,
-        base: None,
-    })
+    let commit = repo.write_commit(&tree, None, "The transcripts as they were given\n")?;
+    Ok(Pin { commit, repository: None, base: None })
 }
 
 /// Each file's own name; or if two share one, the paths from the folder that holds them all.
@@ -172,19 +162,14 @@ fn names(given: &[PathBuf]) -> Result<BTreeMap<String, PathBuf>> {
         let path = expand_home(path);
         let real = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
         ensure!(!real.is_dir(), "{} is a folder; name the transcripts in it", path.display());
-        Ok(std::path::absolute(&path)?
-            .with_file_name("")
-            .canonicalize()?
-            .join(path.file_name().unwrap_or_default()))
+        let folder = std::path::absolute(&path)?.with_file_name("").canonicalize()?;
+        Ok(folder.join(path.file_name().unwrap_or_default()))
     };
     let paths = given.iter().map(absolute).collect::<Result<BTreeSet<_>>>()?;
     let are_distinct =
         paths.iter().map(|path| path.file_name()).collect::<BTreeSet<_>>().len() == paths.len();
-    let shared = paths
-        .first()
-        .into_iter()
-        .flat_map(|first| first.ancestors())
-        .find(|it| paths.iter().all(|path| path.starts_with(it)));
+    let holds_all = |folder: &&Path| paths.iter().all(|path| path.starts_with(folder));
+    let shared = paths.first().and_then(|first| first.ancestors().find(holds_all));
     let mut named = BTreeMap::new();
     for path in &paths {
         let root = if are_distinct { path.parent() } else { shared };

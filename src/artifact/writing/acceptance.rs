@@ -10,8 +10,7 @@ use crate::code::quotation;
 use crate::code::quotation::Quotation;
 use crate::code::source_files::SourceFiles;
 use crate::format::{Answer, BlockerId, Limit, Response, Supersession};
-use crate::page::finding::Finding;
-use crate::page::finding::MAX_DEFECTS;
+use crate::page::finding::{Finding, MAX_DEFECTS};
 use crate::page::record::{Register, declarations, prefix_of};
 use crate::page::{Block, Page, is_number, normalise};
 use crate::util::text::{commas, shorten};
@@ -74,57 +73,63 @@ impl Rules<'_> {
         // A change of line endings alone does not count, so the previous version's bytes are kept.
         let unchanged =
             self.previous.filter(|previous| normalise(previous).trim() == normalise(&report).trim());
-        let (mut passed, findings) = match self.form {
-            Form::Document => (Passed { report, ..Passed::default() }, Vec::new()),
-            Form::Summary { original } => {
-                let document = Page::parse(&report);
-                let mut findings = self.citation_faults(&document, &[self.source, original]);
-                findings.extend(Finding::unclosed_fence(&document));
-                (Passed { report, ..Passed::default() }, findings)
-            }
-            _ => self.read(report, candidate.answers.as_deref().unwrap_or_default()),
-        };
+        let mut passed = Passed::default();
+        let findings = self.check(&report, candidate.answers.as_deref().unwrap_or_default(), &mut passed);
         let mut findings: Vec<_> = findings.into_iter().map(|finding| finding.in_file(REPORT)).collect();
         match self.answers(candidate, unchanged.is_some()) {
             Ok(answers) => passed.answers = answers,
             Err(found) => findings.extend(found.into_iter().map(|finding| finding.in_file(ANSWERS))),
         }
-        if let Some(previous) = unchanged {
-            passed.report = previous.to_owned();
-        }
+        passed.report = unchanged.map_or(report, str::to_owned);
         findings.truncate(MAX_DEFECTS);
         if findings.is_empty() { Ok(passed) } else { Err(findings) }
     }
 
-    fn read(&self, report: String, answers: &str) -> (Passed, Vec<Finding>) {
-        let document = Page::parse(&report);
+    /// The defects of a text. What its form lets code read from it goes into `passed`.
+    fn check(&self, report: &str, answers: &str, passed: &mut Passed) -> Vec<Finding> {
+        let document = Page::parse(report);
         let mut register = self.register.clone();
-        let mut findings = self.declare(&document, &mut register);
-        findings.extend(Finding::unclosed_fence(&document));
-        findings.extend(register.unknown_citations(&document));
-        findings.extend(self.citation_faults(&document, &[self.source]));
-        let (mut verdict, mut supersessions) = Default::default();
+        let mut findings = Vec::new();
         match &self.form {
+            Form::Document => {}
+            Form::Summary { original } => {
+                findings = self.citation_faults(&document, &[self.source, *original]);
+                findings.extend(Finding::unclosed_fence(&document));
+                return findings;
+            }
             Form::Report { .. } => {
+                findings = self.record_faults(&document, &mut register);
                 findings.extend(self.dropped_records(&register, answers));
                 findings.extend(unnamed_limits(&document, &register, &self.limits));
             }
-            Form::Document | Form::Summary { .. } => {}
             Form::Reconciliation => {
-                let excess;
-                (supersessions, excess) = reconciliation::parse(&document, &register);
-                findings.extend(excess);
+                findings = self.record_faults(&document, &mut register);
+                let (supersessions, faults) = reconciliation::parse(&document, &register);
+                passed.supersessions = supersessions;
+                findings.extend(faults);
             }
-            Form::Verdict(context) => match verdict::parse(&document, context) {
-                Ok(parsed) => verdict = parsed,
-                Err(found) => findings.extend(found),
-            },
+            Form::Verdict(context) => {
+                findings = self.record_faults(&document, &mut register);
+                match verdict::parse(&document, context) {
+                    Ok(verdict) => passed.verdict = verdict,
+                    Err(faults) => findings.extend(faults),
+                }
+            }
         }
         findings.sort_by_key(|finding| (finding.line, finding.column));
         findings.dedup_by_key(|finding| {
             (finding.line, finding.column, finding.text.clone(), finding.message.clone())
         });
-        (Passed { report, answers: Vec::new(), verdict, supersessions }, findings)
+        findings
+    }
+
+    /// The checks that hold for every text that may cite records.
+    fn record_faults(&self, document: &Page<'_>, register: &mut Register) -> Vec<Finding> {
+        let mut findings = self.declare(document, register);
+        findings.extend(Finding::unclosed_fence(document));
+        findings.extend(register.unknown_citations(document));
+        findings.extend(self.citation_faults(document, &[self.source]));
+        findings
     }
 
     /// Enters the candidate's own records into the register.
@@ -163,11 +168,10 @@ impl Rules<'_> {
         if let Form::Report { must_quote, .. } = self.form {
             findings.extend(quotation::scan(document).1.into_iter().map(quotation::unattributed));
             if must_quote && findings.is_empty() && !quotations.iter().any(Quotation::is_substantial) {
-                let help = match quotations.is_empty() {
-                    true => "support your claims with block quotes that end in > --- `path/to/file:10-12`",
-                    false => {
-                        "a quotation counts only outside comments, and with a word of three characters or more"
-                    }
+                let help = if quotations.is_empty() {
+                    "support your claims with block quotes that end in > --- `path/to/file:10-12`"
+                } else {
+                    "a quotation counts only outside comments, and with a word of three characters or more"
                 };
                 findings.push(Finding::new("no-quotation", "this report must quote the source").help(help));
             }
@@ -184,7 +188,7 @@ impl Rules<'_> {
         let Form::Report { prefix: Some(own), .. } = self.form else { return None };
         let before = declarations(&Page::parse(self.previous?));
         let withdrawals = answers.split("\n-").filter(|answer| answer.to_lowercase().contains("withdr"));
-        let withdrawn = BTreeSet::from_iter(withdrawals.flat_map(|answer| register.cited_in(answer)));
+        let withdrawn: BTreeSet<_> = withdrawals.flat_map(|answer| register.cited_in(answer)).collect();
         let may_go = |id: &str| withdrawn.contains(id) && !self.cited_by_others.contains(id);
         let ids = before.iter().map(|mention| mention.id).filter(|id| !may_go(id));
         let dropped: Vec<_> = ids.filter(|id| prefix_of(id) == own && register.owner(id).is_none()).collect();
@@ -266,13 +270,8 @@ mod tests {
     fn codes(rules: &Rules<'_>, report: &str, answers: &str) -> Vec<String> {
         let candidate =
             Candidate { report: Some(report.into()), answers: Some(answers.into()), evidence: None };
-        rules
-            .accept(&candidate)
-            .err()
-            .unwrap_or_default()
-            .iter()
-            .map(|finding| finding.code.to_string())
-            .collect()
+        let findings = rules.accept(&candidate).err().unwrap_or_default();
+        findings.iter().map(|finding| finding.code.to_string()).collect()
     }
 
     #[test]
@@ -283,10 +282,8 @@ mod tests {
         assert_eq!(codes(&rules(), "#### RT-x — Mine now", ""), ["foreign-record"]);
         assert_eq!(codes(&rules(), "#### MEM-a — A\n#### MEM-a — B", ""), ["duplicate-record"]);
         assert_eq!(codes(&rules(), "> code", ""), ["unattributed-quotation"]);
-        assert_eq!(
-            codes(&Rules { form: Form::Reconciliation, ..rules() }, "#### MEM-b — B", ""),
-            ["foreign-record"]
-        );
+        let reconciling = Rules { form: Form::Reconciliation, ..rules() };
+        assert_eq!(codes(&reconciling, "#### MEM-b — B", ""), ["foreign-record"]);
     }
 
     #[test]
@@ -324,12 +321,8 @@ mod tests {
     #[test]
     fn saving_with_other_line_ends_keeps_the_previous_bytes() {
         let report = Some(format!("\u{feff}{}\r\n", PREVIOUS.replace('\n', "\r\n")));
-        let passed = correcting().accept(&Candidate {
-            report,
-            answers: Some("- declined: right".into()),
-            evidence: None,
-        });
-        assert_eq!(passed.unwrap().report, PREVIOUS);
+        let candidate = Candidate { report, answers: Some("- declined: right".into()), evidence: None };
+        assert_eq!(correcting().accept(&candidate).unwrap().report, PREVIOUS);
     }
 
     #[test]

@@ -27,7 +27,8 @@ pub fn parse(text: &str, blockers: &[&BlockerId]) -> Result<Vec<Answer>, Vec<Fin
     let entries = entries(&Page::parse(text).lines);
     // Headings and introductory sentences are not answers, but a heading may name the blocker that comes
     // next.
-    let (mut given, mut announced) = (Vec::new(), None);
+    let mut given = Vec::new();
+    let mut announced = None;
     for entry in &entries {
         match read(entry) {
             None if !entry.is_item => {
@@ -39,7 +40,8 @@ pub fn parse(text: &str, blockers: &[&BlockerId]) -> Result<Vec<Answer>, Vec<Fin
             }
         }
     }
-    let (mut answers, mut findings) = (Vec::new(), Vec::new());
+    let mut answers = Vec::new();
+    let mut findings = Vec::new();
     for (index, (entry, read)) in given.iter().enumerate() {
         let mut refuse = |message: String| {
             findings.push(Finding::new("malformed-answer", message).on(entry.line).help(FORM))

@@ -49,11 +49,11 @@ impl TextContext {
     /// `out/` starts as the refused candidate, or else as the previous version.
     pub fn outputs(&self) -> Vec<(&'static str, Option<String>)> {
         let refused = self.attempt.refused.clone();
-        let answers = (!self.feedback.blockers.is_empty()).then_some((ANSWERS, refused.answers));
-        [(REPORT, refused.report.or_else(|| self.inputs.previous.clone()))]
-            .into_iter()
-            .chain(answers)
-            .collect()
+        let mut outputs = vec![(REPORT, refused.report.or_else(|| self.inputs.previous.clone()))];
+        if !self.feedback.blockers.is_empty() {
+            outputs.push((ANSWERS, refused.answers));
+        }
+        outputs
     }
 
     /// The commit of an accepted text, with its author's answers.
@@ -65,14 +65,13 @@ impl TextContext {
         change: Vec<FileChange>,
     ) -> Result<NewEntry> {
         let Passed { report, answers, supersessions, .. } = passed;
-        let (path, blob) = (self.text.id.path(), repo.store(report)?);
+        let path = self.text.id.path();
+        let blob = repo.store(report)?;
         let mut edits = vec![(path.clone(), Some(blob.clone()))];
         if !answers.is_empty() {
             let text = answers_text(self.feedback.blockers.iter().zip(&answers));
-            edits.push((
-                format!(".correx/answers/{}", path.trim_start_matches(FILES)),
-                Some(repo.store(text)?),
-            ));
+            let answers_path = format!(".correx/answers/{}", path.trim_start_matches(FILES));
+            edits.push((answers_path, Some(repo.store(text)?)));
         }
         let work = Work { answers, supersessions, change, ..Work::new(self.inputs.versions.clone(), blob) };
         Ok(NewEntry { event: Event::JobAccepted { launch, work }, edits })
@@ -82,11 +81,8 @@ impl TextContext {
 /// What a person has committed, if a worker could have handed it in as text.
 pub fn committed_text(id: &TextId, bytes: Vec<u8>) -> Result<String> {
     String::from_utf8(bytes).ok().filter(|text| text.len() as u64 <= MAX_BYTES).ok_or_else(|| {
-        let cause = format!(
-            "{}, as committed by hand, is not UTF-8 text of at most {} MiB",
-            id.path(),
-            MAX_BYTES >> 20
-        );
+        let limit = MAX_BYTES >> 20;
+        let cause = format!("{}, as committed by hand, is not UTF-8 text of at most {limit} MiB", id.path());
         advise(cause, "mend it in another commit")
     })
 }

@@ -68,23 +68,21 @@ pub struct Feedback {
 impl TextContext {
     pub fn new(run: &Run<'_>, id: &JobId) -> Result<Self> {
         let text = run.workflow.text(&id.text()).context("the plan names a text of the run")?;
-        let (state, step) = (&run.state, &run.state.steps[text.role.step]);
+        let state = &run.state;
+        let step = &run.state.steps[text.role.step];
         let sees_answers = matches!(text.role.duty, Duty::Reconciler | Duty::Verifier);
+        let answered = step.blockers.iter().filter(|open| sees_answers && open.answer.is_some());
         let feedback = Feedback {
             blockers: state.blockers_for(text).cloned().collect(),
-            answered: step
-                .blockers
-                .iter()
-                .filter(|open| sees_answers && open.answer.is_some())
-                .cloned()
-                .collect(),
+            answered: answered.cloned().collect(),
             earlier_limits: state.limits_before(text.role.step).cloned().collect(),
             own_limits: step.limits.clone(),
         };
         let mut source_changes = BTreeMap::new();
         for name in SOURCE_CHANGES {
-            let content = run.opening_file(&format!("{SOURCE_CHANGES_FOLDER}/{name}"))?;
-            source_changes.extend(content.map(|content| (name.to_owned(), content)));
+            if let Some(content) = run.opening_file(&format!("{SOURCE_CHANGES_FOLDER}/{name}"))? {
+                source_changes.insert(name.to_owned(), content);
+            }
         }
         Ok(Self {
             attempt: Attempt::next(run, id)?,
@@ -129,9 +127,9 @@ impl TextContext {
 
     pub fn rules<'a>(&'a self, form: Form<'a>, source: &'a dyn SourceFiles) -> Rules<'a> {
         let register = self.register();
-        // A reconciler writes again in every round, so it will follow.
+        // A reconciler's citations do not hold a record in place, since it writes anew in every round.
         let is_author =
-            |id: &TextId| self.workflow.text(id).is_some_and(|it| it.role.duty != Duty::Reconciler);
+            |id: &TextId| self.workflow.text(id).is_some_and(|text| text.role.duty != Duty::Reconciler);
         let others = self.inputs.unread.iter().filter(|(id, _)| is_author(id));
         Rules {
             form,
@@ -149,7 +147,8 @@ impl TextContext {
 
 impl Inputs {
     fn new(run: &Run<'_>, text: &Text) -> Result<Self> {
-        let (repo, state) = (run.repo, &run.state);
+        let repo = run.repo;
+        let state = &run.state;
         let read = |(id, blob): (&TextId, _)| Ok((id.clone(), repo.text(blob)?));
         let versions = state.versions_of(&text.reads);
         // Their authors may be correcting them right now, so the versions that the verifier saw are

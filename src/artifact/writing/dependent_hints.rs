@@ -11,6 +11,7 @@ use crate::util::text::{bullet, commas, shorten};
 
 /// How many passages with removed wording are listed. Further matches are mostly coincidences.
 const WORDING_MATCHES: usize = 25;
+/// Enough to recognise a passage by; the job can read the rest.
 const PASSAGE_BYTES: usize = 400;
 
 fn list(title: &str, items: impl IntoIterator<Item = String>) -> String {
@@ -20,11 +21,8 @@ fn list(title: &str, items: impl IntoIterator<Item = String>) -> String {
 
 /// The reports among some texts. The user's own files have no records, and are not followed.
 fn reports(texts: &BTreeMap<TextId, String>) -> Texts {
-    texts
-        .iter()
-        .filter(|(id, _)| id.file().is_none())
-        .map(|(id, text)| (id.to_string(), text.clone()))
-        .collect()
+    let reports = texts.iter().filter(|(id, _)| id.file().is_none());
+    reports.map(|(id, text)| (id.to_string(), text.clone())).collect()
 }
 
 fn cited_by<'a>(register: &Register, blockers: impl Iterator<Item = &'a Blocker>) -> BTreeSet<String> {
@@ -33,7 +31,8 @@ fn cited_by<'a>(register: &Register, blockers: impl Iterator<Item = &'a Blocker>
 
 impl TextContext {
     pub fn dependent_hints(&self) -> String {
-        let (inputs, judges) = (&self.inputs, self.text.role.verifies());
+        let inputs = &self.inputs;
+        let judges = self.text.role.verifies();
         if inputs.before.is_empty() && self.feedback.blockers.is_empty() {
             return String::new();
         }
@@ -41,18 +40,15 @@ impl TextContext {
         now.extend(inputs.previous.clone().map(|text| (self.text.id.clone(), text)));
         let register = self.register();
         let changes = Changes::new(&register, &reports(&inputs.before), &reports(&now));
-        let (changed, blocked) =
-            (changes.changed_records(), cited_by(&register, self.feedback.blockers.iter()));
+        let changed = changes.changed_records();
+        let blocked = cited_by(&register, self.feedback.blockers.iter());
 
         // An author can only mend its own text; a verifier answers for all of it.
         let concerns = |place: &LocatedPassage| judges || place.report == self.text.id.as_str();
         let show = |place: &LocatedPassage, why: String| {
             let file = if judges { format!("in/{}.md", place.report) } else { "out/report.md".to_owned() };
-            format!(
-                "`{file}:{}` ({why}): {}",
-                place.passage.line,
-                shorten(&place.passage.text, PASSAGE_BYTES)
-            )
+            let words = shorten(&place.passage.text, PASSAGE_BYTES);
+            format!("`{file}:{}` ({why}): {words}", place.passage.line)
         };
         let citing = |records: &BTreeSet<String>| {
             let citing = changes.citing(records).into_iter().filter(|(place, _)| concerns(place));
@@ -78,11 +74,11 @@ impl TextContext {
 
     fn unexplained_changes(&self, register: &Register, changes: &Changes<'_>) -> String {
         let step_of = |report: &str| {
-            self.workflow.role(&RoleName::new(report.trim_end_matches(".md"))).map(|it| it.step)
+            self.workflow.role(&RoleName::new(report.trim_end_matches(".md"))).map(|role| role.step)
         };
         // What an earlier step changed was judged there, so it explains a change here as a blocker does.
         let is_earlier =
-            |id: &String| register.owner(id).and_then(step_of).is_some_and(|it| it < self.text.role.step);
+            |id: &String| register.owner(id).and_then(step_of).is_some_and(|step| step < self.text.role.step);
         let mut causes = cited_by(register, self.feedback.answered.iter().map(|open| &open.blocker));
         causes.extend(changes.changed_records().into_iter().filter(is_earlier));
         let describe = |damage: Damage| {
@@ -101,7 +97,9 @@ impl TextContext {
     /// A test of whether a new blocker is about text that has not changed since the last verdict: the
     /// addressee's records that it cites, or the addressee's whole text if it cites none.
     pub fn is_about_unchanged_text(&self) -> impl Fn(&TextId, &str) -> bool {
-        let (register, changed, inputs) = (self.register(), OnceCell::new(), &self.inputs);
+        let register = self.register();
+        let changed = OnceCell::new();
+        let inputs = &self.inputs;
         move |to, blocker| {
             let find = || {
                 Changes::new(&register, &reports(&inputs.before), &reports(&inputs.texts)).changed_records()

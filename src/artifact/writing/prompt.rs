@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::context::TextContext;
+use super::context::{Feedback, TextContext};
+use crate::artifact::job::Attempt;
 use crate::artifact::packet::{EXAMPLE_CHECKOUT, Packet, fit};
 use crate::format::{Answer, Blocker, Limit, TextId, TextKind};
 use crate::page::record::declared_texts;
@@ -43,12 +44,8 @@ impl Brief {
     /// For a job that writes or edits `out/report.md`.
     pub fn new(context: &TextContext, kind: TextKind, form: &'static str) -> Self {
         let is_correction = context.inputs.previous.is_some();
-        let records = context
-            .text
-            .role
-            .prefix
-            .as_ref()
-            .map(|it| format!("The IDs that you declare start with `{it}-`."));
+        let prefix = context.text.role.prefix.as_ref();
+        let records = prefix.map(|prefix| format!("The IDs that you declare start with `{prefix}-`."));
         let task = match context.feedback.blockers.len() {
             _ if !is_correction => "Write `out/report.md`.".to_owned(),
             0 => "Bring `out/report.md` up to date with your inputs. You have no blockers to answer."
@@ -73,17 +70,18 @@ impl Brief {
 
 impl TextContext {
     pub fn packet(&self, brief: &Brief, checkout: Option<&Path>) -> Packet {
-        let (mut inputs, role) = (self.input_files(brief), &self.text.role);
-        let blockers =
-            self.feedback.blockers.iter().map(|it| bullet(&format!("{}: {}", it.label(), it.text)));
+        let mut inputs = self.input_files(brief);
+        let role = &self.text.role;
+        let blockers = self.feedback.blockers.iter();
+        let blockers = blockers.map(|blocker| bullet(&format!("{}: {}", blocker.label(), blocker.text)));
+        let citing = if self.workflow.prefixes().next().is_some() { common("records") } else { "" };
+        let answers = self.answers(|id| brief.shows(id));
+        let found = brief.raised_by_code.clone();
         // What is the same from job to job comes first, where a provider can cache it. A section that
         // does not fit becomes a file of `in/` with the name that it has here.
         let mut sections = vec![
             ("rules", common("job").to_owned()),
-            (
-                "citing",
-                if self.workflow.prefixes().next().is_some() { common("records") } else { "" }.to_owned(),
-            ),
+            ("citing", citing.to_owned()),
             ("preamble", self.workflow.preamble().unwrap_or_default().to_owned()),
             ("request", titled("The request", self.run.request.as_deref().map(fenced).unwrap_or_default())),
             ("instruction", self.workflow.instruction(&role.name).to_owned()),
@@ -93,20 +91,8 @@ impl TextContext {
             ("facts", titled("This job", self.facts(brief, checkout, &inputs))),
             ("change", titled("The change", brief.change.clone())),
             ("limits", titled("Limits already raised", self.limits(brief))),
-            (
-                "answers",
-                titled(
-                    "Blockers of the last verification, and their answers",
-                    self.answers(|id| brief.shows(id)),
-                ),
-            ),
-            (
-                "found",
-                titled(
-                    "Blockers that code raises itself, so do not repeat them",
-                    brief.raised_by_code.clone(),
-                ),
-            ),
+            ("answers", titled("Blockers of the last verification, and their answers", answers)),
+            ("found", titled("Blockers that code raises itself, so do not repeat them", found)),
             ("blockers", titled("Your blockers", blockers.collect())),
             ("records", titled("Other reports' records that your blockers cite", self.cited_records())),
             ("dependents", titled("Dependents, as found by code", self.dependent_hints())),
@@ -121,12 +107,8 @@ impl TextContext {
             "prefix": role.prefix,
             "blockers": self.feedback.blockers,
         });
-        Packet {
-            stable_bytes: stable.map(|(_, text)| text.trim_end().len() + 2).sum(),
-            prompt,
-            inputs,
-            fields,
-        }
+        let stable_bytes = stable.map(|(_, text)| text.trim_end().len() + 2).sum();
+        Packet { prompt, stable_bytes, inputs, fields }
     }
 
     pub fn example_packet(&self, brief: &Brief) -> Packet {
@@ -134,33 +116,26 @@ impl TextContext {
     }
 
     fn input_files(&self, brief: &Brief) -> BTreeMap<String, String> {
-        let texts = self
-            .inputs
-            .texts
-            .iter()
-            .filter(|(id, _)| brief.shows(id))
-            .map(|(id, text)| (id.path(), text.clone()));
-        let diffs = self.inputs.before.iter().filter(|(id, _)| brief.shows(id)).map(|(id, before)| {
+        let mut files = BTreeMap::new();
+        for (id, text) in self.inputs.texts.iter().filter(|(id, _)| brief.shows(id)) {
+            files.insert(id.path(), text.clone());
+        }
+        files.extend(self.run.source_changes.clone());
+        for (id, before) in self.inputs.before.iter().filter(|(id, _)| brief.shows(id)) {
             let diff = crate::git::diff(&id.path(), before.as_bytes(), self.inputs.texts[id].as_bytes());
-            (
-                suffixed(id.as_str(), ".diff"),
-                diff.unwrap_or_else(|error| format!("These cannot be compared: {error:#}\n")),
-            )
-        });
+            let diff = diff.unwrap_or_else(|error| format!("These cannot be compared: {error:#}\n"));
+            files.insert(suffixed(id.as_str(), ".diff"), diff);
+        }
         let answering: BTreeSet<_> = self.feedback.answered.iter().map(|open| &open.blocker.to).collect();
-        let answers = answering
-            .into_iter()
-            .filter(|id| brief.shows(id))
-            .map(|id| (suffixed(id.as_str(), ".answers.md"), self.answers(|other| other == id)));
+        for id in answering.into_iter().filter(|id| brief.shows(id)) {
+            files.insert(suffixed(id.as_str(), ".answers.md"), self.answers(|other| other == id));
+        }
+        files.extend(brief.inputs.clone());
         // After a refusal `out/` holds the refused text, so the last accepted one must be somewhere else.
-        let previous = self.inputs.previous.clone().filter(|_| self.attempt.number > 1);
-        texts
-            .chain(self.run.source_changes.clone())
-            .chain(diffs)
-            .chain(answers)
-            .chain(brief.inputs.clone())
-            .chain(previous.map(|text| (suffixed(self.text.id.as_str(), ".previous.md"), text)))
-            .collect()
+        if let Some(previous) = self.inputs.previous.clone().filter(|_| self.attempt.number > 1) {
+            files.insert(suffixed(self.text.id.as_str(), ".previous.md"), previous);
+        }
+        files
     }
 
     /// The answered blockers of some texts.
@@ -170,12 +145,10 @@ impl TextContext {
     }
 
     fn facts(&self, brief: &Brief, checkout: Option<&Path>, inputs: &BTreeMap<String, String>) -> String {
-        let (commit, attempt) = (&self.run.short_commit, &self.attempt);
+        let commit = &self.run.short_commit;
+        let Attempt { job, number, .. } = &self.attempt;
         let mut facts = vec![
-            format!(
-                "You are `{}`. This is the job `{}`, attempt {}.",
-                attempt.job.role, attempt.job, attempt.number
-            ),
+            format!("You are `{}`. This is the job `{job}`, attempt {number}.", job.role),
             match checkout {
                 Some(path) => format!(
                     "The source, at commit {commit}, is in `{}`. If you can run commands, `git correx submit --dry-run` in your folder makes the acceptance check and costs nothing.",
@@ -205,9 +178,9 @@ impl TextContext {
 
     fn limits(&self, brief: &Brief) -> String {
         let list = |limits: &[Limit]| {
-            String::from_iter(limits.iter().map(|it| bullet(&format!("{}: {}", it.id, it.text))))
+            limits.iter().map(|limit| bullet(&format!("{}: {}", limit.id, limit.text))).collect::<String>()
         };
-        let (earlier, own) = (&self.feedback.earlier_limits, &self.feedback.own_limits);
+        let Feedback { earlier_limits: earlier, own_limits: own, .. } = &self.feedback;
         let mut text = list(earlier);
         if brief.must_name_limits && earlier.iter().any(|limit| !limit.records.is_empty()) {
             text += "\nIf you cite a record that one of these cites, name that limit by its number at least once, and say what it leaves open.\n\n";
@@ -219,16 +192,14 @@ impl TextContext {
     }
 
     fn cited_records(&self) -> String {
-        let (register, mut section) = (self.register(), String::new());
+        let register = self.register();
+        let mut section = String::new();
         let cited: BTreeSet<_> =
-            self.feedback.blockers.iter().flat_map(|it| register.cited_in(&it.text)).collect();
+            self.feedback.blockers.iter().flat_map(|blocker| register.cited_in(&blocker.text)).collect();
         for (id, report) in self.inputs.texts.iter().chain(&self.inputs.unread).filter(|_| !cited.is_empty())
         {
-            let caveat = if self.inputs.unread.contains_key(id) {
-                ", which you do not read, so do not cite its ID"
-            } else {
-                ""
-            };
+            let is_unread = self.inputs.unread.contains_key(id);
+            let caveat = if is_unread { ", which you do not read, so do not cite its ID" } else { "" };
             let records = declared_texts(report).into_iter().filter(|(record, _)| cited.contains(record));
             section.extend(records.map(|(_, text)| format!("From `{id}`{caveat}:\n\n{}\n", fenced(&text))));
         }
@@ -255,9 +226,8 @@ pub fn quoted(names: &[impl AsRef<str>]) -> String {
 
 pub fn answers_text<'a>(pairs: impl IntoIterator<Item = (&'a Blocker, &'a Answer)>) -> String {
     let entry = |(blocker, answer): (&Blocker, &Answer)| {
-        let (raised, answered) =
-            (format!("{} to {}: {}", blocker.id, blocker.to, blocker.text), answer.response.word());
-        bullet(&format!("{raised}\n{}", bullet(&format!("{answered}: {}", answer.text))))
+        let answered = bullet(&format!("{}: {}", answer.response.word(), answer.text));
+        bullet(&format!("{} to {}: {}\n{answered}", blocker.id, blocker.to, blocker.text))
     };
     pairs.into_iter().map(entry).collect()
 }

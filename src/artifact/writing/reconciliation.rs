@@ -16,7 +16,8 @@ pub fn parse(document: &Page<'_>, register: &Register) -> (Vec<Supersession>, Ve
     let returns = regex!(
         r"^(?:returns?|returned|blockers?|corrections?|findings? returned.*|(?:returns?|returned|returning) (?:findings?|to|for)\b.*|findings? (?:to|for) .*|(?:requested|required) corrections?|correction requests?)$"
     );
-    let (mut supersessions, mut findings) = (Vec::new(), Vec::new());
+    let mut supersessions = Vec::new();
+    let mut findings = Vec::new();
     for (index, line) in document.lines.iter().enumerate().filter(|(_, line)| line.block == Block::Prose) {
         if line.heading().is_some_and(|(_, title)| returns.is_match(&unadorned(title))) {
             let message = "a reconciliation does not return findings to authors";
@@ -47,7 +48,8 @@ fn supersession(sentence: &str, register: &Register) -> Option<Supersession> {
         pattern(&format!(r"^\s*{id}\s+(?i:is\s+superseded\s+by)\s+{id}"))
     });
     let found = FORM.captures(sentence)?;
-    let (record, by) = (&found[1], &found[2]);
+    let record = &found[1];
+    let by = &found[2];
     let is_id = |word: &str| register.has_prefix(word) && prefix_of(word) != word;
     (record != by && is_id(record) && is_id(by))
         .then(|| Supersession { record: record.to_owned(), by: by.to_owned() })
@@ -68,11 +70,8 @@ mod tests {
             "Amendment: MEM-a is superseded by RT-b.",
             "- **Amendment:** [MEM-a](memory.md#mem-a) is superseded by\n  `RT-b`, which says more.",
         ] {
-            assert_eq!(
-                read(text),
-                (vec![Supersession { record: "MEM-a".into(), by: "RT-b".into() }], vec![]),
-                "{text}"
-            );
+            let expected = Supersession { record: "MEM-a".into(), by: "RT-b".into() };
+            assert_eq!(read(text), (vec![expected], vec![]), "{text}");
         }
     }
 

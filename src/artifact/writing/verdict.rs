@@ -69,8 +69,10 @@ fn sections<'a>(document: &Page<'a>) -> Vec<TopicSection<'a>> {
 }
 
 pub fn parse(document: &Page<'_>, context: &VerdictContext<'_>) -> Result<Verdict, Vec<Finding>> {
-    let (mut verdict, mut findings) = (Verdict::default(), Vec::new());
-    let (mut seen_blockers, mut said_none) = (false, None);
+    let mut verdict = Verdict::default();
+    let mut findings = Vec::new();
+    let mut seen_blockers = false;
+    let mut said_none = None;
     for TopicSection { heading, topic, entries } in sections(document) {
         let (nones, listed): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| context.says_none(entry));
         let listed = listed.into_iter();
@@ -78,7 +80,9 @@ pub fn parse(document: &Page<'_>, context: &VerdictContext<'_>) -> Result<Verdic
             Topic::Blockers => {
                 seen_blockers = true;
                 said_none = said_none.or(nones.first().map(|entry| entry.line));
-                findings.extend(entries.is_empty().then(|| malformed("this section is empty", heading)));
+                if entries.is_empty() {
+                    findings.push(malformed("this section is empty", heading));
+                }
                 let read = |entry| form_fault(entry).or_else(|| context.blocker(entry, &mut verdict));
                 findings.extend(listed.filter_map(read));
             }
@@ -255,7 +259,7 @@ mod tests {
             own_limits: vec!["L1"],
         };
         parse(&Page::parse(text), &context)
-            .map_err(|findings| findings.iter().map(|f| f.code.to_string()).collect())
+            .map_err(|findings| findings.iter().map(|finding| finding.code.to_string()).collect())
     }
 
     const TWO: &[&str] = &["runtime", "memory"];
@@ -318,10 +322,8 @@ mod tests {
     fn no_word_of_a_blocker_or_a_limit_is_lost() {
         let text = "## Blockers\n- **runtime** (RT-a): x\n## Known limitations\n- L1 cache use is unknown";
         let verdict = read(text, TWO).unwrap();
-        assert_eq!(
-            (&*verdict.blockers[0].text, &*verdict.limits[0]),
-            ("(RT-a): x", "L1 cache use is unknown")
-        );
+        assert_eq!(verdict.blockers[0].text, "(RT-a): x");
+        assert_eq!(verdict.limits[0], "L1 cache use is unknown");
     }
 
     #[test]
@@ -341,9 +343,7 @@ mod tests {
     fn limits_are_raised_and_withdrawn() {
         let verdict =
             read("## Blockers\nnone\n## Limits\n- L1 withdrawn: read now\n- L2: not run", TWO).unwrap();
-        assert_eq!(
-            (verdict.withdrawn, verdict.limits),
-            (vec![LimitId::numbered(1)], vec!["not run".to_owned()])
-        );
+        assert_eq!(verdict.withdrawn, [LimitId::numbered(1)]);
+        assert_eq!(verdict.limits, ["not run"]);
     }
 }

@@ -2,7 +2,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Exit, repository};
-use crate::artifact::{ApplyOptions, Artifacts, Flags};
+use crate::artifact::{Applied, ApplyOptions, Artifacts, Flags};
 use crate::cli::audit::subject;
 use crate::cli::output::{self, Output};
 use crate::driver::publication;
@@ -44,18 +44,17 @@ impl Args {
             ApplyOptions { branch: self.branch, output: self.output.map(expand_home), except: self.except };
         let capabilities = Artifacts::capabilities(&run.workflow);
         capabilities.admit(Flags::Branch, options.branch.is_some())?;
-        capabilities
-            .admit(Flags::TranscriptOutput, options.output.is_some() || !options.except.is_empty())?;
+        capabilities.admit(Flags::Edits, options.output.is_some() || !options.except.is_empty())?;
         let applied = Artifacts::default().apply(&run, &options)?;
         applied.warnings.iter().chain(&applied.left_out).for_each(output::warn);
         if let Some((branch, commit)) = options.branch.zip(applied.commit.as_ref()) {
             let document = json!({ "run": run.id, "branch": branch, "commit": commit });
             output.show(&document, || output::say(format!("committed {} on {branch}", commit.short())))?;
         } else {
-            output.show(
-                &json!({ "run": run.id, "applied": applied.paths, "evidence": applied.evidence, "left_out": applied.left_out }),
-                || output::applied(&applied),
-            )?;
+            let Applied { paths, evidence, left_out, .. } = &applied;
+            let document =
+                json!({ "run": run.id, "applied": paths, "evidence": evidence, "left_out": left_out });
+            output.show(&document, || output::applied(&applied))?;
         }
         Ok(Exit::done_if(applied.left_out.is_empty()))
     }

@@ -4,10 +4,9 @@ use anyhow::Result;
 
 use super::Exit;
 use super::driving_args::DrivingArgs;
-use super::request::RequestArgs;
-use super::source_args::SourceArgs;
+use super::request::{RequestArgs, SourceArgs};
 use super::starting::Prepared;
-use crate::artifact::{Predecessor, Request};
+use crate::artifact::{ArtifactRequest, Predecessor, Request, SourceRequest};
 use crate::cli::audit::subject;
 use crate::cli::output::Output;
 use crate::driver::Workers;
@@ -38,22 +37,21 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, output: Output) -> Result<Exit> {
-        let (repo, (name, workflow)) = (Repo::discover()?, workflow::find("ask")?);
+        let repo = Repo::discover()?;
+        let (name, workflow) = workflow::find("ask")?;
         self.flags.admit(&workflow)?;
         let mut settings = self.flags.settle(Settings::default(), repo.config()?)?;
         settings.source = self.place.origin();
         let workers = Workers::new(&repo, &workflow, &settings.workers)?;
-        let text =
-            self.question.as_ref().map_or_else(|| self.request.ask(), |it| Ok(Some(clean(it.trim()))))?;
+        let text = match &self.question {
+            Some(question) => Some(clean(question.trim())),
+            None => self.request.ask()?,
+        };
         let text = text.filter(|text| !text.is_empty());
         anyhow::ensure!(text.is_some(), "there is no question");
-        let request = Request {
-            text,
-            paths: &self.paths,
-            from: self.after.as_deref().map(|name| earlier(&repo, name)).transpose()?,
-            is_follow_up: true,
-            ..self.place.request()
-        };
+        let from = self.after.as_deref().map(|name| earlier(&repo, name)).transpose()?;
+        let artifact = ArtifactRequest::Report(SourceRequest { from, ..self.place.request() });
+        let request = Request { text, paths: &self.paths, artifact };
         Prepared::new(&repo, (&name, &workflow), settings, workers, request)?
             .start(self.place.id.as_deref(), false)?
             .conclude(output)
@@ -61,8 +59,9 @@ impl Args {
 }
 
 fn earlier(repo: &Repo, name: &str) -> Result<Predecessor> {
-    if find_publication(repo, name).is_some() {
-        return Predecessor::load(repo, name);
-    }
-    Predecessor::of(&accepted_set(&subject(repo, Some(name))?, "earlier")?, None)
+    let set = match find_publication(repo, name) {
+        Some(_) => Predecessor::load(repo, name)?,
+        None => Predecessor::of(&accepted_set(&subject(repo, Some(name))?, "earlier")?, None)?,
+    };
+    Ok(Predecessor { is_follow_up: true, ..set })
 }

@@ -1,4 +1,4 @@
-//! The global flags, and the list of commands.
+//! The global flags, the list of commands, and the groups in which `-h` shows them.
 
 use std::path::PathBuf;
 
@@ -7,8 +7,8 @@ use clap::builder::{BoolValueParser, TypedValueParser};
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::{
-    Exit, apply, ask, check, demo, diff, doctor, export, fetch, help, html, list, log, next, prompt, publish,
-    push, reopen, resume, rm, run, setup, show, stats, status, submit, verify, waive, why,
+    Exit, apply, ask, check, decisions, demo, diff, doctor, html, jobs, publish, remote, resume, rm, run,
+    runs, setup, show, verify, why,
 };
 use crate::cli::output::{self, Output};
 
@@ -37,36 +37,36 @@ enum Command {
     Show(show::Args),
     /// Serve check, verify and ask to an agent, by MCP on standard input and output
     Mcp,
-    Run(run::Args),
+    Run(run::RunArgs),
     Resume(resume::Args),
-    Next(next::Args),
-    Submit(submit::Args),
-    Waive(waive::Args),
-    Reopen(reopen::Args),
-    Status(status::Args),
+    Next(jobs::NextArgs),
+    Submit(jobs::SubmitArgs),
+    Waive(decisions::WaiveArgs),
+    Reopen(decisions::ReopenArgs),
+    Status(runs::StatusArgs),
     /// List the runs of this repository
     List,
-    Log(log::Args),
+    Log(runs::LogArgs),
     Diff(diff::Args),
     Why(why::Args),
-    Stats(stats::Args),
+    Stats(runs::StatsArgs),
     Html(html::Args),
     Check(check::Args),
     Apply(apply::Args),
-    Publish(publish::Args),
-    Export(export::Args),
-    Push(push::Args),
-    Fetch(fetch::Args),
+    Publish(publish::PublishArgs),
+    Export(publish::ExportArgs),
+    Push(remote::PushArgs),
+    Fetch(remote::FetchArgs),
     Rm(rm::Args),
     Doctor(doctor::Args),
-    Prompt(prompt::Args),
+    Prompt(run::PromptArgs),
     Setup(setup::Args),
     Demo(demo::Args),
 }
 
 impl Cli {
     fn definition() -> clap::Command {
-        help::with_groups(Self::command())
+        with_groups(Self::command())
     }
 
     /// Exits after a request for help, or a mistake.
@@ -79,7 +79,9 @@ impl Cli {
             std::env::set_current_dir(folder)
                 .with_context(|| format!("cannot go to {}", folder.display()))?;
         }
-        self.color.into_iter().for_each(output::ask_for_colour);
+        if let Some(when) = self.color {
+            output::ask_for_colour(when);
+        }
         let output = self.output;
         match self.command {
             Command::Verify(args) => args.run(output),
@@ -93,7 +95,7 @@ impl Cli {
             Command::Status(args) => args.run(output),
             Command::Waive(args) => args.run(output),
             Command::Reopen(args) => args.run(output),
-            Command::List => list::run(output),
+            Command::List => runs::list(output),
             Command::Log(args) => args.run(output),
             Command::Diff(args) => args.run(output),
             Command::Why(args) => args.run(output),
@@ -112,6 +114,76 @@ impl Cli {
             Command::Demo(args) => args.run(output),
         }
     }
+}
+
+/// Each group's title and commands. A command's name is the first word of its example.
+const GROUPS: [(&str, &[&str]); 6] = [
+    (
+        "Check what is written about code",
+        &[
+            "check docs/",
+            "verify README.md --worker anthropic:MODEL --apply",
+            "ask \"How does login fail?\" --worker anthropic:MODEL",
+        ],
+    ),
+    (
+        "Run a workflow",
+        &[
+            "run code_review --base main --worker anthropic:MODEL",
+            "resume ask-1",
+            "next ask-1",
+            "submit ask-1 answer-0",
+            "waive ask-1 B2 --reason \"Out of scope\"",
+            "reopen ask-1 -m \"answer: the default is 30\"",
+        ],
+    ),
+    (
+        "Read a run",
+        &[
+            "show ask-1",
+            "status ask-1",
+            "list",
+            "log ask-1",
+            "diff review-1",
+            "why README.md:12",
+            "stats",
+            "html ask-1 -o answer.html",
+        ],
+    ),
+    (
+        "Use its result",
+        &[
+            "apply review-1 --branch mend-docs",
+            "publish ask-1",
+            "export ask-1 docs/login",
+            "push origin correx/ask-1/v1",
+            "fetch origin",
+            "rm --finished",
+        ],
+    ),
+    ("Work with an agent", &["mcp", "prompt ask verify"]),
+    ("Set up", &["setup --agent --install", "doctor --worker anthropic:MODEL", "demo verify"]),
+];
+
+/// Lists the commands of `-h` in their groups, and gives each its example.
+fn with_groups(mut command: clap::Command) -> clap::Command {
+    let heading = *command.get_styles().get_header();
+    let mut listing = String::new();
+    for (title, examples) in GROUPS {
+        listing += &format!("{heading}{title}:{heading:#}\n");
+        for example in examples {
+            let name = example.split(' ').next().unwrap_or(example);
+            let about =
+                command.find_subcommand(name).and_then(clap::Command::get_about).map(ToString::to_string);
+            listing += &format!("  {name:8} {}\n", about.unwrap_or_default());
+            if let Some(subcommand) = command.find_subcommand_mut(name) {
+                let example = format!("{heading}Example:{heading:#} git correx {example}");
+                *subcommand = std::mem::take(subcommand).after_help(example);
+            }
+        }
+        listing += "\n";
+    }
+    command.help_template(format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{listing}{heading}Options:{heading:#}\n{{options}}{{after-help}}"))
 }
 
 #[cfg(test)]

@@ -7,7 +7,9 @@ use serde_json::json;
 use super::driving::Driver;
 use super::outcome::Driven;
 use super::{Exit, check};
-use crate::artifact::{ApplyOptions, Artifacts, Builtin, Request};
+use crate::artifact::{
+    ApplyOptions, ArtifactRequest, Artifacts, Builtin, Request, SourceRequest, TranscriptRequest,
+};
 use crate::cli::demo;
 use crate::cli::output::{self, Output};
 use crate::driver::publication::{self, Prover};
@@ -53,7 +55,7 @@ impl Args {
             output::note(REPLAYED);
             (Rc::new(Replay::new("demo", demo::recorded_analysis())), "--grep=runtime: correct", "runtime.md")
         };
-        let (mut writer, driven) = drive(&repo, &self.workflow, Request::default(), worker)?;
+        let (mut writer, driven) = drive(&repo, &self.workflow, &[], TranscriptRequest::default(), worker)?;
         if driven.exit() != Exit::Done {
             return driven.conclude(output);
         }
@@ -61,11 +63,13 @@ impl Args {
         let prover = Prover { home: Some(&repo), source: None, revision: None };
         let proof = prover.prove(&Set::at(&repo, &publication.commit)?, Some(&publication.commit))?;
 
-        let (tag, dir) = (publication.tag.as_str(), folder.to_string_lossy());
-        let (run, commit, findings) = (&writer.id, &publication.commit, &proof.findings);
+        let tag = publication.tag.as_str();
+        let dir = folder.to_string_lossy();
+        let findings = &proof.findings;
         if output.is_json() {
+            let commit = &publication.commit;
             output::json(
-                &json!({ "dir": dir, "run": run, "tag": tag, "commit": commit, "findings": findings }),
+                &json!({ "dir": dir, "run": writer.id, "tag": tag, "commit": commit, "findings": findings }),
             )?;
         } else {
             show(&folder, &["log", "--oneline", "--no-decorate", "--reverse", tag])?;
@@ -86,10 +90,14 @@ impl Args {
         output::note(format!(
             "a made-up call and its glossary are in {dir}; this is live, and calls no model"
         ));
-        let ([call, names], fixed) = (demo::create_call(folder)?, folder.join("fixed.srt"));
-        let request =
-            Request { paths: &[call], glossary: Some(&names), output: Some(&fixed), ..Request::default() };
-        Ok(drive(repo, &self.workflow, request, Rc::new(Builtin::default()))?.1)
+        let [call, names] = demo::create_call(folder)?;
+        let fixed = folder.join("fixed.srt");
+        let request = TranscriptRequest {
+            glossary: Some(&names),
+            output: Some(&fixed),
+            ..TranscriptRequest::default()
+        };
+        Ok(drive(repo, &self.workflow, &[call], request, Rc::new(Builtin::default()))?.1)
     }
 }
 
@@ -103,9 +111,9 @@ fn verify_guide(repo: &Repo, folder: &Path, output: Output) -> Result<Exit> {
         }
     };
     typed(&format!("verify {} --apply", demo::GUIDE));
-    let request = Request { paths: &[folder.canonicalize()?.join(demo::GUIDE)], ..Request::default() };
-    let (writer, mut driven) =
-        drive(repo, "review", request, Rc::new(Replay::new("demo", demo::recorded_verification())))?;
+    let guide = folder.canonicalize()?.join(demo::GUIDE);
+    let replay = Rc::new(Replay::new("demo", demo::recorded_verification()));
+    let (writer, mut driven) = drive(repo, "review", &[guide], TranscriptRequest::default(), replay)?;
     if driven.exit() != Exit::Done {
         return driven.conclude(output);
     }
@@ -121,11 +129,8 @@ fn verify_guide(repo: &Repo, folder: &Path, output: Output) -> Result<Exit> {
     typed(&format!("check {}", demo::GUIDE));
     std::env::set_current_dir(folder)?;
     let exit = check::Args::of(demo::GUIDE).run(output)?;
-    output::hint(format!(
-        "look around: `cd {}`, then `git correx why {}:3` or `git correx html`",
-        shell_word(&dir),
-        demo::GUIDE
-    ));
+    let next = format!("`git correx why {}:3` or `git correx html`", demo::GUIDE);
+    output::hint(format!("look around: `cd {}`, then {next}", shell_word(&dir)));
     Ok(exit)
 }
 
@@ -133,13 +138,18 @@ fn verify_guide(repo: &Repo, folder: &Path, output: Output) -> Result<Exit> {
 fn drive<'r>(
     repo: &'r Repo,
     workflow: &str,
-    request: Request<'_>,
+    paths: &[PathBuf],
+    transcript: TranscriptRequest<'_>,
     worker: Rc<dyn Worker>,
 ) -> Result<(Writer<'r>, Driven)> {
     let spec = Spec::parse(worker.name())?;
-    let ((name, workflow), workers) = (workflow::find(workflow)?, Workers::of(spec.clone(), worker));
+    let (name, workflow) = workflow::find(workflow)?;
+    let workers = Workers::of(spec.clone(), worker);
     let mut settings = Settings::default();
-    (settings.workers.default, settings.launches.jobs) = (Some(spec), Some(1));
+    settings.workers.default = Some(spec);
+    settings.launches.jobs = Some(1);
+    let artifact = ArtifactRequest::for_workflow(&workflow, SourceRequest::default(), transcript);
+    let request = Request { text: None, paths, artifact };
     let opened = driver::open(repo, (&name, &workflow), request, &mut settings, &workers)?;
     let mut writer = opened.run.create(repo, &workflow, Some("demo"), &settings)?;
     let driven = Driver::with_workers(&writer, workers, settings)?.drive(&mut writer)?;
@@ -149,8 +159,8 @@ fn drive<'r>(
 /// Prints a git command as a reader would type it, and its output.
 fn show(folder: &Path, arguments: &[&str]) -> Result<()> {
     let output = git(folder, ["-c", "color.ui=never"].iter().chain(arguments))?;
-    let words = arguments.iter().map(|&it| if it.contains(' ') { shell_word(it) } else { it.into() });
-    let typed = Vec::from_iter(words).join(" ");
+    let words = arguments.iter().map(|&word| if word.contains(' ') { shell_word(word) } else { word.into() });
+    let typed = words.collect::<Vec<_>>().join(" ");
     output::say(format!("\n$ git {typed}\n{}", String::from_utf8_lossy(&output).trim_end()));
     Ok(())
 }

@@ -25,11 +25,13 @@ pub struct Args {
 impl Args {
     pub fn run(self, output: Output) -> Result<Exit> {
         let repo = repository()?;
-        let (differences, mut text, mut files) = (self.differences(&repo)?, String::new(), Vec::new());
+        let differences = self.differences(&repo)?;
+        let mut text = String::new();
+        let mut files = Vec::new();
         for difference @ FileDiff { path, old, new } in &differences {
             if output.is_json() {
-                files
-                    .push(json!({ "path": path, "old": old, "new": new, "patch": difference.patch(&repo)? }));
+                let patch = difference.patch(&repo)?;
+                files.push(json!({ "path": path, "old": old, "new": new, "patch": patch }));
             } else if self.word {
                 let [old, new] = difference.texts(&repo)?;
                 text += &output::audit::word_patch(path, &words::hunks(&old, &new, 2));
@@ -37,17 +39,19 @@ impl Args {
                 text += &output::audit::patch(&difference.patch(&repo)?);
             }
         }
-        match (output.is_json(), differences.is_empty()) {
-            (true, _) => output::json(&json!({ "files": files }))?,
-            (_, true) => output::note("nothing differs between these versions"),
-            _ => output::page(&text),
-        }
+        output.show(&json!({ "files": files }), || {
+            if differences.is_empty() {
+                output::note("nothing differs between these versions")
+            } else {
+                output::page(&text)
+            }
+        })?;
         Ok(Exit::Done)
     }
 
     fn differences(&self, repo: &Repo) -> Result<Vec<FileDiff>> {
         let (ranges, names): (Vec<_>, Vec<_>) =
-            self.names.iter().map(String::as_str).partition(|it| it.contains(".."));
+            self.names.iter().map(String::as_str).partition(|name| name.contains(".."));
         let is_missing = |name: &&str| {
             name.starts_with("correx/") && name.matches('/').count() == 2 && repo.resolve(name).is_none()
         };

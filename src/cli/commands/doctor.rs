@@ -54,7 +54,7 @@ impl Args {
             let mut checkup =
                 Checkup { worker: spec.split(':').next().unwrap_or(spec).to_owned(), ..Checkup::default() };
             match self.try_out(spec, repo.as_ref(), &config, &mut checkup) {
-                Ok(Some(message)) => (checkup.ok, checkup.message) = (true, message.to_owned()),
+                Ok(Some(message)) => checkup = Checkup { ok: true, message: message.to_owned(), ..checkup },
                 Ok(None) => return Ok(Exit::Interrupted),
                 Err(error) => {
                     checkup.message = format!("{error:#}");
@@ -101,11 +101,14 @@ impl Args {
         if matches!(spec, Spec::Replay(_)) {
             return Ok(Some("the recording can be read"));
         }
-        let (meter, watcher, start) = (Meter::default(), Watcher::default(), Instant::now());
+        let meter = Meter::default();
+        let watcher = Watcher::default();
+        let start = Instant::now();
         let result = probe(worker.as_ref(), self.timeout, &meter, &|activity| {
             watcher.activity(worker.name(), activity)
         });
-        (checkup.model, checkup.tokens) = (meter.model(), meter.tokens());
+        checkup.model = meter.model();
+        checkup.tokens = meter.tokens();
         checkup.milliseconds = u64::try_from(start.elapsed().as_millis()).ok();
         Ok(result?.map(|()| "did a test job"))
     }

@@ -7,7 +7,7 @@ use super::outcome::Driven;
 use crate::artifact::{ApplyOptions, Artifacts};
 use crate::cli::audit::{Conclusions, Phase, ShownText, Status};
 use crate::cli::output::{self, Watcher};
-use crate::driver::{self, DriverContext, Workers, replace_test, source_of};
+use crate::driver::{self, DriverContext, Progress, Workers, replace_test, source_of};
 use crate::git::Source;
 use crate::run::store::{Run, Settings, Writer, debug_folder};
 use crate::worker::Shell;
@@ -48,28 +48,30 @@ impl Driver {
         if settings.test.runs_commands() && !writer.state.is_accepted() {
             warn_if_unconfined("code that a model wrote");
         }
-        let (watcher, artifacts) = (Watcher::default(), &Artifacts::default());
-        let context = DriverContext { source, workers, settings, artifacts, watch: &|it| watcher.show(it) };
+        let watcher = Watcher::default();
+        let artifacts = &Artifacts::default();
+        let watch = |progress: Progress<'_>| watcher.show(progress);
+        let context = DriverContext { source, workers, settings, artifacts, watch: &watch };
         let ending = driver::drive(&context, writer)?;
-        let mut driven = Driven {
-            status: Status::at_rest(writer)?,
-            ending,
-            ledger: None,
-            conclusions: None,
-            result: None,
-            applied: None,
-        };
-        let is_read = driven.status.verification.as_ref().is_some_and(|it| !it.verified_by.is_empty());
-        if is_read && !writer.spec.documents.is_empty() && matches!(driven.exit(), Exit::Done | Exit::Refused)
-        {
+        let status = Status::at_rest(writer)?;
+        let mut driven =
+            Driven { status, ending, ledger: None, conclusions: None, result: None, applied: None };
+        let is_read = driven
+            .status
+            .verification
+            .as_ref()
+            .is_some_and(|verification| !verification.verified_by.is_empty());
+        let artifact = artifacts.main(&writer.workflow);
+        let has_ended = matches!(driven.exit(), Exit::Done | Exit::Refused);
+        if is_read && artifact.capabilities().lists_conclusions && has_ended {
             driven.conclusions = Some(Conclusions::of(writer)?);
         }
         if matches!(driven.status.state, Phase::Accepted | Phase::Published) {
             driven.result = ShownText::result(writer)?;
-            let artifact = artifacts.main(&writer.workflow);
             driven.ledger = artifact.ledger(writer)?;
-            if let output @ Some(_) = settings.files.output.clone() {
-                let options = ApplyOptions { output, ..ApplyOptions::default() };
+            if settings.files.output.is_some() {
+                let options =
+                    ApplyOptions { output: settings.files.output.clone(), ..ApplyOptions::default() };
                 driven.applied = Some(artifacts.apply(writer, &options)?);
                 // It is written once: a later `resume` must not write over what the user has made of it.
                 let mut settings = Settings::load(writer.repo, &writer.id)?;

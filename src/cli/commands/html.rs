@@ -27,9 +27,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, output: Output) -> Result<Exit> {
-        let (repo, name) = (repository()?, self.run.as_deref());
+        let repo = repository()?;
+        let name = self.run.as_deref();
         let publication = name.and_then(|name| find_publication(&repo, name));
-        let mut page = match publication.as_ref().filter(|it| repo.parents(&it.commit).is_empty()) {
+        let mut page = match publication.as_ref().filter(|tag| repo.parents(&tag.commit).is_empty()) {
             Some(publication) => PageData::of_tree(&repo, publication, self.source.as_deref())?,
             None => {
                 let run = subject(&repo, name)?;

@@ -53,7 +53,8 @@ impl Driven {
             }
             (_, Some(_), _) => Exit::Limited,
             (.., Phase::Accepted | Phase::Published) => Exit::done_if(
-                !self.status.test_failed && self.applied.as_ref().is_none_or(|it| it.left_out.is_empty()),
+                !self.status.test_failed
+                    && self.applied.as_ref().is_none_or(|applied| applied.left_out.is_empty()),
             ),
             (.., Phase::Stopped) => Exit::Refused,
             _ => Exit::Waiting,
@@ -77,7 +78,10 @@ impl Driven {
 
     /// Prints the result of the command.
     pub fn conclude(self, output: Output) -> Result<Exit> {
-        self.applied.iter().flat_map(|it| it.warnings.iter().chain(&it.left_out)).for_each(output::warn);
+        self.applied
+            .iter()
+            .flat_map(|applied| applied.warnings.iter().chain(&applied.left_out))
+            .for_each(output::warn);
         if output.is_json() {
             self.error().iter().for_each(output::complain);
             output::json(&self.document()?)?;
@@ -90,9 +94,8 @@ impl Driven {
     /// Prints the result as a comment for a pull request.
     pub fn comment(self) -> Exit {
         self.error().iter().for_each(output::complain);
-        output::say(
-            output::comment(&self.status, self.conclusions.as_ref(), self.result.as_ref()).trim_end(),
-        );
+        let comment = output::comment(&self.status, self.conclusions.as_ref(), self.result.as_ref());
+        output::say(comment.trim_end());
         self.exit()
     }
 
@@ -128,8 +131,12 @@ impl Driven {
 
     /// A draft is printed only if it was corrected, since the user has the original.
     fn describe_result(&self) {
-        let is_corrected =
-            |name: &TextId| self.conclusions.iter().flat_map(|it| &it.corrected).any(|it| it.file == *name);
+        let is_corrected = |name: &TextId| {
+            self.conclusions
+                .iter()
+                .flat_map(|conclusions| &conclusions.corrected)
+                .any(|correction| correction.file == *name)
+        };
         match &self.result {
             Some(ShownText { name, text, .. }) if name.file().is_none() => {
                 output::say(format!("\n{}\n", text.trim_end()))

@@ -1,15 +1,16 @@
-//! A request, given as to `git commit`.
+//! The flags that say what a new run is asked, and which code it is about.
 
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::git::git_here;
-use crate::util::files::MAX_BYTES;
-use crate::util::files::{expand_home, read_stream};
+use crate::artifact::SourceRequest;
+use crate::git::{Origin, git_here};
+use crate::util::files::{MAX_BYTES, expand_home, read_stream};
 use crate::util::text::clean;
 
+// A request is given as a message is to `git commit`.
 #[derive(clap::Args)]
 pub struct RequestArgs {
     /// The request. Several are joined as paragraphs
@@ -47,12 +48,10 @@ impl RequestArgs {
 /// A request is Markdown, in which `#` starts a heading, so only what follows git's scissors is cut.
 fn edit() -> Result<String> {
     const SCISSORS: &str = "# ------------------------ >8 ------------------------";
-    let (editor, file) =
-        (git_here(["var", "GIT_EDITOR"])?, tempfile::NamedTempFile::with_suffix("-REQUEST.md")?);
-    std::fs::write(
-        &file,
-        format!("\n\n{SCISSORS}\n# Write the request above that line. An empty one starts no run.\n"),
-    )?;
+    let editor = git_here(["var", "GIT_EDITOR"])?;
+    let file = tempfile::NamedTempFile::with_suffix("-REQUEST.md")?;
+    let advice = "# Write the request above that line. An empty one starts no run.";
+    std::fs::write(&file, format!("\n\n{SCISSORS}\n{advice}\n"))?;
     let mut shell = std::process::Command::new("/bin/sh");
     let status =
         shell.args(["-c", &format!("{} \"$@\"", editor.trim()), "editor"]).arg(file.path()).status()?;
@@ -62,10 +61,49 @@ fn edit() -> Result<String> {
 
 /// The text of a file, or for `-` of standard input.
 pub fn read_text(path: &Path) -> Result<String> {
-    let reader: std::io::Result<Box<dyn Read>> = match path.as_os_str() == "-" {
-        true => Ok(Box::new(std::io::stdin())),
-        false => std::fs::File::open(expand_home(path)).map(|file| Box::new(file) as _),
+    let read = || -> Result<String> {
+        let reader: Box<dyn Read> = if path == Path::new("-") {
+            Box::new(std::io::stdin())
+        } else {
+            Box::new(std::fs::File::open(expand_home(path))?)
+        };
+        Ok(String::from_utf8(read_stream(reader, MAX_BYTES)?)?)
     };
-    let read = || Ok::<_, anyhow::Error>(String::from_utf8(read_stream(reader?, MAX_BYTES)?)?);
     Ok(clean(&read().with_context(|| format!("cannot read {}", path.display()))?))
+}
+
+#[derive(clap::Args)]
+pub struct SourceArgs {
+    /// Read another repository, by its path or URL
+    #[arg(long, value_name = "REPO")]
+    pub source: Option<String>,
+    /// The commit to read [default: HEAD]
+    #[arg(long, value_name = "REV")]
+    rev: Option<String>,
+    /// Take that commit as a branch from REV, and give every job its diff
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    /// The name of the run [default: the workflow's, with a number]
+    #[arg(long, value_name = "RUN")]
+    pub id: Option<String>,
+}
+
+impl SourceArgs {
+    pub fn is_given(&self) -> bool {
+        self.source.is_some() || self.rev.is_some() || self.base.is_some()
+    }
+
+    /// The other repository, as the run's settings remember it.
+    pub fn origin(&self) -> Option<String> {
+        self.source.as_deref().map(|source| Origin::parse(source).name())
+    }
+
+    pub fn request(&self) -> SourceRequest<'_> {
+        SourceRequest {
+            repository: self.source.as_deref(),
+            revision: self.rev.as_deref(),
+            base: self.base.as_deref(),
+            from: None,
+        }
+    }
 }

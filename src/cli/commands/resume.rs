@@ -17,6 +17,7 @@ use crate::util::interrupt;
 
 /// How long to wait for a limit whose end the provider did not name.
 const DEFAULT_WAIT: Duration = Duration::from_secs(5 * 60);
+/// A limit whose end has already passed must not make the loop spin.
 const SHORTEST_WAIT: Duration = Duration::from_secs(1);
 
 /// Go on with a run, from its history
@@ -59,9 +60,9 @@ impl Args {
         let mut interrupted = false;
         while !interrupted {
             for (id, result) in ids.iter().zip(&mut results) {
-                if !interrupted
-                    && result.as_ref().is_none_or(|last| last.as_ref().is_ok_and(Driven::is_rate_limited))
-                {
+                let is_due =
+                    result.as_ref().is_none_or(|last| last.as_ref().is_ok_and(Driven::is_rate_limited));
+                if is_due && !interrupted {
                     let driven = result.insert(self.resume(&repo, id));
                     interrupted = driven.as_ref().is_ok_and(|driven| driven.exit() == Exit::Interrupted);
                 }
@@ -73,9 +74,12 @@ impl Args {
             interrupted = !wait_until(resets.max(SystemTime::now() + SHORTEST_WAIT))?;
         }
         let mut results = ids.iter().zip(results).filter_map(|(id, result)| Some((id, result?)));
-        let exit = match (!self.all).then(|| results.next()).flatten() {
-            Some((_, only)) => only?.conclude(output)?,
-            None => conclude_batch(results, output)?,
+        let exit = if !self.all
+            && let Some((_, only)) = results.next()
+        {
+            only?.conclude(output)?
+        } else {
+            conclude_batch(results, output)?
         };
         Ok(if interrupted { Exit::Interrupted } else { exit })
     }
@@ -85,8 +89,8 @@ impl Args {
             output::note(format!("resuming {id}"));
         }
         let mut writer = Writer::open(Run::load(repo, id)?)?;
-        let (remembered, capabilities) =
-            (Settings::load(repo, id)?, Artifacts::capabilities(&writer.workflow));
+        let remembered = Settings::load(repo, id)?;
+        let capabilities = Artifacts::capabilities(&writer.workflow);
         let mut settings = self.flags.settle(remembered.clone(), repo.config()?)?;
         if !self.all {
             self.flags.admit(&writer.workflow)?;
@@ -130,14 +134,19 @@ fn conclude_batch<'a>(
     results: impl Iterator<Item = (&'a RunId, Result<Driven>)>,
     output: Output,
 ) -> Result<Exit> {
-    let (mut runs, mut errors, mut exits) = (Vec::new(), Vec::new(), Vec::new());
+    let mut runs = Vec::new();
+    let mut errors = Vec::new();
+    let mut exits = Vec::new();
     for (id, result) in results {
         exits.push(result.as_ref().map_or(Exit::Error, Driven::exit));
-        let error = result.map_or_else(Some, |driven| {
-            let error = driven.error();
-            runs.push(driven.status);
-            error
-        });
+        let error = match result {
+            Ok(driven) => {
+                let error = driven.error();
+                runs.push(driven.status);
+                error
+            }
+            Err(error) => Some(error),
+        };
         if let Some(error) = error {
             errors.push(json!({ "run": id, "message": format!("{error:#}") }));
             output::complain(&error.context(id.clone()));

@@ -48,7 +48,8 @@ fn remove_one(repo: &Repo, id: &RunId, removing: Removing, output: Output) -> Re
 
 fn remove_finished(repo: &Repo, output: Output) -> Result<Exit> {
     let is_due = |id: &RunId| is_local(repo, id) && Run::load(repo, id).is_ok_and(|run| is_finished(&run));
-    let (mut runs, mut is_whole) = (Vec::new(), true);
+    let mut runs = Vec::new();
+    let mut is_whole = true;
     for id in run_ids(repo)?.into_iter().filter(is_due) {
         let removed = remove_one(repo, &id, Removing::History, output).inspect_err(output::complain);
         is_whole &= removed.is_ok();

@@ -1,24 +1,29 @@
+//! `run` starts any workflow, and `prompt` shows what its roles would be told.
+
 use std::path::PathBuf;
 
 use anyhow::Result;
+use serde_json::json;
 
 use super::Exit;
 use super::driving_args::DrivingArgs;
 use super::preview::preview;
-use super::request::RequestArgs;
-use super::source_args::SourceArgs;
+use super::request::{RequestArgs, SourceArgs};
 use super::starting::Prepared;
 use crate::artifact::transcript::rules::file::Encoding;
-use crate::artifact::{Artifacts, Flags, Predecessor, Request};
-use crate::cli::output::Output;
+use crate::artifact::{
+    ArtifactRequest, Artifacts, Flags, Predecessor, Request, SourceRequest, TranscriptRequest,
+};
+use crate::cli::output::{self, Output};
 use crate::driver::{Workers, default_settings};
+use crate::format::RoleName;
 use crate::git::Repo;
 use crate::run::workflow::{self, Workflow};
 use crate::util::home;
 
 /// Start a run of a workflow at one commit
 #[derive(clap::Args)]
-pub struct Args {
+pub struct RunArgs {
     /// `review`, `code_review`, `quick_fix`, `role_pipeline`, `analysis`, `ask`, `transcript`, or a folder that holds workflow.yaml
     workflow: String,
     /// The documents or transcripts to correct; for other workflows, the files and folders to cut the source to
@@ -58,7 +63,7 @@ pub struct Args {
     flags: DrivingArgs,
 }
 
-impl Args {
+impl RunArgs {
     pub fn run(self, output: Output) -> Result<Exit> {
         let (name, workflow) = workflow::find(&self.workflow)?;
         let capabilities = Artifacts::capabilities(&workflow);
@@ -89,28 +94,49 @@ impl Args {
         let capabilities = Artifacts::capabilities(workflow);
         capabilities.admit(Flags::Apply, self.apply)?;
         capabilities.admit(Flags::Source, self.place.is_given() || self.from.is_some())?;
-        let for_transcripts = self.glossary.is_some()
-            || self.output.is_some()
-            || self.encoding.is_some()
-            || self.language.is_some()
-            || self.exact;
-        capabilities.admit(Flags::TranscriptInput, for_transcripts)?;
+        capabilities.admit(Flags::Glossary, self.transcript_request() != TranscriptRequest::default())?;
         capabilities.admit(Flags::Fixes, self.unsafe_fixes || self.dry_run)?;
         self.flags.admit(workflow)
     }
 
     fn request(&self, repo: &Repo, workflow: &Workflow) -> Result<Request<'_>> {
         let must_ask = workflow.needs_request && self.from.is_none();
-        Ok(Request {
-            text: if must_ask { self.request.ask()? } else { self.request.read()? },
-            paths: &self.paths,
-            from: self.from.as_ref().map(|name| Predecessor::load(repo, name)).transpose()?,
+        let text = if must_ask { self.request.ask()? } else { self.request.read()? };
+        let from = self.from.as_ref().map(|name| Predecessor::load(repo, name)).transpose()?;
+        let source = SourceRequest { from, ..self.place.request() };
+        let artifact = ArtifactRequest::for_workflow(workflow, source, self.transcript_request());
+        Ok(Request { text, paths: &self.paths, artifact })
+    }
+
+    fn transcript_request(&self) -> TranscriptRequest<'_> {
+        TranscriptRequest {
             glossary: self.glossary.as_deref(),
             encoding: self.encoding,
             language: self.language.as_deref(),
             exact: self.exact,
             output: self.output.as_deref(),
-            ..self.place.request()
-        })
+        }
+    }
+}
+
+/// Show the prompt of a role's first job. Nothing is called, and no run is opened
+#[derive(clap::Args)]
+pub struct PromptArgs {
+    /// A built-in workflow, or a folder that holds workflow.yaml
+    workflow: String,
+    /// One of its roles
+    role: String,
+    #[command(flatten)]
+    request: RequestArgs,
+}
+
+impl PromptArgs {
+    pub fn run(self, output: Output) -> Result<Exit> {
+        let (_, workflow) = workflow::find(&self.workflow)?;
+        let packet =
+            Artifacts::default().preview(workflow, &RoleName::new(&self.role), self.request.read()?)?;
+        let document = json!({ "role": self.role, "prompt": packet.prompt, "inputs": packet.inputs });
+        output.show(&document, || output::say(packet.prompt.trim_end()))?;
+        Ok(Exit::Done)
     }
 }

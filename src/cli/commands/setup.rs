@@ -1,7 +1,11 @@
-use std::path::PathBuf;
+//! `setup`: man pages, completions, hooks, the skill for agents, and copies of workflows.
+
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clap::Command;
 use clap::builder::PossibleValuesParser;
+use clap_complete::Shell;
 use serde_json::json;
 
 use super::Exit;
@@ -10,8 +14,8 @@ use crate::cli::output::{self, Output};
 use crate::git::Repo;
 use crate::run::workflow;
 use crate::util::error::advise;
-use crate::util::files;
 use crate::util::text::{commas, shell_word};
+use crate::util::{files, home};
 
 /// Install the man pages and shell completions; or git hooks, a skill for an agent, or a workflow to edit
 #[derive(clap::Args)]
@@ -37,7 +41,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, definition: clap::Command, output: Output) -> Result<Exit> {
+    pub fn run(self, definition: Command, output: Output) -> Result<Exit> {
         if self.install {
             install_skill(output)?;
         } else if self.agent {
@@ -54,7 +58,8 @@ impl Args {
 }
 
 fn copy_workflow(name: &str, dir: PathBuf, output: Output) -> Result<()> {
-    let (folder, (_, workflow)) = (files::expand_home(dir), workflow::find(name)?);
+    let folder = files::expand_home(dir);
+    let (_, workflow) = workflow::find(name)?;
     let dir = folder.to_string_lossy();
     let in_the_way =
         commas(workflow.files.keys().filter(|name| folder.join(name).symlink_metadata().is_ok()));
@@ -62,7 +67,7 @@ fn copy_workflow(name: &str, dir: PathBuf, output: Output) -> Result<()> {
         return Err(advise(format!("{dir} already holds {in_the_way}"), "name another folder"));
     }
     workflow.files.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text))?;
-    output::written(&dir, &Vec::from_iter(workflow.files.keys()), output)?;
+    output::written(&dir, &workflow.files.keys().collect::<Vec<_>>(), output)?;
     if !output.is_json() {
         // A bare name would mean the built-in workflow, if there is one of that name.
         let path = if dir.contains('/') { dir.into_owned() } else { format!("./{dir}") };
@@ -79,7 +84,8 @@ fn print_skill(output: Output) -> Result<()> {
 }
 
 fn install_skill(output: Output) -> Result<()> {
-    let (repo, skill) = (Repo::discover()?, workflow::common("skill"));
+    let repo = Repo::discover()?;
+    let skill = workflow::common("skill");
     let root = repo.work_dir().ok_or_else(|| anyhow::anyhow!("a skill needs a working tree"))?;
     let names = [".claude", ".agents"].map(|folder| format!("{folder}/{}", workflow::SKILL_FILE));
     let differs = |name: &&String| std::fs::read(root.join(name)).is_ok_and(|text| text != skill.as_bytes());
@@ -90,30 +96,30 @@ fn install_skill(output: Output) -> Result<()> {
     output.show(&json!({ "files": names }), || {
         names.iter().for_each(|name| output::say(format!("installed {name}")));
         output::say("To register the MCP server too, run one of these:");
-        ["claude", "codex"]
-            .iter()
-            .for_each(|agent| output::say(format!("  {agent} mcp add correx -- git correx mcp")));
+        for agent in ["claude", "codex"] {
+            output::say(format!("  {agent} mcp add correx -- git correx mcp"));
+        }
     })
 }
 
-fn install_manuals(definition: clap::Command, prefix: Option<PathBuf>, output: Output) -> Result<()> {
+fn install_manuals(definition: Command, prefix: Option<PathBuf>, output: Output) -> Result<()> {
     let prefix = prefix.map(files::expand_home).map(std::path::absolute).transpose()?;
-    let manuals = super::manuals::files(definition, prefix)?;
+    let manuals = manual_files(definition, prefix)?;
     manuals.iter().try_for_each(|(path, content)| files::write(path, content))?;
-    let paths = Vec::from_iter(manuals.iter().map(|(path, _)| path.to_string_lossy()));
+    let paths: Vec<_> = manuals.iter().map(|(path, _)| path.to_string_lossy()).collect();
     output.show(&json!({ "files": paths }), || describe_manuals(&manuals))
 }
 
 fn describe_manuals(manuals: &[(PathBuf, Vec<u8>)]) {
-    let mut folders = Vec::from_iter(manuals.iter().filter_map(|(path, _)| path.parent()));
+    let mut folders: Vec<_> = manuals.iter().filter_map(|(path, _)| path.parent()).collect();
     folders.dedup();
     folders.iter().for_each(|folder| output::say(format!("installed into {}", folder.display())));
     let man = std::process::Command::new("man").args(["-w", "git-correx"]).output();
-    let is_found = man.is_ok_and(|it| it.status.success());
+    let is_found = man.is_ok_and(|man| man.status.success());
     if let Some(root) = folders.first().and_then(|pages| pages.parent()).filter(|_| !is_found) {
+        let root = root.display();
         output::hint(format!(
-            "for `git correx --help`, put {} on MANPATH; `git correx -h` works without",
-            root.display()
+            "for `git correx --help`, put {root} on MANPATH; `git correx -h` works without"
         ));
     }
     output::hint(
@@ -127,4 +133,51 @@ fn install_hooks(output: Output) -> Result<()> {
     output.show(&json!({ "hooks": installed }), || {
         installed.iter().for_each(|path| output::say(format!("installed {path}")));
     })
+}
+
+/// The man pages and completions, by path. Without a prefix, the pages go into the `share` beside the program's
+/// `bin` if that is writable, because `man` looks beside each `bin` on the `PATH`.
+fn manual_files(definition: Command, prefix: Option<PathBuf>) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+    let mut command = definition.clone().disable_help_subcommand(true);
+    command.build();
+    let program = std::env::current_exe()?;
+    let bin = program.parent().filter(|folder| folder.ends_with("bin"));
+    let beside_program = bin.and_then(Path::parent).filter(|root| tempfile::tempfile_in(root).is_ok());
+    let given = prefix.map(|prefix| prefix.join("share"));
+    let share = given.clone().unwrap_or_else(home::data_home);
+    let manuals = given.or(beside_program.map(|root| root.join("share"))).unwrap_or(share.clone());
+    let manuals = manuals.join("man/man1");
+    let mut files = Vec::new();
+    for page in [&command].into_iter().chain(command.get_subcommands()) {
+        let manual = clap_mangen::Man::new(page.clone());
+        let mut text = Vec::new();
+        manual.render(&mut text)?;
+        files.push((manuals.join(manual.get_filename()), text));
+    }
+    files
+        .push((share.join("bash-completion/completions/git-correx"), bash_completion(&command).into_bytes()));
+    for (shell, path) in [
+        (Shell::Zsh, "zsh/site-functions/_git-correx"),
+        (Shell::Fish, "fish/vendor_completions.d/git-correx.fish"),
+    ] {
+        let mut text = Vec::new();
+        clap_complete::generate(shell, &mut definition.clone(), "git-correx", &mut text);
+        files.push((share.join(path), text));
+    }
+    Ok(files)
+}
+
+/// Git's completion calls `_git_correx`, which a generated script for `git-correx` would not define.
+fn bash_completion(command: &Command) -> String {
+    let mut cases = String::new();
+    for subcommand in command.get_subcommands() {
+        let flags = subcommand.get_arguments().filter_map(|flag| Some(format!("--{}", flag.get_long()?)));
+        let flags = flags.collect::<Vec<_>>().join(" ");
+        cases += &format!("  {},-*) __gitcomp '{flags}' ;;\n", subcommand.get_name());
+    }
+    let names: Vec<_> = command.get_subcommands().map(Command::get_name).collect();
+    include_str!("completion.bash")
+        .replace("@COMMANDS@", &names.join(" "))
+        .replace("@WORKFLOWS@", &workflow::built_in().collect::<Vec<_>>().join(" "))
+        .replace("  # @FLAGS@\n", &cases)
 }

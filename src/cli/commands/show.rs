@@ -38,10 +38,10 @@ impl Args {
         };
         if self.format == ResultFormat::Markdown && !output.is_json() {
             let run = subject(&repo, owner)?;
-            let (conclusions, result) = (Conclusions::of(&run)?, ShownText::result(&run)?);
-            output::say(
-                output::comment(&Status::observed(&run)?, Some(&conclusions), result.as_ref()).trim_end(),
-            );
+            let conclusions = Conclusions::of(&run)?;
+            let result = ShownText::result(&run)?;
+            let comment = output::comment(&Status::observed(&run)?, Some(&conclusions), result.as_ref());
+            output::say(comment.trim_end());
             return Ok(Exit::Done);
         }
         let shown = ShownText::find(&repo, owner, name)?;

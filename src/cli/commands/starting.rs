@@ -38,7 +38,9 @@ impl<'a> Prepared<'a> {
     ) -> Result<Self> {
         let opened = driver::open(repo, (name, workflow), request, &mut settings, &workers)?;
         opened.warnings.iter().for_each(output::warn);
-        opened.unseen_edits.into_iter().for_each(look_for);
+        if let Some(edits) = opened.unseen_edits {
+            look_for(edits);
+        }
         Ok(Self { run: opened.run, summary: opened.summary, repo, workflow, settings, workers })
     }
 
@@ -54,14 +56,12 @@ impl<'a> Prepared<'a> {
 
         let is_unchosen = settings.workers.default.is_none() && settings.workers.by_role.is_empty();
         let mut driven = Driver::with_workers(&writer, workers, settings)?.drive(&mut writer)?;
-        let (exit, applies_when_stopped) =
-            (driven.exit(), Artifacts::capabilities(workflow).applies_when_stopped);
+        let exit = driven.exit();
+        let applies_when_stopped = Artifacts::capabilities(workflow).applies_when_stopped;
         if is_unchosen && exit == Exit::Waiting {
             for (spec, sign) in available() {
-                output::hint(format!(
-                    "{sign}; `git correx resume {} --worker {spec}` gives it the jobs",
-                    writer.id
-                ));
+                let resume = format!("git correx resume {} --worker {spec}", writer.id);
+                output::hint(format!("{sign}; `{resume}` gives it the jobs"));
             }
         }
         if apply && (exit == Exit::Done || (exit == Exit::Refused && applies_when_stopped)) {
@@ -83,16 +83,18 @@ fn look_for(edits: UnseenEdits) {
 }
 
 fn warn_of(edits: Result<Vec<String>>) {
+    /// As many as fit on a line.
     const NAMED: usize = 5;
-    let unknown =
-        |error| output::warn(format!("cannot tell whether there are uncommitted changes: {error:#}"));
-    let edits = edits.map_err(unknown).unwrap_or_default();
+    let edits = match edits {
+        Ok(edits) => edits,
+        Err(error) => {
+            return output::warn(format!("cannot tell whether there are uncommitted changes: {error:#}"));
+        }
+    };
     if !edits.is_empty() {
         let more = if edits.len() > NAMED { ", …" } else { "" };
         let named = commas(edits.iter().take(NAMED));
-        output::warn(format!(
-            "the run reads the commit, and will not see uncommitted changes to {}: {named}{more}",
-            count(edits.len(), "path")
-        ));
+        let paths = format!("{}: {named}{more}", count(edits.len(), "path"));
+        output::warn(format!("the run reads the commit, and will not see uncommitted changes to {paths}"));
     }
 }

@@ -6,11 +6,10 @@ use serde_json::json;
 use super::Exit;
 use super::driving::warn_if_unconfined;
 use super::driving_args::DrivingArgs;
-use super::request::{RequestArgs, read_text};
+use super::request::{RequestArgs, SourceArgs, read_text};
 use super::show::ResultFormat;
-use super::source_args::SourceArgs;
 use super::starting::Prepared;
-use crate::artifact::{Request, test_branch};
+use crate::artifact::{ArtifactRequest, DocumentRequest, Request, test_branch};
 use crate::cli::audit::Conclusions;
 use crate::cli::output::{self, Output};
 use crate::driver::Workers;
@@ -52,7 +51,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, output: Output) -> Result<Exit> {
-        let (repo, (name, workflow)) = (Repo::discover()?, workflow::find("review")?);
+        let repo = Repo::discover()?;
+        let (name, workflow) = workflow::find("review")?;
         let mut settings = self.flags.settle(Settings::default(), repo.config()?)?;
         settings.source = self.place.origin();
         // A branch is tested once, here, so the run itself has no test.
@@ -62,7 +62,7 @@ impl Args {
             may_test || !test.runs_commands(),
             "`verify` takes --test only with --base, in this repository, and takes no --allow-shell"
         );
-        let paths = Vec::from_iter(self.paths.iter().filter(|path| *path != Path::new("-")).cloned());
+        let paths: Vec<_> = self.paths.iter().filter(|path| *path != Path::new("-")).cloned().collect();
         // A dry run launches nothing, so it must not fail for want of a key.
         let nobody = WorkerChoice::default();
         let choice = if self.dry_run { &nobody } else { &settings.workers };
@@ -95,37 +95,35 @@ impl Args {
             }
         }
         let driven = prepared.start(self.place.id.as_deref(), apply)?;
-        match self.format == ResultFormat::Markdown && !output.is_json() {
-            true => Ok(driven.comment()),
-            false => driven.conclude(output),
-        }
+        let is_comment = self.format == ResultFormat::Markdown && !output.is_json();
+        if is_comment { Ok(driven.comment()) } else { driven.conclude(output) }
     }
 
     fn request<'a>(&'a self, paths: &'a [PathBuf]) -> Result<Request<'a>> {
-        let (given, verifies_branch) = (self.request.read()?, self.place.base.is_some());
+        let given = self.request.read()?;
+        let verifies_branch = self.place.base.is_some();
         if verifies_branch && given.is_none() && self.request.is_given() {
             output::warn("the description is empty, so only the commit messages are verified");
         }
         let (text, description) = if verifies_branch { (None, given) } else { (given, None) };
         let draft = (paths.len() < self.paths.len()).then(|| read_text(Path::new("-"))).transpose()?;
         ensure!(draft.as_ref().is_none_or(|text| !text.trim().is_empty()), "standard input is empty");
-        let all = self.all;
-        Ok(Request {
-            text,
-            description,
+        let documents = DocumentRequest {
+            source: self.place.request(),
             verifies_branch,
-            draft,
-            paths,
-            all,
+            description,
+            all: self.all,
             takes_any_document: true,
-            ..self.place.request()
-        })
+            draft,
+        };
+        Ok(Request { text, paths, artifact: ArtifactRequest::Document(documents) })
     }
 }
 
 /// The result of a `verify` that opens no run.
 fn describe(texts: &[TextWithResults], due: &Due, output: Output) -> Result<()> {
-    let (verification, conclusions) = (Verification::of(texts), Conclusions::before_any_run(texts));
+    let verification = Verification::of(texts);
+    let conclusions = Conclusions::before_any_run(texts);
     let Verification { coverage, verified_by } = &verification;
     let document = json!({
         "run": null, "due": due, "coverage": coverage, "verified_by": verified_by,

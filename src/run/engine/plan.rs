@@ -10,8 +10,8 @@ use crate::run::workflow::{ArtifactKind, Duty, Gate, Text, Workflow};
 pub enum Plan {
     /// These are independent of each other. Each stays in the plan until it is accepted.
     Jobs(Vec<JobId>),
-    /// It is the turn of this artifact's gate.
-    Gate(ArtifactKind),
+    /// It is code's turn in the step.
+    Gate(Gate),
     /// Every part of this verification is done, and code must merge their verdicts.
     Merge(JobId),
     /// This follows from the state alone: a step is accepted, or the run stops.
@@ -24,7 +24,7 @@ pub fn plan(workflow: &Workflow, state: &State) -> Plan {
     let Some((step, defined)) = state.steps.iter().zip(&workflow.steps).nth(state.current) else {
         return Plan::Accepted;
     };
-    let gate = |gate, is_due: bool| defined.artifact_with(gate).filter(|_| is_due).map(Plan::Gate);
+    let gate = |gate, is_due: bool| defined.artifact_with(gate).filter(|_| is_due).map(|_| Plan::Gate(gate));
     if let Some(stop) = &state.stopped {
         return Plan::Stopped(stop.clone());
     }

@@ -159,7 +159,7 @@ fn a_waiver_after_a_failed_second_test_sends_the_change_back_but_an_acceptance_i
     assert_eq!(same_again.then(&tested()).then(&waived(1)).plan(), Plan::Record(Box::new(accept())));
     let failed = Event::Tested { result: TestResult::Failed { how: String::new(), output: blob("") } };
     let waived = same_again.then(&failed).then(&waived(1));
-    assert_eq!(waived.plan(), Plan::Gate(crate::run::workflow::ArtifactKind::Change));
+    assert_eq!(waived.plan(), Plan::Gate(crate::run::workflow::Gate::Test));
     waived.accepts(&accept());
 }
 

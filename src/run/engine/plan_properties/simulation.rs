@@ -121,9 +121,9 @@ impl Simulation {
                 assert!(self.running.is_empty(), "a verification is merged while a part is under way");
                 Some(workers.merge(job))
             }
-            Plan::Gate(kind) => {
+            Plan::Gate(gate) => {
                 assert!(self.running.is_empty(), "a gate has its turn while jobs are under way");
-                Some(workers.gate(kind.rules().gate.unwrap()))
+                Some(workers.gate(gate))
             }
             // Jobs that are under way are recorded before the run stops.
             Plan::Record(event) => self.running.is_empty().then_some(*event),

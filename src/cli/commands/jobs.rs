@@ -1,3 +1,5 @@
+//! `next` and `submit`: the jobs that a person or an agent does by hand.
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -6,18 +8,58 @@ use serde_json::json;
 use super::driving::Driver;
 use super::{Exit, repository};
 use crate::artifact::{Artifacts, Job};
+use crate::cli::audit::Status;
 use crate::cli::output::{self, Output, Watcher};
-use crate::driver::{JobFolders, Progress, Ticket, read_submission, source_of};
+use crate::driver::{JobFolders, Progress, Ticket, manual_jobs, read_submission, source_of};
 use crate::format::{JobId, LaunchRecord};
 use crate::page::finding::Finding;
 use crate::run::store::{Run, Settings, Writer, choose};
 use crate::util::error::advise;
 use crate::util::text::{commas, count};
 
+/// Lay out the jobs that wait for a person or an agent, each in its folder
+#[derive(clap::Args)]
+pub struct NextArgs {
+    /// The run [default: the only one that is waiting]
+    run: Option<String>,
+}
+
+impl NextArgs {
+    pub fn run(self, output: Output) -> Result<Exit> {
+        let repo = repository()?;
+        let run =
+            choose(&repo, self.run.as_deref(), |run| manual_jobs(run).is_ok_and(|jobs| !jobs.is_empty()))?;
+        let folders = JobFolders::new(&run);
+        let waiting = manual_jobs(&run)?;
+        let mut jobs = Vec::new();
+        if !waiting.is_empty() {
+            let settings = Settings::load(&repo, &run.id)?;
+            let artifacts = Artifacts::default();
+            let source = source_of(&run, settings.source.as_deref())?;
+            for id in &waiting {
+                let job = artifacts.job(&run, &settings, id)?;
+                if let Some(name) = folders.prepare_checkout(&*job, &source, true)? {
+                    Watcher::default().show(Progress::Saved { name: &name });
+                }
+                jobs.push((id.to_string(), folders.manual_folder(&*job)?.to_string_lossy().into_owned()));
+            }
+        }
+        let status = Status::observed(&run)?;
+        let listed: Vec<_> = jobs.iter().map(|(job, dir)| json!({ "job": job, "dir": dir })).collect();
+        output.show(&json!({ "run": run.id, "state": status.state, "jobs": listed }), || {
+            let Some((first, _)) = jobs.first() else { return output::standing(&status) };
+            jobs.iter().for_each(|(job, dir)| output::say(format!("{job}\t{dir}")));
+            let submit = format!("git correx submit {} {first}", run.id);
+            output::hint(format!("read prompt.md there and fill out/, then hand it in: `{submit}`"));
+        })?;
+        Ok(Exit::Done)
+    }
+}
+
 /// Hand in a job's out/ folder, and go on with the run
 #[derive(clap::Args)]
 #[command(override_usage = "git correx submit [OPTIONS] [RUN] JOB")]
-pub struct Args {
+pub struct SubmitArgs {
     /// The job, after its run if several could be meant. In a job's folder, neither is needed
     #[arg(value_name = "[RUN] JOB", num_args = 0..=2)]
     names: Vec<String>,
@@ -45,9 +87,10 @@ struct NamedJob {
     folder: Option<PathBuf>,
 }
 
-impl Args {
+impl SubmitArgs {
     pub fn run(self, output: Output) -> Result<Exit> {
-        let (repo, target) = (repository()?, self.target()?);
+        let repo = repository()?;
+        let target = self.target()?;
         let run = choose(&repo, target.run.as_deref(), |run| target.among(run).is_some())?;
         let mut settings = Settings::load(&repo, &run.id)?;
         let source = source_of(&run, settings.source.as_deref())?;
@@ -66,13 +109,15 @@ impl Args {
         JobFolders::new(&writer).note_handed_in(&job.attempt().job)?;
         Watcher::default().show(Progress::Recorded { run: &writer, findings });
         if self.no_workers {
-            (settings.workers.default, settings.files.output) = (None, None);
+            settings.workers.default = None;
+            settings.files.output = None;
             settings.workers.by_role.clear();
         }
         let driver = Driver::with_source(&writer, source, settings)
             .context("the job is handed in, but the run cannot go on")?;
         let driven = driver.drive(&mut writer)?;
-        let (status, exit) = (&driven.status, driven.exit());
+        let status = &driven.status;
+        let exit = driven.exit();
         if status.waiting.contains(&target.job) {
             let again = Artifacts::default().job(&writer, &driver.settings, &job.attempt().job)?;
             JobFolders::new(&writer).manual_folder(&*again)?;
@@ -80,8 +125,8 @@ impl Args {
         if output.is_json() {
             driven.error().iter().for_each(output::complain);
         }
-        let (accepted, state, waiting) = (findings.is_empty(), status.state, &status.waiting);
-        let mut document = json!({ "job": target.job, "accepted": accepted, "findings": findings, "state": state, "waiting": waiting });
+        let accepted = findings.is_empty();
+        let mut document = json!({ "job": target.job, "accepted": accepted, "findings": findings, "state": status.state, "waiting": status.waiting });
         driven.add_result(&mut document);
         output.show(&document, || driven.describe())?;
         // The exit code is about the job that was handed in, even if the run now waits for another.
@@ -89,8 +134,9 @@ impl Args {
     }
 
     fn target(&self) -> Result<NamedJob> {
-        let (mut names, here) = (self.names.iter().rev().cloned(), Ticket::here());
-        let (job, run) = (names.next(), names.next());
+        let here = Ticket::here();
+        let job = self.names.last().cloned();
+        let run = self.names.iter().rev().nth(1).cloned();
         let job = job.or_else(|| Some(here.as_ref()?.1.job.clone()));
         let job = job.ok_or_else(|| {
             advise("which job is to be handed in?", "name it; `git correx next` shows the jobs that wait")
@@ -108,7 +154,8 @@ impl NamedJob {
     }
 
     fn locate(&self, run: &Run<'_>, settings: &Settings) -> Result<(Box<dyn Job>, PathBuf)> {
-        let (name, next) = (&self.job, format!("`git correx next {}`", run.id));
+        let name = &self.job;
+        let next = format!("`git correx next {}`", run.id);
         let edited = run.edited()?;
         if !edited.is_empty() {
             let cause = format!("{} changed by hand, so {name} may have read an old version", commas(edited));
