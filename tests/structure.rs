@@ -17,6 +17,11 @@ use std::sync::LazyLock;
 
 use names::Crate;
 
+/// Twelve folders, `lib.rs` and `main.rs`.
+const MAX_ENTRIES: usize = 14;
+/// A count beyond this is a sign that code guesses at text which it should parse, or leave to a model.
+const MAX_REGEXES: usize = 150;
+
 fn read(path: &str) -> Option<String> {
     read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).ok()
 }
@@ -29,18 +34,21 @@ fn holds(rule: impl Fn(&Crate) -> Vec<String>) {
 }
 
 #[test]
-fn no_files_import_each_other() {
-    holds(rules::file_cycles);
-}
-
-#[test]
-fn no_siblings_in_a_folder_import_each_other() {
-    holds(rules::sibling_cycles);
-}
-
-#[test]
-fn a_module_imports_only_from_its_own_and_later_rows_of_the_documented_table() {
+fn a_folder_imports_only_from_later_rows_of_the_documented_table() {
     holds(|code| rules::layers(code, &read("docs/architecture.md").unwrap()));
+}
+
+#[test]
+fn the_top_of_src_can_be_taken_in_at_a_glance() {
+    let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("src")).unwrap();
+    let names = entries.map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned());
+    let names: Vec<_> = names.filter(|name| !name.starts_with('.')).collect();
+    assert!(names.len() <= MAX_ENTRIES, "src/ has {} entries: {names:?}", names.len());
+}
+
+#[test]
+fn regular_expressions_are_few() {
+    holds(|code| rules::too_many_regexes(code, MAX_REGEXES));
 }
 
 #[test]

@@ -31,7 +31,8 @@ pub struct Module {
 pub struct Mention {
     pub module: Name,
     pub path: Name,
-    pub is_reexport: bool,
+    /// Whether it stands in a `use`.
+    pub is_import: bool,
 }
 
 /// A `match` arm that takes anything at a place where another arm has the pattern `beside`.
@@ -73,6 +74,8 @@ impl Crate {
             ("self", _) => inside(module),
             ("super", _) => inside(&module[..module.len() - 1]),
             _ if self.modules.contains_key(&child) && !is_value => inside(&child),
+            // After `use regex::regex`, a path that goes on from `regex` still means the crate.
+            (_, Some(import)) if import[0] == *first && !rest.is_empty() => Some(path.to_vec()),
             (_, Some(import)) => {
                 let path = [import, rest].concat();
                 let is_external = import[0] == *first && !self.modules.contains_key(&child);

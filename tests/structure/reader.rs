@@ -62,7 +62,7 @@ impl Reader<'_> {
         if let Some(alias) = self.local.aliases.get(&path[0]) {
             path.splice(..1, alias.clone());
         }
-        Mention { module: self.module.clone(), path, is_reexport: false }
+        Mention { module: self.module.clone(), path, is_import: false }
     }
 
     /// For the arguments of a macro or an attribute that are not Rust: whatever looks like `a::b`.
@@ -123,14 +123,11 @@ impl Visit<'_> for Reader<'_> {
     }
 
     fn visit_item_use(&mut self, item: &syn::ItemUse) {
-        let file = &self.scope().file;
-        let is_index = file == "lib.rs" || file.ends_with("/mod.rs");
-        let is_reexport = is_index && !matches!(item.vis, syn::Visibility::Inherited);
         for (alias, path) in imports(&item.tree, &[]) {
             if alias == "*" {
                 self.scope().globs.push(path[..path.len() - 1].to_vec());
             }
-            self.code.mentions.push(Mention { module: self.module.clone(), path, is_reexport });
+            self.code.mentions.push(Mention { module: self.module.clone(), path, is_import: true });
         }
     }
 

@@ -11,73 +11,64 @@ fn sample(files: &[(&str, &str)]) -> Crate {
 }
 
 #[test]
-fn a_cycle_of_files_is_found_however_the_import_is_written() {
-    let with = |b: &str| {
-        file_cycles(&sample(&[
-            ("lib.rs", "mod m;"),
-            ("m/mod.rs", "mod a; mod b; pub use a::{A, a}; pub use b::*;"),
-            ("m/a.rs", "use super::B; pub struct A; pub fn a() {}"),
-            ("m/b.rs", &format!("pub struct B; {b}")),
-        ]))
+fn an_upward_import_is_found_however_it_is_written() {
+    let with = |low: &str| {
+        let code = sample(&[
+            ("lib.rs", "mod high; mod low;"),
+            ("high/mod.rs", "mod a; pub use a::{A, a};"),
+            ("high/a.rs", "use crate::low::B; pub struct A; pub fn a() {}"),
+            ("low/mod.rs", &format!("pub struct B; {low}")),
+        ]);
+        layers(&code, "## Modules\n| `high/` |\n| `low/` |")
     };
     assert_eq!(
-        with("use crate::m::A;"),
-        ["m/a.rs -> m/b.rs -> m/a.rs (m/a.rs uses crate::m::b::B; m/b.rs uses crate::m::a::A)"]
+        with("use crate::high::A;"),
+        ["low/mod.rs uses crate::high::a::A, which is not in a later row"]
     );
     for import in [
-        "use super::a::{A as Other};",
-        "pub use super::A;",
-        "use super::*; fn f(_: A) {}",
-        "use crate::m; fn f() { m::a() }",
-        "fn f() { crate::m::a::a() }",
-        "fn f() { use crate::m as n; n::a() }",
-        "fn f() { println!(\"{:?}\", super::A) }",
-        "fn f() { html! { p { (super::a()) } } }",
-        "#[arg(default_value_t = super::a())] struct C;",
-        "mod inner { use super::super::A; }",
+        "use super::high::a::{A as Other};",
+        "pub use super::high::A;",
+        "use super::high::*; fn f(_: A) {}",
+        "use crate::high; fn f() { high::a() }",
+        "fn f() { crate::high::a::a() }",
+        "fn f() { use crate::high as n; n::a() }",
+        "fn f() { println!(\"{:?}\", super::high::A) }",
+        "fn f() { html! { p { (super::high::a()) } } }",
+        "#[arg(default_value_t = super::high::a())] struct C;",
+        "mod inner { use super::super::high::A; }",
     ] {
-        assert_eq!(with(import).len(), 1, "{import}");
+        assert_ne!(with(import), NONE, "{import}");
     }
     for harmless in [
         "",
-        "/// Like [`super::A`].\npub(in crate::m) fn f() {}",
-        "#[cfg(test)] mod tests { use crate::m::A; }",
+        "/// Like [`super::high::A`].\npub(in crate::high::a) fn f() {}",
+        "#[cfg(test)] mod tests { use crate::high::A; }",
         "#[cfg(test)] mod in_a_file_of_its_own;",
-        "impl B { #[cfg(test)] fn f(_: super::A) {} }",
+        "impl B { #[cfg(test)] fn f(_: super::high::A) {} }",
     ] {
         assert_eq!(with(harmless), NONE, "{harmless}");
     }
 }
 
 #[test]
-fn a_mod_file_imports_what_it_uses_but_not_what_it_only_passes_on() {
-    let with = |code: &str| {
-        let index = format!("mod a; pub use a::run; struct Shared; {code}");
-        file_cycles(&sample(&[
-            ("lib.rs", "mod m;"),
-            ("m/mod.rs", &index),
-            ("m/a.rs", "use super::Shared; pub fn run() {}"),
-        ]))
-    };
-    assert_eq!(with("fn f(run: u8, a: u8) -> u8 { run + a }"), NONE);
-    assert_eq!(with("fn f() { run() }").len(), 1);
-}
-
-#[test]
-fn folders_can_form_a_cycle_though_their_files_do_not() {
+fn the_files_of_one_folder_may_import_each_other() {
     let code = sample(&[
         ("lib.rs", "mod m;"),
         ("m/mod.rs", "mod a; mod b;"),
-        ("m/a/mod.rs", "pub mod high; pub mod low;"),
-        ("m/a/high.rs", "use crate::m::b::B;"),
-        ("m/a/low.rs", "pub struct Low;"),
-        ("m/b.rs", "pub struct B(super::a::low::Low);"),
+        ("m/a.rs", "pub struct A(super::b::B);"),
+        ("m/b.rs", "pub struct B(super::a::A);"),
     ]);
-    assert_eq!(file_cycles(&code), NONE);
-    assert_eq!(
-        sibling_cycles(&code),
-        ["m/a/ -> m/b.rs -> m/a/ (m/a/high.rs uses crate::m::b::B; m/b.rs uses crate::m::a::low::Low)"]
-    );
+    assert_eq!(layers(&code, "## Modules\n| `m/` |"), NONE);
+}
+
+#[test]
+fn each_regular_expression_counts_outside_tests() {
+    let text = r#"use regex::{Regex, regex};
+        fn f() { regex!("a"); regex::regex!("b"); Regex::new("c"); format!("{}", regex!("d")); }
+        #[cfg(test)] fn g() { regex!("e"); }"#;
+    let code = sample(&[("lib.rs", text)]);
+    assert_eq!(too_many_regexes(&code, 4), NONE);
+    assert_eq!(too_many_regexes(&code, 3), ["4 regular expressions, of at most 3", "4 in lib.rs"]);
 }
 
 #[test]
@@ -88,8 +79,9 @@ fn the_table_names_every_module_and_orders_them() {
         layers(&code, &format!("## Modules\n\n| Module | Does |\n|---|---|\n{rows}\n\n| `b.rs` |"))
     };
     assert_eq!(with("| `a/` | |\n| `b.rs` | |\n| `a/inner/` | |"), NONE);
-    assert_eq!(with("| `b.rs`, `a/` | |"), NONE);
-    assert_eq!(with("| `b.rs` | |\n| `a/` | |"), ["a/mod.rs uses crate::b::B, from an earlier row"]);
+    for rows in ["| `b.rs` | |\n| `a/` | |", "| `b.rs`, `a/` | |"] {
+        assert_eq!(with(rows), ["a/mod.rs uses crate::b::B, which is not in a later row"]);
+    }
     assert_eq!(with("| `a/` | Calls `b.rs` |"), ["b is not in the table of modules"]);
 }
 
@@ -97,20 +89,26 @@ fn the_table_names_every_module_and_orders_them() {
 fn io_is_found_in_the_pure_modules_and_git2_outside_git() {
     let with = |engine: &str| {
         let git = "use git2::Oid; use std::fs; pub struct Repo;";
-        sample(&[("lib.rs", "mod engine; mod git;"), ("engine/mod.rs", engine), ("git/mod.rs", git)])
+        sample(&[
+            ("lib.rs", "mod format; mod git; mod run;"),
+            ("format/mod.rs", ""),
+            ("git/mod.rs", git),
+            ("run/mod.rs", "mod engine; use std::fs;"),
+            ("run/engine/mod.rs", engine),
+        ])
     };
     for (code, named) in [
         ("use std::{fmt, fs};", "std::fs"),
         ("fn f() { std::env::args(); }", "std::env::args"),
         ("use std::time; fn f() { time::Instant::now(); }", "std::time::Instant::now"),
         ("fn f() { tokio::select! {} }", "tokio::select"),
-        ("use super::git::Repo;", "crate::git::Repo"),
+        ("use crate::git::Repo;", "crate::git::Repo"),
     ] {
-        assert_eq!(io_in_pure_modules(&with(code)), [format!("engine/mod.rs names {named}")]);
+        assert_eq!(io_in_pure_modules(&with(code)), [format!("run/engine/mod.rs names {named}")]);
     }
     let pure = with("use std::time::Duration; #[cfg(test)] use std::fs;");
     assert_eq!([io_in_pure_modules(&pure), git2_outside_git(&pure)], [NONE, NONE]);
-    assert_eq!(git2_outside_git(&with("pub use git2::Oid;")), ["engine/mod.rs names git2::Oid"]);
+    assert_eq!(git2_outside_git(&with("pub use git2::Oid;")), ["run/engine/mod.rs names git2::Oid"]);
 }
 
 #[test]
@@ -149,7 +147,10 @@ fn generic_code_may_hold_an_artifact_kind_but_not_name_one() {
     let with = |engine: &str| {
         artifact_kinds_in_generic_code(&sample(&[
             ("lib.rs", "mod format; mod engine;"),
-            ("format.rs", "pub enum ArtifactKind { Report } const K: ArtifactKind = ArtifactKind::Report;"),
+            (
+                "format/mod.rs",
+                "pub enum ArtifactKind { Report } const K: ArtifactKind = ArtifactKind::Report;",
+            ),
             ("engine.rs", &format!("use crate::format::ArtifactKind as Kind; {engine}")),
         ]))
     };
@@ -162,7 +163,9 @@ fn generic_code_may_hold_an_artifact_kind_but_not_name_one() {
 }
 
 #[test]
-fn a_rule_about_a_type_fails_if_the_type_is_gone() {
+fn a_rule_about_a_type_or_a_folder_fails_if_that_is_gone() {
     let empty = sample(&[("lib.rs", "")]);
-    assert_eq!([wildcard_events(&empty).len(), artifact_kinds_in_generic_code(&empty).len()], [1, 1]);
+    assert_eq!(wildcard_events(&empty), ["there is no enum crate::format::Event"]);
+    assert_eq!(artifact_kinds_in_generic_code(&empty), ["there is no enum ArtifactKind"]);
+    assert_eq!(io_in_pure_modules(&empty), ["there is no folder format/"]);
 }
