@@ -50,6 +50,9 @@ def write_reports(folder: Path, rounds: int) -> None:
             (out := folder / f"{role}-{version}.1").mkdir()
             (out / "report.md").write_text("".join(lines) + verdict * role.startswith("verify"))
             (out / "answers.md").write_text("- corrected: done\n")
+            if role.startswith("verify"):
+                # Each report is one paragraph, and so one passage.
+                (out / "evidence.md").write_text("P1-P4 no claim\n" if role == "verify" else "P1 no claim\n")
 
 
 def call(folder: Path, *command: str | Path) -> None:

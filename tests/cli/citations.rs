@@ -30,13 +30,20 @@ fn prove(format: u32, more: &str) -> Ran {
     let stage = Stage::new();
     stage.run(&stage.small_workflow(), &[]).exits(0);
     stage.correx(&["export", &stage.publish(), "set"]).exits(0);
-    let blob = || stage.git(&["hash-object", "set/runtime.md"]).trim().to_owned();
-    let (old, manifest) = (blob(), stage.repo.join("set/manifest.yaml"));
-    write(stage.repo.join("set/runtime.md"), with(more));
-    write(
-        &manifest,
-        read(&manifest).replace(&old, &blob()).replace("format: 2", &format!("format: {format}")),
-    );
+    let manifest = stage.repo.join("set/manifest.yaml");
+    let replace = |file: &str, text: String| {
+        let blob = || stage.git(&["hash-object", file]).trim().to_owned();
+        let old = blob();
+        write(stage.repo.join(file), text);
+        edit(&manifest, &old, &blob());
+    };
+    replace("set/runtime.md", with(more));
+    // The last record has changed, so the set must state it as unchecked.
+    let overview = read(stage.repo.join("set/README.md"));
+    replace("set/README.md", overview.replace("2 with no claim", "1 unchecked, 1 with no claim"));
+    edit(&manifest, "no_claim: 2", "no_claim: 1");
+    edit(&manifest, "unchecked: 0", "unchecked: 1");
+    write(&manifest, read(&manifest).replace("format: 2", &format!("format: {format}")));
     stage.git(&["tag", "-d", "correx/r/v1"]);
     stage.correx(&["rm", "--force", "r"]).exits(0);
     stage.correx(&["check", "set", "--json"])

@@ -177,7 +177,7 @@ fn later_steps_and_the_publication_get_exactly_the_versions_that_passed() {
     let files = stage.git(&["ls-tree", "-r", "--name-only", &tag]).replace(".md", "").replace('\n', " ");
     assert_eq!(
         files,
-        "README boundary epistemic manifest.yaml memory-profile memory reconciliation runtime synthesis "
+        "README boundary epistemic evidence.jsonl manifest.yaml memory-profile memory reconciliation runtime synthesis "
     );
 }
 

@@ -86,6 +86,7 @@ fn a_run_of_format_2_that_lacks_evidence_opens_and_replays_as_unchecked() {
 fn a_run_of_format_2_that_requires_evidence_still_does() {
     let stage = clone_of("format-2");
     stage.correx(&["resume", "requiring", "--worker", "builtin"]).exits(2).says("requires evidence");
+    stage.writes("verify-0", PASS);
     stage.correx(&["resume", "requiring", "--worker", WORKER]).exits(0);
     assert_eq!(coverage(&stage, "requiring"), [0, 2, 0]);
 }

@@ -64,7 +64,7 @@ fn an_export_is_held_to_its_overview_and_to_its_tag() {
     stage.publish();
     stage.correx(&["export", "r", "set"]).exits(0);
     assert!(!stage.correx(&["check", "set"]).exits(0).stdout.contains("no-history"));
-    shell(&stage, &format!("cd set; {}", forge("runtime.md", "s/always/never/")));
+    shell(&stage, &format!("cd set; {}", forge("runtime.md", "s/# Runtime/# Forged/")));
     stage.correx(&["check", "set"]).exits(1).says("is not what correx/r/v1 has");
     stage.git(&["tag", "-d", "correx/r/v1"]);
     stage.correx(&["check", "set"]).exits(1).says("is not what correx/r has");

@@ -18,7 +18,8 @@ fn killable(stage: &Stage, arguments: &[&str]) -> Ran {
 
 fn published_reports(stage: &Stage) -> String {
     let listing = stage.git(&["ls-tree", &stage.publish()]);
-    listing.lines().filter(|line| !line.ends_with("README.md") && !line.ends_with(".yaml")).collect()
+    // The other files name the source commit, which differs from stage to stage.
+    listing.lines().filter(|line| line.ends_with(".md") && !line.ends_with("README.md")).collect()
 }
 
 fn kill_at_every_job(after_each_kill: impl Fn(&Stage)) {

@@ -100,6 +100,7 @@ fn a_dry_run_needs_no_key_and_opens_no_run() {
 #[test]
 fn a_verifier_that_reads_nothing_is_refused() {
     let stage = Stage::new();
+    stage.gives_evidence("verify", "");
     verify(&stage, &["README.md", "--id", "r"]).exits(1).says("evidence.md");
     assert_eq!(stage.jobs("accepted"), [""; 0]);
 }
