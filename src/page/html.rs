@@ -87,12 +87,10 @@ impl Reader<'_> {
             }
             CallbackEvent::CloseStartTag { .. } => {
                 self.layout.tags.push(self.tag.start..span.end);
-                if self.name.eq_ignore_ascii_case("a")
-                    && self.layout.links.last().is_some_and(|link| {
-                        link.destination.start > self.tag.start && link.destination.end < span.end
-                    })
-                {
-                    self.open.label = Some(span.end);
+                if self.name.eq_ignore_ascii_case("a") {
+                    let address = self.layout.links.last().map(|link| link.destination.start);
+                    let is_link = address.is_some_and(|start| (self.tag.start..span.end).contains(&start));
+                    self.open.label = is_link.then_some(span.end);
                 }
             }
             CallbackEvent::EndTag { name } => self.read_end_tag(name, span, is_quoted),

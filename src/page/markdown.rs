@@ -99,7 +99,7 @@ impl Reader<'_> {
             let whole = self.text[span.clone()].trim_end();
             let written = match whole.rsplit_once('\n') {
                 Some((above_underline, _)) => above_underline.trim(),
-                None => whole.trim_start().trim_matches('#').trim(),
+                None => without_hashes(whole),
             };
             let written = Some(span_of(written, self.text));
             let span = span_of(whole, self.text);
@@ -205,6 +205,13 @@ impl Reader<'_> {
             block.content = without_margin(lines, width, margin);
         }
     }
+}
+
+/// The title of a heading such as `## C# ##`.
+fn without_hashes(heading: &str) -> &str {
+    let title = heading.trim_start().trim_start_matches('#');
+    let unclosed = title.trim_end_matches('#');
+    if unclosed.ends_with([' ', '\t']) { unclosed.trim() } else { title.trim() }
 }
 
 /// The destination in what follows a link's `](` or a definition's `]:`.

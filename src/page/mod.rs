@@ -12,6 +12,8 @@ pub mod passage;
 mod places;
 pub mod record;
 mod rst;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -63,6 +65,12 @@ impl<'a> Line<'a> {
     /// The level and title of the heading whose words start on this line, outside any quote.
     pub fn heading(&self) -> Option<(usize, &'a str)> {
         self.heading
+    }
+
+    /// Whether it is a rule across the page, or the underline of a heading.
+    fn is_rule(&self) -> bool {
+        let marks = self.text.trim();
+        self.block == Block::Prose && marks.len() >= 3 && marks.chars().all(|c| c == '-' || c == '=')
     }
 
     /// What follows the marker of a list item.
@@ -241,7 +249,7 @@ pub fn entries<'a>(lines: &[Line<'a>]) -> Vec<ListEntry<'a>> {
     let mut entries: Vec<ListEntry<'a>> = Vec::new();
     let mut after_blank = false;
     for &line in lines {
-        if line.is_blank() || (line.block == Block::Prose && line.text.trim() == "---") {
+        if line.is_blank() || (line.is_rule()) {
             after_blank = true;
             continue;
         }
@@ -290,62 +298,4 @@ pub fn numbered(text: &str, letter: char) -> (Option<String>, &str) {
 pub fn unadorned(text: &str) -> String {
     let plain = text.replace(['*', '`'], "");
     plain.trim_matches(|c: char| c.is_whitespace() || "_.:()".contains(c)).to_lowercase()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_fence_hides_quotes_until_its_own_closer() {
-        let document = Page::parse("````\n```\n> no\n````\n    > yes\n- > yes\n\n``a``");
-        let blocks: Vec<_> = document.lines.iter().map(|line| line.block).collect();
-        use Block::*;
-        assert_eq!(blocks, [Fence, Fence, Fence, Fence, Quote, Quote, Prose, Prose]);
-        assert!(document.open_fence.is_none());
-        assert_eq!(Page::parse("a\n~~~\nb").open_fence.unwrap().number, 2);
-    }
-
-    #[test]
-    fn lines_are_what_a_reader_sees() {
-        for (text, expected) in [
-            ("<!--\n```\n\n-->\n> a\nlazy\n\nb", "HHHHQQPP"),
-            ("- ```\n  a\n> b", "FFQ"),
-            ("a\n\n    code\n\n- - > b", "PPFPQ"),
-            ("a <!-- b\nc\nd --> e\n\n`<!--`\n\nf", "PHPPPPP"),
-            ("<blockquote>\n\na\n\n</blockquote>\n\nb", "QQQQQPP"),
-            ("a <blockquote> tag\n\nb", "QPP"),
-            ("> <!--\n\n> ```", "QPQ"),
-            ("\u{feff}```\r\n\r\n```\r\na", "FFFP"),
-            ("```\n```", "FF"),
-        ] {
-            let document = Page::parse(text);
-            let initials = document.lines.iter().map(|line| format!("{:?}", line.block).remove(0));
-            assert_eq!(initials.collect::<String>(), expected, "{text}");
-            assert!(document.open_fence.is_none(), "{text}");
-        }
-    }
-
-    #[test]
-    fn only_a_fence_around_the_whole_is_removed() {
-        assert_eq!(normalise("\u{feff}```markdown\r\n# A\r\n```\r\n"), "# A\n");
-        assert_eq!(normalise("```md\nA\n```py\nx\n```\n```"), "A\n```py\nx\n```\n");
-        let two_blocks = "```\na\n```\ntext\n```\nb\n```\n";
-        assert_eq!(normalise(two_blocks), two_blocks);
-    }
-
-    #[test]
-    fn an_item_keeps_what_continues_it() {
-        let document = Page::parse("- a\nlazy\n  - nested\n\n> quote\n2. b\n\nstray");
-        let found: Vec<_> = entries(&document.lines).into_iter().map(|e| (e.text, e.is_item)).collect();
-        let expected = [("a\nlazy\n- nested\n\n> quote", true), ("b", true), ("stray", false)];
-        assert_eq!(found, expected.map(|(text, is_item)| (text.to_owned(), is_item)));
-    }
-
-    #[test]
-    fn a_label_loses_its_emphasis_and_the_rest_keeps_its_own() {
-        for text in ["runtime: `x` y", "**RUNTIME**: `x` y", "**Runtime:** `x` y", "runtime — `x` y"] {
-            assert_eq!(labelled(text), Some(("runtime".to_owned(), "`x` y")), "{text}");
-        }
-    }
 }

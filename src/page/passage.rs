@@ -36,6 +36,11 @@ pub struct Passage {
 }
 
 impl Passage {
+    /// The keys under which something about it may be stored, its own first.
+    pub fn keys(&self) -> impl Iterator<Item = &PassageKey> {
+        std::iter::once(&self.key).chain(&self.former_key)
+    }
+
     pub fn first_words(&self) -> String {
         shorten(&self.text, 60).into_owned()
     }
@@ -208,6 +213,16 @@ mod tests {
         let twice = keys("Same.\n\nSame.\n");
         assert_ne!(twice[0], twice[1]);
         assert!(!twice.contains(&keys("Same.\n")[0]));
+    }
+
+    #[test]
+    fn only_a_passage_that_a_dialect_cuts_otherwise_has_a_former_key() {
+        let text = "Before.\n\n!!! tip\n\n    One.\n\n    Two.\n";
+        let plain = keys(text);
+        let found = Page::of("a.md", text).passages(false);
+        assert_eq!([&found[0].key, &found[1].key], [&plain[0], &plain[1]]);
+        let former: Vec<_> = found.iter().map(|passage| passage.former_key.as_ref()).collect();
+        assert_eq!(former, [None, None, Some(&plain[2]), Some(&plain[2])]);
     }
 
     #[test]

@@ -48,7 +48,7 @@ impl TextContext {
         let show = |place: &LocatedPassage, why: String| {
             let file = if judges { format!("in/{}.md", place.report) } else { "out/report.md".to_owned() };
             let words = shorten(&place.passage.text, PASSAGE_BYTES);
-            format!("`{file}:{}` ({why}): {words}", place.passage.line)
+            format!("`{file}:{}` ({why}): {words}", place.passage.lines.first)
         };
         let citing = |records: &BTreeSet<String>| {
             let citing = changes.citing(records).into_iter().filter(|(place, _)| concerns(place));

@@ -2,12 +2,16 @@
 //! and changes that no blocker asked for.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::iter::once;
 
-use crate::artifact::writing::sections::{HeadedPart, Passage, sections};
+use crate::artifact::writing::sections::{HeadedPart, sections};
 use crate::evidence::wording::RemovedWording;
+use crate::page::passage::Passage;
 use crate::page::record::Register;
+
+/// Dependents of dependents are followed this far. The bound keeps the cost linear.
+const DEPTH: usize = 4;
 
 /// Reports by the names of their roles.
 pub type Texts = BTreeMap<String, String>;
@@ -41,8 +45,9 @@ impl Revision {
         // Compare in pairs where possible. Otherwise one passage that keeps a phrase would hide that another
         // passage lost it.
         if self.before.len() == self.after.len() {
-            let pairs = self.before.iter().zip(&self.after);
-            pairs.for_each(|(before, after)| removed.add(once(before.as_str()), once(after.as_str())));
+            for (before, after) in self.before.iter().zip(&self.after) {
+                removed.add(once(before.as_str()), once(after.as_str()));
+            }
         } else {
             removed.add(self.before.iter().map(String::as_str), self.after.iter().map(String::as_str));
         }
@@ -81,9 +86,9 @@ impl<'a> Changes<'a> {
     fn compare(&mut self, report: &str, before: Option<Vec<HeadedPart>>, now: Vec<HeadedPart>) {
         let old = before.iter().flatten().flat_map(|section| &section.passages);
         let old: HashSet<_> = old.map(|passage| &passage.text).collect();
-        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        let mut by_name: HashMap<_, VecDeque<_>> = HashMap::new();
         for section in &now {
-            by_name.entry(&section.name).or_default().push(section);
+            by_name.entry(&section.name).or_default().push_back(section);
             self.passages.extend(section.passages.iter().map(|passage| CurrentPassage {
                 place: LocatedPassage { report: report.to_owned(), passage: passage.clone() },
                 within: section.is_record.then(|| section.name.clone()),
@@ -92,11 +97,12 @@ impl<'a> Changes<'a> {
         }
         let texts: HashSet<_> = now.iter().map(|section| &section.text).collect();
         let quoted: HashSet<_> = now.iter().flat_map(|section| &section.quotations).collect();
-        by_name.values_mut().for_each(|namesakes| namesakes.reverse());
+
         for before in before.into_iter().flatten() {
-            let after = by_name.get_mut(&before.name).and_then(Vec::pop).map_or(&[][..], |it| &it.passages);
+            let after = by_name.get_mut(&before.name).and_then(VecDeque::pop_front);
+            let after = after.map_or(&[][..], |section| &section.passages);
             if !texts.contains(&before.text) {
-                let lost = before.quotations.iter().filter(|it| !quoted.contains(it));
+                let lost = before.quotations.iter().filter(|quotation| !quoted.contains(quotation));
                 self.revisions.push(Revision {
                     report: report.to_owned(),
                     before: only_in(&before.passages, after),
@@ -110,16 +116,20 @@ impl<'a> Changes<'a> {
     }
 
     pub fn changed_records(&self) -> BTreeSet<String> {
-        self.revisions.iter().filter(|it| it.is_record).map(|it| it.name.clone()).collect()
+        self.revisions
+            .iter()
+            .filter(|revision| revision.is_record)
+            .map(|revision| revision.name.clone())
+            .collect()
     }
 
     /// The unchanged passages that cite any of `records`, each with those that it cites. A passage inside a
     /// record does not count as citing that record.
     pub fn citing(&self, records: &BTreeSet<String>) -> Vec<(&LocatedPassage, Vec<String>)> {
-        let cited = self.passages.iter().filter(|it| it.is_unchanged).map(|it| {
-            let mut cited = self.register.cited_in(&it.place.passage.text);
-            cited.retain(|record| records.contains(record) && it.within.as_ref() != Some(record));
-            (&it.place, cited)
+        let cited = self.passages.iter().filter(|current| current.is_unchanged).map(|current| {
+            let mut cited = self.register.cited_in(&current.place.passage.text);
+            cited.retain(|record| records.contains(record) && current.within.as_ref() != Some(record));
+            (&current.place, cited)
         });
         cited.filter(|(_, cited)| !cited.is_empty()).collect()
     }
@@ -128,8 +138,10 @@ impl<'a> Changes<'a> {
     /// Those with the most matches come first.
     pub fn with_removed_wording(&self) -> Vec<(&LocatedPassage, String)> {
         let mut removed = RemovedWording::default();
-        self.revisions.iter().for_each(|revision| revision.note_removals(&mut removed));
-        let places = self.passages.iter().map(|it| &it.place);
+        for revision in &self.revisions {
+            revision.note_removals(&mut removed);
+        }
+        let places = self.passages.iter().map(|current| &current.place);
         let mut matches: Vec<_> =
             places.map(|place| (place, removed.found_in(&place.passage.text))).collect();
         matches.sort_by_key(|(_, found)| Reverse(found.len()));
@@ -139,10 +151,10 @@ impl<'a> Changes<'a> {
     /// The changes that no blocker accounts for. A change is accounted for if its record is among those
     /// `named` by blockers, or if its old text cited, or shared removed wording with, a change that is.
     pub fn unexplained(&self, named: &BTreeSet<String>) -> Vec<Damage> {
-        let (mut causes, mut removed) = (named.clone(), RemovedWording::default());
+        let mut causes = named.clone();
+        let mut removed = RemovedWording::default();
         let mut unexplained: Vec<_> = self.revisions.iter().collect();
-        // Dependents of dependents are followed this far. The bound keeps the cost linear.
-        for _ in 0..4 {
+        for _ in 0..DEPTH {
             let follows = |revision: &mut &Revision| {
                 causes.contains(&revision.name)
                     || revision.before.iter().any(|text| {
@@ -157,8 +169,9 @@ impl<'a> Changes<'a> {
         }
         let mut damage = Vec::new();
         for Revision { report, name, is_record, lost_quotations, .. } in unexplained {
-            let record = name.clone();
-            damage.extend(is_record.then(|| Damage::ChangedRecord { report: report.clone(), record }));
+            if *is_record {
+                damage.push(Damage::ChangedRecord { report: report.clone(), record: name.clone() });
+            }
             for (path, text) in lost_quotations.iter().cloned() {
                 damage.push(Damage::LostQuotation { report: report.clone(), path, text });
             }
@@ -171,19 +184,19 @@ impl<'a> Changes<'a> {
 mod tests {
     use super::*;
 
-    const RUNTIME: &str = "#### RT-store — Store\n\nNotes are always saved.\n\n#### RT-turn — LaunchRecord\n\nIt reads RT-store.\n\n\
+    const RUNTIME: &str = "#### RT-store — Store\n\nNotes are always saved.\n\n#### RT-turn — Turn\n\nIt reads RT-store.\n\n\
         #### RT-log — Log\n\nErrors are printed.\n\n> print(error)\n> --- `a.py`\n\n## Table\n\n| store | always saved |\n| log | printed |\n";
     const MEMORY: &str = "Recall rests on RT-store.\n\nEvery note is always saved.\n\nRT-log is no memory.\n";
 
     fn with<T>(corrected: &str, look: impl Fn(&Changes<'_>) -> T) -> T {
         let texts =
             |runtime: &str| [("runtime", runtime), ("memory", MEMORY)].map(|(a, b)| (a.into(), b.into()));
-        let before = Texts::from_iter(texts(RUNTIME).into_iter().take(1));
+        let before = texts(RUNTIME).into_iter().take(1).collect();
         look(&Changes::new(&Register::new(["RT"]), &before, &texts(corrected).into()))
     }
 
     fn places<T>(found: Vec<(&LocatedPassage, T)>) -> Vec<String> {
-        found.iter().map(|(place, _)| format!("{}:{}", place.report, place.passage.line)).collect()
+        found.iter().map(|(place, _)| format!("{}:{}", place.report, place.passage.lines.first)).collect()
     }
 
     #[test]
@@ -209,7 +222,9 @@ mod tests {
 
     #[test]
     fn wrapping_a_paragraph_anew_changes_nothing() {
-        assert!(with(&RUNTIME.replace("are always", "are\nalways"), |it| it.changed_records().is_empty()));
+        assert!(with(&RUNTIME.replace("are always", "are\nalways"), |changes| changes
+            .changed_records()
+            .is_empty()));
     }
 
     #[test]

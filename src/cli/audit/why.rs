@@ -82,7 +82,7 @@ fn explain_lines(run: &Run<'_>, path: &str, lines: &str) -> Result<Explanation> 
         })?;
     let around = sections(&newer)
         .into_iter()
-        .rfind(|section| section.passages.first().is_some_and(|passage| passage.line <= first));
+        .rfind(|section| section.passages.first().is_some_and(|passage| passage.lines.first <= first));
     let mut within = first - 1..last;
     let mut texts = Vec::new();
     for version in versions.iter().rev() {
