@@ -55,7 +55,8 @@ fn topic(line: &Line<'_>) -> Option<Topic> {
     let title = unadorned(heading.or(line.text.starts_with("**").then_some(line.text))?);
     match known_title.captures(&title) {
         Some(found) => Some(if found.get(1).is_some() { Topic::Blockers } else { Topic::Limits }),
-        None => heading.map(|_| Topic::Remarks),
+        // A model means `---` under its last words as a rule, and not as an underline.
+        None => heading.filter(|_| line.text.trim_start().starts_with('#')).map(|_| Topic::Remarks),
     }
 }
 
