@@ -8,7 +8,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::format::{Coverage, Evidence, FiledResult, Judgement, PassageKey, PassageResult, TextId};
-use crate::page::passage::{Passage, passages};
+use crate::page::Page;
+use crate::page::passage::Passage;
 use crate::util::text::commas;
 
 /// Reads JSON Lines, as an editor or git's conversion of line ends may have left them.
@@ -41,6 +42,14 @@ pub fn write_lines(values: impl IntoIterator<Item = impl Serialize>) -> Result<S
     values.into_iter().map(|value| Ok(serde_json::to_string(&value)? + "\n")).collect()
 }
 
+/// The passages of a report, which may have records, or of a user's document, in its dialect.
+pub fn passages(id: &TextId, text: &str) -> Vec<Passage> {
+    match id.file() {
+        Some(path) => Page::of(path, text).passages(false),
+        None => Page::parse(text).passages(true),
+    }
+}
+
 /// The newest result of each passage, including passages that have since been edited away.
 #[derive(Clone, Default)]
 pub struct Results(BTreeMap<TextId, HashMap<PassageKey, PassageResult>>);
@@ -50,8 +59,15 @@ impl Results {
         self.0.is_empty()
     }
 
-    pub fn get(&self, text: &TextId, passage: &PassageKey) -> Option<&PassageResult> {
-        self.0.get(text)?.get(passage)
+    /// A passage's own result, or else that of the former passage which held it, under its own key.
+    pub fn get(&self, text: &TextId, passage: &Passage) -> Option<PassageResult> {
+        let results = self.0.get(text)?;
+        let mut result = passage.keys().find_map(|key| results.get(key))?.clone();
+        if result.passage != passage.key {
+            result.passage = passage.key.clone();
+            result.starts = passage.first_words();
+        }
+        Some(result)
     }
 
     /// Cuts texts into passages, and gives each its result.
@@ -61,8 +77,8 @@ impl Results {
     ) -> Vec<TextWithResults> {
         let cut = |(id, text): (&TextId, &String)| {
             let with_result =
-                |passage: Passage| PassageWithResult { result: self.get(id, &passage.key).cloned(), passage };
-            let passages = passages(text, id.file().is_none()).into_iter().map(with_result).collect();
+                |passage: Passage| PassageWithResult { result: self.get(id, &passage), passage };
+            let passages = passages(id, text).into_iter().map(with_result).collect();
             TextWithResults { id: id.clone(), passages }
         };
         let mut texts: Vec<_> = texts.into_iter().map(cut).collect();

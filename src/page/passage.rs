@@ -46,11 +46,6 @@ impl Passage {
     }
 }
 
-/// The passages of a text in plain CommonMark.
-pub fn passages(text: &str, has_records: bool) -> Vec<Passage> {
-    Page::parse(text).passages(has_records)
-}
-
 impl Page<'_> {
     /// Its passages, in order. Only a report `has_records`.
     pub fn passages(&self, has_records: bool) -> Vec<Passage> {
@@ -163,6 +158,10 @@ fn is_visible(block: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn passages(text: &str, has_records: bool) -> Vec<Passage> {
+        Page::parse(text).passages(has_records)
+    }
 
     fn cut(text: &str, has_records: bool) -> Vec<([usize; 2], String)> {
         passages(text, has_records).into_iter().map(|passage| (passage.lines.into(), passage.text)).collect()

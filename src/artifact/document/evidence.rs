@@ -1,6 +1,6 @@
 //! The evidence files that the user commits: what a run takes over from them, and what `apply` writes back.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
@@ -35,17 +35,17 @@ impl RunEvidence {
 
     /// The files of the working tree that no longer have the lines which back a document's new passages.
     pub fn outdated(&self, root: &Path, document: &TextId, old: &str, new: &str) -> Vec<String> {
-        let kept: HashSet<_> = passages(old, false).into_iter().map(|passage| passage.key).collect();
-        let new = passages(new, false).into_iter().filter(|passage| !kept.contains(&passage.key));
-        let results = new.filter_map(|passage| self.now.get(document, &passage.key));
-        let changed_file = |piece: &Evidence| {
+        let kept: HashSet<_> = passages(document, old).into_iter().map(|passage| passage.key).collect();
+        let new = passages(document, new).into_iter().filter(|passage| !kept.contains(&passage.key));
+        let results = new.filter_map(|passage| self.now.get(document, &passage));
+        let changed_file = |piece: Evidence| {
             let Evidence::Lines(cited) = piece else { return None };
             // A file that is not checked out says nothing against the correction.
             let bytes = read_limited(&root.join(&cited.path), MAX_BYTES).ok()??;
             let file = FlatFile::new(String::from_utf8_lossy(&bytes).into_owned());
-            cited_lines_in(cited, &file).is_none().then(|| cited.path.clone())
+            cited_lines_in(&cited, &file).is_none().then_some(cited.path)
         };
-        results.flat_map(|result| &result.evidence).filter_map(changed_file).collect()
+        results.flat_map(|result| result.evidence).filter_map(changed_file).collect()
     }
 
     /// The new content of a document's evidence file, if it changes. `text` is the document as the user
@@ -55,15 +55,16 @@ impl RunEvidence {
         let bytes =
             read_limited(&root.join(&path), MAX_BYTES).with_context(|| format!("cannot read {path}"))?;
         let old = results_in(document, bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))?;
-        let in_file: HashMap<_, _> = old.iter().map(|filed| (&filed.result.passage, &filed.result)).collect();
+        let mut in_file = Results::default();
+        in_file.extend(old.iter().cloned());
         let mut new = Vec::new();
-        for passage in passages(text, false) {
-            let key = &passage.key;
-            let newest = match (self.now.get(document, key), in_file.get(key).copied()) {
+        for passage in passages(document, text) {
+            let newest = match (self.now.get(document, &passage), in_file.get(document, &passage)) {
                 // A line that the run only took over stays as it is, even if its ranges have moved, so that the
                 // file's diff shows what was verified. A renamed file is worth writing, since it is slow to find.
                 (Some(ours), Some(theirs))
-                    if Some(ours) == self.inherited.get(document, key) && paths(ours) == paths(theirs) =>
+                    if self.inherited.get(document, &passage).as_ref() == Some(&ours)
+                        && paths(&ours) == paths(&theirs) =>
                 {
                     Some(theirs)
                 }
@@ -71,7 +72,7 @@ impl RunEvidence {
             };
             new.extend(newest.filter(|result| result.judgement != Judgement::Unchecked));
         }
-        let is_same = new.iter().copied().eq(old.iter().map(|filed| &filed.result));
+        let is_same = new.iter().eq(old.iter().map(|filed| &filed.result));
         if is_same { Ok(None) } else { write_lines(new).map(Some) }
     }
 }

@@ -69,9 +69,8 @@ fn rekeyed(
     reports: &BTreeMap<TextId, String>,
     mended: &BTreeMap<TextId, String>,
 ) -> Vec<FiledResult> {
-    let pairs = mended
-        .iter()
-        .flat_map(|(id, text)| passages(&reports[id], true).into_iter().zip(passages(text, true)));
+    let pairs =
+        mended.iter().flat_map(|(id, text)| passages(id, &reports[id]).into_iter().zip(passages(id, text)));
     let new_keys = HashMap::<_, _>::from_iter(pairs.map(|(old, new)| (old.key, new.key)));
     let renew = |key: &mut PassageKey| *key = new_keys.get(key).unwrap_or(key).clone();
     for FiledResult { result, .. } in &mut results {

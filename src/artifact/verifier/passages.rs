@@ -56,7 +56,7 @@ impl StepPassages {
         let waived: HashSet<_> =
             waived.iter().filter_map(|blocker| Some((&blocker.to, blocker.passage.as_ref()?))).collect();
         for numbered in &mut all {
-            numbered.is_due &= !waived.contains(&(&numbered.text, &numbered.passage.key));
+            numbered.is_due &= !numbered.passage.keys().any(|key| waived.contains(&(&numbered.text, key)));
         }
         Self { all, earlier_records, register }
     }

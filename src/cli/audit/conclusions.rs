@@ -40,7 +40,7 @@ impl Conclusions {
         for text in &texts {
             if let Some(blob) = run.originals().and_then(|originals| originals.get(&text.id)) {
                 let now: Vec<_> = text.passages.iter().map(|judged| judged.passage.clone()).collect();
-                corrected.extend(corrections(&text.id, &passages(&run.repo.text(blob)?, false), &now));
+                corrected.extend(corrections(&text.id, &passages(&text.id, &run.repo.text(blob)?), &now));
             }
         }
         Ok(Self { corrected, ..Self::before_any_run(&texts) })
@@ -107,8 +107,8 @@ mod tests {
 
     #[test]
     fn what_went_is_paired_with_what_came_in_its_place() {
-        let [old, new] =
-            ["a\n\nb\n\nc\n\nd\n\ne\n\nf\n", "A\n\nb\n\nd\n\nnew\n\ne\n"].map(|text| passages(text, false));
+        let [old, new] = ["a\n\nb\n\nc\n\nd\n\ne\n\nf\n", "A\n\nb\n\nd\n\nnew\n\ne\n"]
+            .map(|text| crate::page::Page::parse(text).passages(false));
         let found = corrections(&TextId::File("x.md".to_owned()), &old, &new);
         let line = |group: &CorrectedPassages| {
             format!("{} {}>{}", group.line, group.before.concat(), group.after.concat())

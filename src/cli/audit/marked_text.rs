@@ -75,7 +75,7 @@ pub fn add_history(texts: &mut [MarkedText], run: &Run<'_>, timeline: &Timeline)
     }
     for text in texts {
         for ((_, blob), blockers) in versions.remove(&text.id).unwrap_or_default() {
-            let old = passages(&run.repo.text(blob)?, text.id.file().is_none());
+            let old = passages(&text.id, &run.repo.text(blob)?);
             add_version(&mut text.passages, &old, &blockers);
         }
     }
@@ -98,8 +98,8 @@ fn add_version(present: &mut [MarkedPassage], old: &[Passage], blockers: &[&Bloc
     for (from, to) in successors(old, &new) {
         let old = &old[from];
         let marked = &mut present[to];
-        let names = [Some(old.key.as_str()), old.record.as_deref()];
-        for &history in names.into_iter().filter_map(|name| by_name.get(name?)).flatten() {
+        let names = old.keys().map(|key| key.as_str()).chain(old.record.as_deref());
+        for &history in names.filter_map(|name| by_name.get(name)).flatten() {
             marked.is_waived |= matches!(history.fate, Fate::Waived { .. });
             marked.blockers.push(history.clone());
         }
