@@ -107,11 +107,12 @@ fn evidence(text: &str) {
 }
 
 fn references(text: &str) {
-    let forge = Forge { homes: vec!["example.com/a/b".to_owned()], branches: vec!["main".to_owned()] };
-    for found in fuzz::references(text, &forge) {
-        let spans = found.lines.iter().flat_map(|lines| &lines.spans).chain([&found.span]);
-        spans.for_each(|span| assert!(text.get(span.clone()).is_some()));
-        found.readings("docs/a.md");
+    let forge = Forge { homes: vec!["example.com/a/b".to_owned()] };
+    for document in ["docs/a.md", "docs/a.mdx", "AGENTS.md"] {
+        for found in fuzz::references(document, &fuzz::Page::of(document, text), &forge) {
+            assert!(text.get(found.span.clone()).is_some());
+            assert!(found.path_start.is_none_or(|start| text.is_char_boundary(start)));
+        }
     }
 }
 
