@@ -60,7 +60,7 @@ pub fn open(opening: &Opening<'_>, request: &DocumentRequest<'_>) -> Result<Open
     let is_private = |path: &&String| {
         request.draft.is_none()
             && !request.verifies_branch
-            && (!snapshot.has(*path) || snapshot.contents.pending.untracked.contains(*path))
+            && (!snapshot.has(path) || snapshot.contents.pending.untracked.contains(*path))
     };
     warnings.extend(untracked_warning(run.spec.documents.iter().filter(is_private)));
     let mut results = from.map_or(Vec::new(), |from| from.results.clone());
