@@ -158,7 +158,10 @@ pub fn check_quotations(
         let kind = manifest.and_then(|manifest| manifest.texts.get(*file)).map(|text| text.kind);
         if kind != Some(TextKind::Verification) {
             let places = checker.false_places(document, &quotations).into_iter();
-            findings.extend(places.map(|fault| if is_strict { fault } else { fault.note() }));
+            findings.extend(places.map(|fault| {
+                // A set may have been accepted with an example such as `foo.py:3`.
+                if is_strict && !checker.is_unknown_name(&fault.text) { fault } else { fault.note() }
+            }));
         }
         findings.sort_by_key(|finding| finding.line);
         proof.findings.extend(findings.into_iter().map(|finding| finding.in_file(file)));

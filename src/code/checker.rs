@@ -106,6 +106,14 @@ impl<'s> CitationChecker<'s> {
         findings
     }
 
+    /// Whether a citation is of a bare name that no file has.
+    pub fn is_unknown_name(&self, citation: &str) -> bool {
+        let name = Citation::parse(citation).path;
+        let is_unknown =
+            |source: &FileCache<'_>| resolve(name, &[Base::Suffix], "", source).into_paths().is_empty();
+        !name.contains('/') && self.sources.iter().all(is_unknown)
+    }
+
     fn is_report(&self, path: &str) -> bool {
         let name = ["in/", "out/", "./"].iter().find_map(|folder| path.strip_prefix(folder)).unwrap_or(path);
         self.reports.iter().any(|report| report == name)

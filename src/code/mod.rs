@@ -5,8 +5,6 @@
 
 pub mod checker;
 pub mod citation;
-pub mod citations;
-pub mod exempt;
 pub mod file_name;
 pub mod flat_file;
 pub mod loose_quotation;

@@ -140,6 +140,11 @@ impl Finding {
         ))
     }
 
+    /// As [`Finding::as_blocker`], with the help, for a verifier who has no other sight of it.
+    pub fn as_note(&self) -> String {
+        self.help.iter().fold(self.as_blocker(), |words, help| format!("{words} ({help})"))
+    }
+
     /// The fix to make with no reader's judgement: a safe one, or any if the user has asked for `unsafe_fixes`.
     pub fn applicable_fix(&self, unsafe_fixes: bool) -> Option<&Fix> {
         self.fix.as_ref().filter(|fix| fix.safe || unsafe_fixes)

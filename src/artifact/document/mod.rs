@@ -69,8 +69,9 @@ impl Artifact for DocumentArtifact {
         if run.spec.source.base.is_some() && !run.spec.drafts.is_empty() {
             brief.change = common("branch").to_owned();
         }
-        let (blockers, _notes) = self.0.blockers_and_notes(run, settings)?;
+        let (blockers, notes) = self.0.blockers_and_notes(run, settings)?;
         brief.blockers.extend(blockers);
+        brief.notes.extend(notes);
         Ok(())
     }
 

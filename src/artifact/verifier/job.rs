@@ -43,6 +43,8 @@ pub struct VerifierBrief {
     pub source: Option<Source>,
     /// The blockers that code raises before the verifier's own, whatever the verdict says.
     pub blockers: Vec<Objection>,
+    /// What code has found in the documents, and cannot judge.
+    pub notes: Vec<Finding>,
 }
 
 /// Whether a verifier must hand in `out/evidence.md`.
@@ -289,7 +291,14 @@ impl Job for VerifierJob {
             let due: Vec<_> = self.due().map(|passage| passage.number).collect();
             brief.evidence = common("evidence");
             let texts = &self.context.inputs.texts;
-            brief.inputs.extend(self.passages().input_files(texts, &|text| self.is_own(text)));
+            let notes = self.brief.notes.iter().filter(|note| self.is_own(&TextId::File(note.file.clone())));
+            let notes: Vec<_> =
+                notes.map(|note| (self.passages().number_at(&note.file, note.line), note)).collect();
+            for (number, note) in &notes {
+                let passage = number.map(|number| format!("P{number}, ")).unwrap_or_default();
+                brief.notes += &bullet(&format!("{passage}`{}` {}", note.file, note.as_note()));
+            }
+            brief.inputs.extend(self.passages().input_files(texts, &notes, &|text| self.is_own(text)));
             if self.part.is_some() {
                 brief.facts.push("Other verifiers judge the other texts at the same time.".to_owned());
             }

@@ -61,14 +61,32 @@ impl StepPassages {
         Self { all, earlier_records, register }
     }
 
+    /// The number of the passage at a line of a document.
+    pub fn number_at(&self, document: &str, line: usize) -> Option<usize> {
+        let text = TextId::File(document.to_owned());
+        let index = self
+            .all
+            .partition_point(|numbered| (&numbered.text, numbered.passage.lines.last) < (&text, line));
+        let found = self
+            .all
+            .get(index)
+            .filter(|numbered| numbered.text == text && numbered.passage.lines.first <= line);
+        found.map(|numbered| numbered.number)
+    }
+
     /// `passages.json`, and a copy with IDs of each text that has a due passage.
     pub fn input_files(
         &self,
         texts: &BTreeMap<TextId, String>,
+        notes: &[(Option<usize>, &Finding)],
         is_own: &dyn Fn(&TextId) -> bool,
     ) -> BTreeMap<String, String> {
         let mut files = BTreeMap::new();
         let mut listed = Vec::new();
+        let mut notes_by_passage = HashMap::<_, Vec<_>>::new();
+        for (number, note) in notes {
+            notes_by_passage.entry(*number).or_default().push(note.as_note());
+        }
         for passages in self.all.chunk_by(|a, b| a.text == b.text) {
             let id = &passages[0].text;
             if !is_own(id) || !passages.iter().any(|passage| passage.is_due) {
@@ -85,6 +103,9 @@ impl StepPassages {
                 if let Some(result) = result.as_ref().filter(|result| result.judgement == Judgement::Changed)
                 {
                     entry["rested_on"] = result.evidence.iter().map(Evidence::to_string).collect();
+                }
+                if let Some(notes) = notes_by_passage.remove(&Some(*number)) {
+                    entry["notes"] = notes.into();
                 }
                 listed.push(format!("\n{entry}"));
             }

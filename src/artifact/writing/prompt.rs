@@ -30,6 +30,8 @@ pub struct Brief {
     /// For a verifier: the instruction on evidence, and the blockers that code will add to its verdict.
     pub evidence: &'static str,
     pub raised_by_code: String,
+    /// What `check` has only noted, for the verifier to judge.
+    pub notes: String,
     /// Which of the user's files it is given, if not all that its role reads.
     pub only_files: Option<BTreeSet<TextId>>,
     /// More files for `in/`, by name.
@@ -62,6 +64,7 @@ impl Brief {
             change: String::new(),
             evidence: "",
             raised_by_code: String::new(),
+            notes: String::new(),
             only_files: None,
             inputs: BTreeMap::new(),
         }
@@ -93,6 +96,10 @@ impl TextContext {
             ("limits", titled("Limits already raised", self.limits(brief))),
             ("answers", titled("Blockers of the last verification, and their answers", answers)),
             ("found", titled("Blockers that code raises itself, so do not repeat them", found)),
+            (
+                "notes",
+                titled("Notes by code: judge whether each makes its passage false", brief.notes.clone()),
+            ),
             ("blockers", titled("Your blockers", blockers.collect())),
             ("records", titled("Other reports' records that your blockers cite", self.cited_records())),
             ("dependents", titled("Dependents, as found by code", self.dependent_hints())),

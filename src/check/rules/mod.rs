@@ -154,3 +154,24 @@ impl<'de> serde::Deserialize<'de> for &'static Rule {
         Rule::named(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_has_this_table_of_rules() {
+        let row = |rule: &Rule| {
+            format!(
+                "| `{}` | {} | {} | {} |\n",
+                rule.code,
+                rule.summary,
+                rule.severity_in_words(),
+                rule.fix_in_words()
+            )
+        };
+        let table = ALL.map(row).concat();
+        let manual = include_str!("../../../docs/references.md");
+        assert!(manual.contains(&format!("|---|\n{table}\n")), "put this into docs/references.md:\n{table}");
+    }
+}
