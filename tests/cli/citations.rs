@@ -35,11 +35,13 @@ fn prove(format: u32, more: &str) -> Ran {
         let blob = || stage.git(&["hash-object", file]).trim().to_owned();
         let old = blob();
         write(stage.repo.join(file), text);
-        edit(&manifest, &old, &blob());
+        write(&manifest, read(&manifest).replace(&old, &blob()));
     };
     replace("set/runtime.md", with(more));
     // The last record has changed, so the set must state it as unchecked.
-    let overview = read(stage.repo.join("set/README.md"));
+    let warning = "**An unchecked passage has no evidence.** Nothing shows that a verifier has read it.";
+    let overview = read(stage.repo.join("set/README.md"))
+        .replace("[evidence.jsonl]", &format!("{warning}\n\n[evidence.jsonl]"));
     replace("set/README.md", overview.replace("2 with no claim", "1 unchecked, 1 with no claim"));
     edit(&manifest, "no_claim: 2", "no_claim: 1");
     edit(&manifest, "unchecked: 0", "unchecked: 1");
