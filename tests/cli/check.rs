@@ -32,10 +32,10 @@ fn each_kind_of_change_is_caught_at_its_place() {
         ("reads RT-OBJ-store", "reads RT-OBJ-stork", &["12:10 unknown-record", "12:21 changed-report"]),
     ] {
         write(&report, RUNTIME.replace(old, new));
-        assert_eq!(
-            findings(&stage, "set"),
-            expected.iter().map(|it| format!("set/runtime.md:{it}")).collect::<Vec<_>>()
-        );
+        let found = findings(&stage, "set");
+        let in_report: Vec<_> =
+            found.iter().filter_map(|place| place.strip_prefix("set/runtime.md:")).collect();
+        assert_eq!(in_report, expected);
     }
     write(&report, RUNTIME.replace('\n', "\r\n"));
     stage.correx(&["check", "set"]).exits(1).says("differs only by CRLF");

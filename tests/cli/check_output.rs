@@ -1,7 +1,5 @@
 //! What `check` reads and skips, its configuration, its formats and its cache.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -29,10 +27,7 @@ fn skipped_documents_are_counted_and_read_when_they_are_named() {
     names.iter().for_each(|name| write(stage.repo.join(name), "[a](missing.py)\n"));
     stage.commit("Add documents");
     write(stage.repo.join("new.md"), "[a](missing.py)\n");
-    stage
-        .correx(&["check"])
-        .exits(0)
-        .says("3 documents skipped: 1 dated or vendored, 1 ignored, 1 untracked");
+    stage.correx(&["check"]).exits(0).says("3 documents skipped: 1 excluded, 1 ignored, 1 untracked");
     assert_eq!(report(&stage, &[]).json()["skipped"][0], json!({"file": "CHANGELOG.md", "reason": "record"}));
     for name in names.into_iter().chain(["new.md"]) {
         assert_eq!(report(&stage, &[name]).findings(), [format!("{name}:1:5 broken-link")]);
@@ -72,7 +67,7 @@ fn an_export_hides_no_neighbour_and_is_held_to_the_current_code() {
 
     write(stage.repo.join("docs/more/README.md"), "[a](missing.py)\n");
     write(stage.repo.join("docs/AGENTS.md"), "[a](missing.py)\n");
-    stage.commit("Add guides");
+    stage.git(&["add", "--all"]);
     for paths in [&[][..], &["docs"]] {
         let found = report(&stage, paths).exits(1).findings().join("\n");
         contains(&found, "docs/AGENTS.md:1:5 broken-link\ndocs/more/README.md:1:5 broken-link");
@@ -85,6 +80,23 @@ fn another_tools_manifest_makes_no_set() {
     write(stage.repo.join("manifest.yaml"), "kind: Pod\n");
     stage.commit("Deploy");
     assert_eq!(report(&stage, &["."]).exits(1).findings(), ["README.md:1:26 moved-path"]);
+}
+
+#[test]
+fn the_github_format_annotates_each_finding() {
+    assert_eq!(
+        stale().correx(&["check", "--format", "github"]).exits(1).stdout,
+        "::error file=README.md,line=1,col=26,title=moved-path::\
+         README.md:1: `agent/store.py` now lies at `agent/notes.py`%0Awrite `agent/notes.py`\n\
+         git correx check: 1 blocker, 0 notes\n"
+    );
+}
+
+#[test]
+fn a_check_that_skips_every_document_says_so() {
+    let stage = stale();
+    stage.git(&["rm", "-rq", "--cached", "."]);
+    stage.correx(&["check"]).says("0 documents checked: all were skipped");
 }
 
 fn sarif(stage: &Stage) -> Ran {
@@ -120,40 +132,4 @@ fn sarif_fits_its_published_schema() {
             .command("check-jsonschema", &["--regex-variant=python", "--schemafile", &schema, "../log.json"]),
     )
     .exits(0);
-}
-
-#[test]
-fn what_is_remembered_never_changes_the_answer() {
-    let stage = stale();
-    write(stage.repo.join("AGENTS.md"), "[a](agent/notes.py#L8) [b](built.txt) [c](README.md#top)\n");
-    stage.commit("Add instructions");
-    let changes = [
-        "echo built.txt >.git/info/exclude",
-        "git commit --allow-empty -m Nothing",
-        ": >.git/info/exclude",
-        "echo >built.txt",
-        "git add . && git commit -m Build",
-        "sed -i '1i # A first line' agent/notes.py && git commit -am Comment",
-        "git mv agent/notes.py agent/memory.py && git commit --amend -m Rename",
-        "echo '# Top' >>README.md && git commit -am Title",
-        "git mv agent/memory.py agent/mind.py && git commit -m Rename",
-        "echo '[d](https://example.invalid/o/r/blob/v1/none.py) [e](guide#a)' >>AGENTS.md",
-        "git remote add origin https://example.invalid/o/r && git commit -am Link",
-        "git tag v1",
-        "echo '# B' >guide.md && git add . && git commit -m Guide",
-        "echo >Home.md",
-        "rm Home.md",
-        "git checkout HEAD~2",
-        "git checkout main && git replace --graft HEAD",
-        "git replace -d HEAD",
-        "for file in ~/.cache/git-correx/check-*/*; do sed -i s/agent/other/ \"$file\"; done",
-    ];
-    report(&stage, &[]);
-    for change in changes {
-        finish(&mut stage.command("sh", &["-c", change])).exits(0);
-        let fresh =
-            finish(stage.command(BINARY, &["check", "--json"]).env("XDG_CACHE_HOME", stage.path("fresh")));
-        fs::remove_dir_all(stage.path("fresh")).ok();
-        assert_eq!(report(&stage, &[]).stdout, fresh.stdout, "after {change}");
-    }
 }

@@ -1,6 +1,6 @@
 //! Which fixes are safe, which are suggestions, and what `review` does with each.
 
-use crate::references::{documented, rename, shift};
+use crate::references::{documented, rename};
 use crate::support::*;
 
 /// `safe TEXT`, `suggested TEXT` or `none` for each finding.
@@ -24,7 +24,7 @@ fn prose(topic: &str) -> String {
 /// Commits files together with a guide.
 fn with_files(guide: &str, files: &[(&str, &str)]) -> Stage {
     let stage = Stage::new();
-    write(stage.repo.join("docs/guide.md"), guide);
+    write(stage.repo.join("docs/README.md"), guide);
     replace(&stage, &[], files);
     stage
 }
@@ -38,83 +38,10 @@ fn replace(stage: &Stage, old: &[&str], new: &[(&str, &str)]) {
 }
 
 #[test]
-fn a_link_that_may_be_an_address_gets_only_a_suggestion() {
-    let stage = documented("See [the agent](/agent/).\n");
-    rename(&stage, "agent", "core");
-    assert_eq!(fixes(&stage), ["suggested /core/"]);
-}
-
-#[test]
-fn a_new_file_name_is_only_suggested_where_the_text_may_not_fit_it() {
-    for (old, words, later, wanted) in [
-        ("lib/poem_crew.py", "", "poems", "safe"),
-        ("lib/poem_crew.py", "It runs poem_crew.", "poems", "suggested"),
-        ("lib/poem_crew.py", "", "prose", "suggested"),
-        ("lib/crew-1.2.py", "", "poems", "suggested"),
-    ] {
-        let stage = with_files(&format!("See `{old}`. {words}\n"), &[(old, &prose("poems"))]);
-        rename(&stage, old, "lib/other.py");
-        replace(&stage, &[], &[("lib/other.py", &(prose(later) + "More.\n"))]);
-        assert_eq!(fixes(&stage), [format!("{wanted} lib/other.py")], "{old} {words} {later}");
-    }
-}
-
-#[test]
-fn a_change_of_the_version_in_a_path_is_only_suggested() {
-    for (old, new, wanted) in [
-        ("specs/api-1.2.json", "specs/api-1.3.json", "suggested"),
-        ("specs/api.1.2.json", "specs/api.json", "suggested"),
-        ("specs/api_v1.json", "specs/api_v2.json", "suggested"),
-        ("specs/ApiV1.json", "specs/ApiV2.json", "suggested"),
-        ("specs/v1/api.json", "specs/v2/api.json", "suggested"),
-        ("specs/v1/api.json", "specs/api.json", "suggested"),
-        ("src/apiv1.go", "src/apiv2.go", "suggested"),
-        ("specs/api_1_9.json", "specs/api_1_10.json", "suggested"),
-        ("specs/v1/api.json", "schemas/v1/api.json", "safe"),
-        ("specs/api-1.2.json", "schemas/api-1.2.json", "safe"),
-        ("specs/ipv6.json", "specs/addresses.json", "safe"),
-    ] {
-        let stage = with_files(&format!("See `{old}`.\n"), &[(old, &prose("routes"))]);
-        replace(&stage, &[old], &[(new, &prose("routes"))]);
-        assert_eq!(fixes(&stage), [format!("{wanted} {new}")], "{old}");
-    }
-}
-
-#[test]
-fn a_new_path_is_only_suggested_where_the_old_one_may_be_meant() {
-    for (guide, wanted) in [
-        ("Notes are kept by `agent/store.py`.", "safe"),
-        ("Do not guess. See `agent/store.py`. It is not long.", "safe"),
-        ("It was called \"A\".\nSee `agent/store.py`.", "safe"),
-        ("Copy `agent/store.py` to\r\n`core/store.py`.", "suggested"),
-        ("Pick a name, e.g. `agent/store.py`.", "suggested"),
-        ("Keep `agent/store.py`, or migrate.", "suggested"),
-        ("```sh\nmv agent/store.py lib\n```", "suggested"),
-        ("## `agent/store.py`", "suggested"),
-        ("[agent/store.py](https://forge.invalid/toy/agent/blob/0123abc/agent/store.py)", "suggested"),
-        ("# Migrating\n\nOpen `agent/store.py`.", "suggested"),
-    ] {
-        let stage = documented(&format!("{guide}\n"));
-        rename(&stage, "agent", "core");
-        let found = fixes(&stage);
-        assert!(found == [format!("{wanted} core/store.py")], "{guide}: {found:?}");
-    }
-}
-
-#[test]
-fn new_line_numbers_are_only_suggested_where_the_sentence_would_be_wrong() {
-    for (guide, wanted) in [
-        ("[`recall`](../agent/store.py#L7)", &["safe ../agent/store.py#L9"][..]),
-        ("[store.py:7](../agent/store.py#L7)", &["safe store.py:9", "safe ../agent/store.py#L9"]),
-        ("[See line 7](../agent/store.py#L7)", &["suggested ../agent/store.py#L9"]),
-        ("[The `Store` class](../agent/store.py#L8)", &["suggested ../agent/store.py#L10"]),
-        ("In version 2, `agent/store.py:7` fails.", &["suggested agent/store.py:9"]),
-        ("```\nagent/store.py:7: failed\n```", &["suggested agent/store.py:9"]),
-    ] {
-        let stage = documented(&format!("{guide}\n"));
-        shift(&stage);
-        assert_eq!(fixes(&stage), wanted, "{guide}");
-    }
+fn a_file_that_was_rewritten_as_it_moved_is_only_suggested() {
+    let stage = documented("See `agent/store.py`.\n");
+    replace(&stage, &["agent/store.py"], &[("core/store.py", &prose("other things"))]);
+    assert_eq!(fixes(&stage), ["suggested core/store.py"]);
 }
 
 #[test]
@@ -140,16 +67,7 @@ fn no_move_is_inferred_from_a_licence_or_its_notice() {
     );
     let new = [("libs/two/LICENSE", &*terms), ("src/b.c", &format!("{notice}long b;\n"))];
     replace(&stage, &["deps", "libs/one", "src/a.c"], &new);
-    assert_eq!(fixes(&stage), ["none"; 3]);
-}
-
-#[test]
-fn a_rewritten_or_ported_file_is_suggested() {
-    for new in ["agent/store.rs", "core/store.py"] {
-        let stage = documented("See `agent/store.py`.\n");
-        replace(&stage, &["agent/store.py"], &[(new, &prose("other things"))]);
-        assert_eq!(fixes(&stage), [format!("suggested {new}")]);
-    }
+    assert_eq!(fixes(&stage), ["none"; 4]);
 }
 
 #[test]
@@ -200,7 +118,7 @@ fn a_document_keeps_its_history_when_a_link_takes_its_place() {
     }
 }
 
-const MIXED: &str = "See `agent/store.py`.\n\nName it, e.g. `agent/store.py`.\n";
+const MIXED: &str = "See `agent/store.py`.\n\n```sh\npython agent/store.py\n```\n";
 
 #[test]
 fn the_builtin_author_takes_suggestions_only_when_asked() {

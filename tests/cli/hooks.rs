@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use crate::references::{documented, rename, shift};
+use crate::references::{documented, rename};
 use crate::support::*;
 
 fn try_git(stage: &Stage, arguments: &[&str]) -> Ran {
@@ -24,9 +24,11 @@ fn add_remote(stage: &Stage) {
 fn pre_commit_refuses_what_this_commit_breaks_from_either_side() {
     let stage = documented("See `agent/store.py:5`.\n");
     stage.correx(&["setup", "--hooks"]).exits(0);
-    shift(&stage);
-    try_commit(&stage).exits(1).says("write `agent/store.py:7`");
-    edit(stage.repo.join("docs/guide.md"), ":5", ":7");
+    stage.git(&["mv", "agent", "core"]);
+    try_commit(&stage).exits(1).says("write `core/store.py:5`");
+    edit(stage.repo.join("docs/guide.md"), "agent", "core");
+    try_commit(&stage).exits(0);
+    edit(stage.repo.join("core/store.py"), "class", "# Lines that only shift stop no commit.\nclass");
     try_commit(&stage).exits(0);
 
     write(stage.repo.join("README.md"), "[The guide](guide.md)\n");
@@ -34,6 +36,24 @@ fn pre_commit_refuses_what_this_commit_breaks_from_either_side() {
     stage.git(&["commit", "--quiet", "--no-verify", "-m", "Break a link"]);
     write(stage.repo.join("README.md"), "# Toy\n\n[The guide](guide.md)\n");
     try_commit(&stage).exits(0);
+}
+
+#[test]
+fn pre_commit_blames_a_merge_only_for_what_neither_side_had_broken() {
+    let stage = Stage::new();
+    stage.git(&["switch", "--quiet", "-c", "topic"]);
+    write(stage.repo.join("AGENTS.md"), "[Theirs](theirs.md)\n\nSee `agent/store.py`.\n");
+    stage.commit("Instruct agents");
+    stage.git(&["switch", "--quiet", "main"]);
+    write(stage.repo.join("README.md"), "[Ours](ours.md)\n");
+    rename(&stage, "agent", "core");
+    stage.correx(&["setup", "--hooks"]).exits(0);
+
+    stage.git(&["merge", "--quiet", "--no-commit", "topic"]);
+    try_commit(&stage).exits(1).says("write `core/store.py`").says("1 stale reference");
+    edit(stage.repo.join("AGENTS.md"), "agent/", "core/");
+    try_commit(&stage).exits(0);
+    assert_eq!(stage.git(&["rev-parse", "HEAD^2"]), stage.git(&["rev-parse", "topic"]));
 }
 
 #[test]
@@ -85,7 +105,7 @@ fn hooks_go_to_the_configured_folder_and_those_already_there_still_run() {
     assert_eq!(hooks.each_ref().map(read), installed);
     assert!(!stage.repo.join(".git/hooks/pre-commit").exists());
 
-    rename(&stage, "README.md", "ABOUT.md");
+    rename(&stage, "README.md", "CONTRIBUTING.md");
     stage.git(&["push", "--quiet", "origin", "main"]);
     assert_eq!(read(stage.path("calls")), "commit\nrefs/heads/main\n");
     stage.git(&["mv", "agent", "core"]);

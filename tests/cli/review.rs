@@ -5,8 +5,8 @@ use serde_json::json;
 use crate::references::{documented, rename, shift};
 use crate::support::*;
 
-const GUIDE: &str = "# Guide\n\nIt has three parts.\n\nSee `agent/store.py:5`.\n";
-const HALF_MENDED: &str = "See `agent/store.py:7`.\nRun `tools/start.sh`.\n";
+const GUIDE: &str = "# Guide\n\nIt has three parts.\n\nSee write_text in `agent/store.py:5`.\n";
+const HALF_MENDED: &str = "See write_text in `agent/store.py:7`.\nRun `tools/start.sh`.\n";
 
 fn guide(stage: &Stage) -> String {
     read(stage.repo.join("docs/guide.md"))
@@ -21,7 +21,7 @@ fn stale(guide: &str) -> Stage {
 
 /// History proves the fix for one reference, and none for the other.
 fn half_provable() -> Stage {
-    let stage = Stage::new();
+    let stage = documented("");
     write(stage.repo.join("tools/start.sh"), "exec python -m agent\n");
     write(stage.repo.join("docs/guide.md"), HALF_MENDED.replace(":7", ":5"));
     stage.commit("Add the guide");
@@ -37,7 +37,8 @@ fn review(stage: &Stage, more: &[&str]) -> Ran {
 
 #[test]
 fn a_review_changes_no_byte_but_those_of_the_references() {
-    let before = "\u{feff}`agent/store.py:5`, café  \r\n\r\n*\t[Recall](../agent/store.py#L7-L8 'it')";
+    let before =
+        "\u{feff}write_text, `agent/store.py:5`, café  \r\n\r\n*\t[`recall`](../agent/store.py#L7-L8 'it')";
     let stage = stale(before);
     review(&stage, &["--apply"]).exits(0).says("corrected docs/guide.md");
     assert_eq!(guide(&stage), before.replace(":5", ":7").replace("L7-L8", "L9-L10"));
@@ -60,11 +61,12 @@ fn a_review_applies_what_is_proven_lists_the_rest_and_stops_when_it_makes_no_pro
 #[test]
 fn a_second_review_corrects_nothing_even_if_references_took_each_others_numbers() {
     let (save, recall) = ("def save(notes): write(notes)\n", "def recall(query): return rank(query)\n");
-    let stage = Stage::new();
+    let stage = documented("");
     let text = |saving, recalling| {
         format!(
-            "Saving is at `api.py:{saving}`.\nRecalling is at `api.py:{recalling}`.\n\n\
-             - `api.py:{saving}`\n- `api.py:{recalling}`\n\nBoth: `api.py:{saving}`, `api.py:{recalling}`.\n"
+            "`save` is at `api.py:{saving}`.\n`recall` is at `api.py:{recalling}`.\n\n\
+             - `save`: `api.py:{saving}`\n- `recall`: `api.py:{recalling}`\n\n\
+             Both `save` and `recall` are short: `api.py:{saving}`, `api.py:{recalling}`.\n"
         )
     };
     write(stage.repo.join("api.py"), [save, recall].concat());
@@ -116,12 +118,12 @@ fn a_stopped_review_is_applied_only_with_partial() {
 fn what_is_left_can_be_handed_to_another_worker() {
     let stage = half_provable();
     review(&stage, &[]).exits(1);
-    stage.answers("author", "See `agent/store.py:7`.\n", "- corrected: the script is gone\n");
+    stage.answers("author", "See write_text in `agent/store.py:7`.\n", "- corrected: the script is gone\n");
     stage.correx(&["resume", "r", "--worker", &format!("author={WORKER}")]).exits(0);
     let [job] = &stage.launches()[..] else { panic!("{:?}", stage.launches()) };
     assert_eq!(stage.seen(&format!("{job}.1/out/report.md")), HALF_MENDED);
     stage.correx(&["apply"]).exits(0);
-    assert_eq!(guide(&stage), "See `agent/store.py:7`.\n");
+    assert_eq!(guide(&stage), "See write_text in `agent/store.py:7`.\n");
 }
 
 #[test]
@@ -157,36 +159,45 @@ fn shift_store(stage: &Stage) {
 fn lines_are_those_of_the_branch_that_wrote_them_and_a_bare_number_moves_too() {
     let stage = Stage::new();
     stage.git(&["switch", "--quiet", "-c", "docs"]);
-    write(stage.repo.join("README.md"), "Saved at `store.py:5`, and read at `:8`.\n");
+    write(
+        stage.repo.join("README.md"),
+        "Saved by write_text at `store.py:5`, and read from `notes` at `:8`.\n",
+    );
     stage.commit("Describe the store");
     stage.git(&["switch", "--quiet", "main"]);
     shift_store(&stage);
     stage.git(&["merge", "--quiet", "--no-edit", "docs"]);
     stage.correx(&["run", "review", "--apply"]).exits(0);
-    assert_eq!(read(stage.repo.join("README.md")), "Saved at `store.py:7`, and read at `:10`.\n");
+    assert_eq!(
+        read(stage.repo.join("README.md")),
+        "Saved by write_text at `store.py:7`, and read from `notes` at `:10`.\n"
+    );
 }
 
 #[test]
 fn corrections_are_not_applied_once_their_code_has_moved_on() {
     let stage = Stage::new();
-    write(stage.repo.join("README.md"), "Saved at `store.py:5`.\n");
+    write(stage.repo.join("README.md"), "Saved by write_text at `store.py:5`.\n");
     stage.commit("Describe the store");
     shift_store(&stage);
     stage.correx(&["run", "review"]).exits(0);
     shift_store(&stage);
     stage.correx(&["apply"]).exits(2).says("changed since: agent/store.py");
-    stage.correx(&["check", "--since", "HEAD~"]).exits(1).says("write `store.py:9`");
+    stage.correx(&["check", "--notes"]).exits(0).says("write `store.py:9`");
 }
 
 #[test]
-fn a_name_that_cannot_be_spelled_as_a_word_is_a_candidate_and_no_fix() {
+fn a_name_that_cannot_be_spelled_as_a_word_is_shown_but_is_no_fix() {
     let stage = Stage::new();
-    write(stage.repo.join("README.md"), "See `store.py`, or [it](agent/store.py).\n");
+    write(stage.repo.join("README.md"), "See `agent/store.py`, or [it](agent/store.py).\n");
     stage.commit("Describe the store");
     stage.git(&["mv", "agent/store.py", "agent/my #store.py"]);
     stage.commit("Rename the store");
-    stage.correx(&["run", "review", "--apply"]).exits(1).says("candidates: `agent/my #store.py`");
-    assert_eq!(read(stage.repo.join("README.md")), "See `store.py`, or [it](agent/my%20%23store.py).\n");
+    stage.correx(&["run", "review", "--apply"]).exits(1).says("now lies at `agent/my #store.py`");
+    assert_eq!(
+        read(stage.repo.join("README.md")),
+        "See `agent/store.py`, or [it](agent/my%20%23store.py).\n"
+    );
 }
 
 #[test]
@@ -194,7 +205,7 @@ fn only_a_change_to_the_file_that_a_correction_points_into_holds_it_back() {
     let stage = Stage::new();
     let data = stage.repo.join("lib/data.py");
     write(&data, STORE);
-    write(stage.repo.join("README.md"), "Saved at `lib/data.py:5`.\n");
+    write(stage.repo.join("README.md"), "Saved by write_text at `lib/data.py:5`.\n");
     stage.commit("Describe the data");
     write(&data, format!("import os\n\n{STORE}"));
     stage.commit("Shift the data");
@@ -206,15 +217,22 @@ fn only_a_change_to_the_file_that_a_correction_points_into_holds_it_back() {
     // Its name is the end of the other's.
     write(stage.repo.join("a.py"), "untracked\n");
     stage.correx(&["apply"]).exits(0);
-    assert_eq!(read(stage.repo.join("README.md")), "Saved at `lib/data.py:7`.\n");
+    assert_eq!(read(stage.repo.join("README.md")), "Saved by write_text at `lib/data.py:7`.\n");
 }
 
 #[test]
 fn a_review_from_a_published_one_takes_up_its_documents_as_it_left_them() {
     let stage = half_provable();
-    write(stage.repo.join("README.md"), "Not in the set: `agent/store.py:5`.\n");
+    write(
+        stage.repo.join("README.md"),
+        "[The guide](docs/guide.md). Not in the set: write_text, `agent/store.py:5`.\n",
+    );
     stage.commit("Describe the store");
-    stage.answers("author", "See `agent/store.py:7`.\nThe script is gone.\n", "- corrected: it is gone\n");
+    stage.answers(
+        "author",
+        "See write_text in `agent/store.py:7`.\nThe script is gone.\n",
+        "- corrected: it is gone\n",
+    );
     review(&stage, &["docs"]).exits(1);
     stage.correx(&["resume", "r", "--worker", &format!("author={WORKER}")]).exits(0);
     stage.correx(&["publish", "--name", "guide"]).exits(0);
@@ -228,7 +246,7 @@ fn a_review_from_a_published_one_takes_up_its_documents_as_it_left_them() {
     assert_eq!(stage.git(&["ls-tree", "-r", "--name-only", &tag, "files"]), "files/docs/guide.md\n");
     assert_eq!(
         stage.show(&format!("{tag}:files/docs/guide.md")),
-        "See `agent/store.py:9`.\nThe script is gone.\n"
+        "See write_text in `agent/store.py:9`.\nThe script is gone.\n"
     );
     contains(&stage.show(&format!("{tag}:manifest.yaml")), stage.git(&["rev-parse", "main"]).trim());
 }
@@ -238,11 +256,11 @@ fn a_review_from_a_published_one_takes_a_named_document_that_the_set_lacks() {
     let stage = stale(GUIDE);
     review(&stage, &[]).exits(0);
     let tag = stage.publish();
-    write(stage.repo.join("NEW.md"), "See `agent/store.py:7`.\n");
+    write(stage.repo.join("NEW.md"), "See write_text in `agent/store.py:7`.\n");
     stage.commit("Add a document");
     shift_store(&stage);
 
     stage.correx(&["run", "review", "NEW.md", "--from", &tag, "--apply"]).exits(0).says("corrected NEW.md");
-    assert_eq!(read(stage.repo.join("NEW.md")), "See `agent/store.py:9`.\n");
+    assert_eq!(read(stage.repo.join("NEW.md")), "See write_text in `agent/store.py:9`.\n");
     assert_eq!(guide(&stage), GUIDE);
 }
