@@ -16,6 +16,7 @@ pub fn level(grounds: Grounds, context: &Context) -> Level {
 
         Grounds::Path { is_bare_name: true, .. } => Note(Some(Excuse::BareName)),
         Grounds::Path { existed_at_last_edit: false, .. } => Note(Some(Excuse::EditedSince)),
+        Grounds::Path { is_beside_successor: true, .. } => Note(Some(Excuse::BesideSuccessor)),
         Grounds::Path { is_in_code_block: true, has_moved: false, .. } => Note(Some(Excuse::CodeBlock)),
         Grounds::Path { .. } if context.is_living => Blocker,
         Grounds::Path { .. } => Note(Some(Excuse::NotLiving)),
@@ -64,6 +65,8 @@ pub enum Grounds {
         existed_at_last_edit: bool,
         is_in_code_block: bool,
         has_moved: bool,
+        /// Whether its paragraph also names the path that it became.
+        is_beside_successor: bool,
     },
     /// A `path:line`, `path::symbol` or quotation that never was true.
     FalseCitation {
@@ -121,6 +124,7 @@ pub enum Excuse {
     NeverWorked,
     BareName,
     EditedSince,
+    BesideSuccessor,
     CodeBlock,
     NotLiving,
 }
@@ -133,6 +137,7 @@ impl Excuse {
             Self::NeverWorked => "it never worked, and the text is not new",
             Self::BareName => "a bare name may mean any such file",
             Self::EditedSince => "it was already gone when this line was last edited",
+            Self::BesideSuccessor => "its paragraph names the new path too",
             Self::CodeBlock => "a code block may be an example or pasted output",
             Self::NotLiving => "no link leads to this document from an entry point",
         }
@@ -146,6 +151,7 @@ pub enum Doubt {
     NotRunningText,
     LinesChanged,
     LinesUnnamed,
+    SubjectLeft,
     WouldDisagree,
     MayMeanOld,
 }
@@ -158,6 +164,7 @@ impl Doubt {
             Self::NotRunningText => "it stands in a code block, a heading or a diagram",
             Self::LinesChanged => "the lines have also been edited",
             Self::LinesUnnamed => "the sentence quotes or names nothing in those lines",
+            Self::SubjectLeft => "the sentence names something that is not in the new file",
             Self::WouldDisagree => "the text around it would then disagree with it, or say it twice",
             Self::MayMeanOld => "the text may describe how things were",
         }

@@ -17,6 +17,8 @@ use crate::util::id::Id;
 
 /// With this many bytes beside its reference, a line is no mere entry of a list of line numbers.
 const DISTINCT_BYTES: usize = 24;
+/// Wrapping a paragraph anew edits none of its words, and moves them by at most so many lines.
+const REWRAPPED_LINES: usize = 10;
 /// How far a merged branch is searched for the commit that wrote a reference.
 const LONGEST_BRANCH: usize = 200;
 
@@ -129,11 +131,11 @@ pub fn stands_at(text: &str, start: usize, reference: &str) -> bool {
         && !text[..start].ends_with(|character: char| is_word(character) || "/-.".contains(character))
 }
 
-/// A line's letters, leaving out its references. To mend one reference is not to look at the others.
-fn wording(line: &str) -> impl Iterator<Item = char> {
-    let words =
-        line.split_whitespace().filter(|word| !word.trim_end_matches(['.', ':']).contains(['/', '#', '.']));
-    words.flat_map(str::chars).filter(|character| character.is_alphabetic())
+/// The letters of some lines, leaving out their references. To mend one reference is not to look at the others.
+fn wording(lines: &[&str]) -> String {
+    let words = lines.iter().flat_map(|line| line.split_whitespace());
+    let words = words.filter(|word| !word.trim_end_matches(['.', ':']).contains(['/', '#', '.']));
+    words.flat_map(str::chars).filter(|character| character.is_alphabetic()).collect()
 }
 
 /// A version's lines by their shape, which is the line with each number replaced by `0`.
@@ -237,7 +239,9 @@ impl<'v> Revision<'v> {
         let mut has_same_words = HashMap::new();
         for reference in reworded {
             let Some(&(line, column)) = places.get(reference.text) else { continue };
-            let compare = || wording(self.newer[reference.line]).eq(wording(self.older[line]));
+            let nearby = &self.older
+                [line.saturating_sub(REWRAPPED_LINES)..self.older.len().min(line + REWRAPPED_LINES)];
+            let compare = || wording(nearby).contains(&wording(&[self.newer[reference.line]]));
             let is_unedited = reference.is_unedited
                 && *has_same_words.entry((reference.line, line)).or_insert_with(compare);
             traced.push(Traced { line, column, is_unedited, ..reference });

@@ -43,6 +43,15 @@ pub enum Whereabouts {
 }
 
 impl Whereabouts {
+    /// The files that history proves it to have become.
+    pub fn successors(&self) -> &[String] {
+        match self {
+            Self::At(path) => std::slice::from_ref(path),
+            Self::Split(pieces) => pieces,
+            Self::Gone(_) => &[],
+        }
+    }
+
     /// The one place where it is, or may be.
     pub fn likely(&self) -> Option<&str> {
         match self {
@@ -122,7 +131,9 @@ impl<'a> Timeline<'a> {
         };
         let became_link = |change: &BlobChange| {
             let is_same_kind = Path::new(&change.path).extension() == Path::new(&added.path).extension();
-            let is_worth_reading = change.old == added.new || changes.len() <= FEW_CHANGES;
+            let is_worth_reading = change.old == added.new
+                || folder_of(&change.path) == folder_of(&added.path)
+                || changes.len() <= FEW_CHANGES;
             let new =
                 change.new.as_ref().filter(|_| is_same_kind && is_worth_reading && change.old.is_some());
             new.and_then(|new| self.link_target(new))

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use regex::regex;
 
-use super::{Case, Followed, Reference};
+use super::{Case, Followed, Meaning, Reference};
 use crate::check::policy::Doubt;
 use crate::check::problem::Problem;
 use crate::code::citation::{self, Citation, Word};
@@ -130,7 +130,18 @@ impl Case<'_> {
         [&before[start..], &after[..end.find(after).map_or(after.len(), |found| found.end())]]
     }
 
-    fn paragraph_has(&self, path: &str) -> bool {
+    /// Whether the sentence names something that a file had, and that is not in the one that it became.
+    pub fn has_lost_subject(&self, then: &Meaning, target: &str) -> bool {
+        let file = |path, time| self.checker.file(self.checker.timeline.blob(path, time)?);
+        let has_left = |name: &str| {
+            let has_it =
+                |path, time| file(path, time).is_some_and(|file| !file.occurrences(name, None).is_empty());
+            has_it(&then.path, then.time) && !has_it(target, 0)
+        };
+        self.sentence().into_iter().flat_map(names_in).any(has_left)
+    }
+
+    pub(super) fn paragraph_has(&self, path: &str) -> bool {
         let bare = |path: &'_ str| path.trim_start_matches("./").trim_end_matches('/').to_owned();
         let mut words = self.paragraph().into_iter().flat_map(citation::words);
         words.any(|(_, word)| matches!(word, Word::Citation(other) if bare(other.path) == bare(path)))

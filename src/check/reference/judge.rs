@@ -97,7 +97,7 @@ impl Case<'_> {
         } else {
             Whereabouts::Gone(Vec::new())
         };
-        let grounds = self.grounds_of_death(then, matches!(whereabouts, Whereabouts::At(_)));
+        let grounds = self.grounds_of_death(then, &whereabouts);
         let problem = match &whereabouts {
             Whereabouts::At(target) => moved_path::problem(self, grounds, then, target),
             Whereabouts::Split(pieces) => split_path::problem(self, grounds, then, pieces),
@@ -111,7 +111,7 @@ impl Case<'_> {
         })
     }
 
-    fn grounds_of_death(&self, then: &Meaning, has_moved: bool) -> Grounds {
+    fn grounds_of_death(&self, then: &Meaning, whereabouts: &Whereabouts) -> Grounds {
         let Self { checker, document, reference, written, .. } = self;
         let has_worked = then.time <= written.time;
         if reference.is_link() {
@@ -137,7 +137,11 @@ impl Case<'_> {
                 .meaning(reference, written.document_at(written.last_edit), written.last_edit)
                 .is_some(),
             is_in_code_block: reference.place == Place::CodeBlock,
-            has_moved,
+            has_moved: matches!(whereabouts, Whereabouts::At(_)),
+            is_beside_successor: whereabouts
+                .successors()
+                .iter()
+                .any(|path| *path != then.path && self.paragraph_has(path)),
         }
     }
 
@@ -189,7 +193,7 @@ impl Case<'_> {
         {
             return Ok(Followed { ranges: vec![place], is_edited: false });
         }
-        self.follow_lines(&old, &old_blob, &new_blob).map_err(Some)
+        self.follow_lines([&old, &new], &old_blob, &new_blob).map_err(Some)
     }
 
     fn versions(&self, then: &Meaning, target: &str) -> Option<(Id, Id)> {
@@ -204,14 +208,18 @@ impl Case<'_> {
         Some((on_branch.flatten().unwrap_or_else(|| old.clone()), new.clone()))
     }
 
-    fn follow_lines(&self, old: &FlatFile, old_blob: &Id, new_blob: &Id) -> Result<Followed, Box<Problem>> {
+    fn follow_lines(
+        &self,
+        [old, new]: [&FlatFile; 2],
+        old_blob: &Id,
+        new_blob: &Id,
+    ) -> Result<Followed, Box<Problem>> {
         let mut followed = Followed::default();
         for &written in self.reference.lines() {
             let comparison = self.checker.compare(old_blob, new_blob).ok_or_else(unknown_history::of_file)?;
             // Generated wikis often end a range one line past the end.
             let cited = LineRange::new(written.first, written.last.min(old.line_count()));
-            let relocation = comparison.relocate(cited);
-            let now = match relocation {
+            let now = match comparison.relocate(cited) {
                 Relocation::Same => cited,
                 Relocation::Moved(now) | Relocation::Changed(now) => now,
                 Relocation::Gone => return Err(changed_lines::problem().into()),
@@ -221,7 +229,8 @@ impl Case<'_> {
             {
                 return Err(problem.into());
             }
-            followed.is_edited |= matches!(relocation, Relocation::Changed(_));
+            // The same lines at another depth are in another block, and may do something else there.
+            followed.is_edited |= !old.raw_lines(cited).eq(new.raw_lines(now));
             followed.ranges.push(if now == cited { written } else { now });
         }
         Ok(followed)

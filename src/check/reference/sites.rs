@@ -1,6 +1,6 @@
 //! Finds the sites and wikis of a repository by their configuration files, and resolves links as they do.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use regex::{Regex, regex};
@@ -91,14 +91,19 @@ impl Sites {
                 generators.insert(*name, generator);
             }
         }
-        let mut sites = HashMap::new();
+        let mut configs = BTreeMap::<_, String>::new();
         for path in reader.contents.files.keys() {
-            // A marker that is a folder has the configuration in it.
-            let is_inside =
-                name_of(path).starts_with("config.") && generators.contains_key(name_of(folder_of(path)));
-            let marker = if is_inside { folder_of(path) } else { path };
-            let Some(&generator) = generators.get(name_of(marker)) else { continue };
-            let config = reader.blob(path).and_then(|blob| reader.text(blob)).unwrap_or_default();
+            // A marker that is a folder has the configuration in it, perhaps in several files.
+            let inside = path.find("/config").filter(|&end| generators.contains_key(name_of(&path[..end])));
+            let marker = &path[..inside.unwrap_or(path.len())];
+            if generators.contains_key(name_of(marker)) {
+                *configs.entry(marker).or_default() +=
+                    &reader.blob(path).and_then(|blob| reader.text(blob)).unwrap_or_default();
+            }
+        }
+        let mut sites = HashMap::new();
+        for (marker, config) in configs {
+            let generator = generators[name_of(marker)];
             if !is_marker(name_of(marker), &config) {
                 continue;
             }

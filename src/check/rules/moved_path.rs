@@ -23,6 +23,9 @@ pub fn problem(case: &Case<'_>, grounds: Grounds, then: &Meaning, target: &str) 
     if then.time > case.written.time && case.reference.is_precise() {
         problem.doubt = Some(Doubt::Unproven);
     }
+    if target != then.path && case.has_lost_subject(then, target) {
+        problem.doubt.get_or_insert(Doubt::SubjectLeft);
+    }
     with_fix(case, problem, then, target)
 }
 
