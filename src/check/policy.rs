@@ -162,7 +162,7 @@ impl Doubt {
         match self {
             Self::Unproven => "history does not prove that it is the same",
             Self::NotRunningText => "it stands in a code block, a heading or a diagram",
-            Self::LinesChanged => "the lines have also been edited",
+            Self::LinesChanged => "the lines, or most of their file, have also been edited",
             Self::LinesUnnamed => "the sentence quotes or names nothing in those lines",
             Self::SubjectLeft => "the sentence names something that is not in the new file",
             Self::WouldDisagree => "the text around it would then disagree with it, or say it twice",

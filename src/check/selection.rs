@@ -124,8 +124,8 @@ impl Patterns {
     pub fn new(text: &str) -> Result<Self> {
         let mut builder = GitignoreBuilder::new(".");
         for line in clean(text).lines() {
-            // As in git, a malformed pattern matches nothing.
-            builder.add_line(None, line).ok();
+            // To git, braces are ordinary characters, and a malformed pattern matches nothing.
+            builder.add_line(None, &line.replace('{', "[{]").replace('}', "[}]")).ok();
         }
         Ok(Self(builder.build()?))
     }

@@ -313,11 +313,13 @@ impl<'a> Quotation<'a> {
         let real = file.raw_lines(lines).filter(|text| !text.trim().is_empty());
         let pairs: Vec<_> = shown.zip(real).skip(1).collect();
         let is_line_for_line = pairs.iter().all(|((_, shown), real)| real.trim().starts_with(shown.trim()));
+        // A quotation that shows no indentation claims none. A quote's `>` has one space after it.
+        let is_flat = pairs.iter().all(|((_, shown), _)| indent(shown) <= 1);
         let moved = pairs.windows(2).find_map(|pair| {
             let ((_, shown_above), real_above) = pair[0];
             let ((line, shown), real) = pair[1];
             let step = indent(shown).cmp(&indent(shown_above));
-            (step.is_ne() && step != indent(real).cmp(&indent(real_above))).then_some(*line)
+            (!is_flat && step != indent(real).cmp(&indent(real_above))).then_some(*line)
         });
         let message = format!("this line is indented into another block than in `{path}`");
         let line = moved.filter(|_| is_line_for_line)?;

@@ -21,7 +21,7 @@ use std::sync::OnceLock;
 
 use dialect::Rewritten;
 pub use events::events;
-pub use layout::{CodeBlock, Comment, Link, LinkKind};
+pub use layout::LinkKind;
 use layout::{Layout, Spans, span_of};
 pub use places::Place;
 use places::Places;

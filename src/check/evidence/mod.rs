@@ -59,7 +59,12 @@ pub(super) fn check(
     }
     let unwatched = options.named.iter().filter(|path| snapshot.has(path) && !watched.contains(path));
     problems.extend(unwatched.map(|document| missing(snapshot, document)));
-    problems.extend(orphans(snapshot, &options.named));
+    let was_orphan = |problem: &Problem| {
+        let existed = |base, path: &str| snapshot.repo.entry(base, path).is_ok_and(|entry| entry.is_some());
+        let document = problem.file.trim_start_matches(EVIDENCE_FOLDER).trim_end_matches(".jsonl");
+        options.since.iter().any(|base| existed(base, &problem.file) && !existed(base, document))
+    };
+    problems.extend(orphans(snapshot, &options.named).into_iter().filter(|problem| !was_orphan(problem)));
     Ok((verification, problems))
 }
 

@@ -90,14 +90,29 @@ impl Timeline<'_> {
         dates
     }
 
+    /// Whether a merge brought a reference, from a branch on which `path` still existed.
+    pub fn worked_on_merged_branch(&self, written: &Written, reference: &str, path: &str) -> bool {
+        let repo = self.reader.repo;
+        let branch = match self.history.commit(written.time) {
+            Some(commit) => repo.parents(commit).into_iter().nth(1),
+            None => self.reader.commit("MERGE_HEAD"),
+        };
+        branch.is_some_and(|branch| {
+            self.has_reference(&branch, written, reference)
+                && repo.entry(&branch, path).is_ok_and(|entry| entry.is_some())
+        })
+    }
+
+    fn has_reference(&self, commit: &Id, written: &Written, reference: &str) -> bool {
+        let blob = self.reader.repo.entry(commit, written.document_at(written.time)).ok().flatten();
+        blob.and_then(|blob| self.reader.text(&blob)).is_some_and(|text| text.contains(reference))
+    }
+
     /// If a merge brought a reference into `document`, the blob that `path` had when it was written on the branch.
     pub fn blob_on_merged_branch(&self, written: &Written, reference: &str, path: &str) -> Option<Id> {
         let repo = self.reader.repo;
         let parents = repo.parents(self.history.commit(written.time)?);
-        let has_reference = |commit: &Id| {
-            let blob = repo.entry(commit, written.document_at(written.time)).ok().flatten();
-            blob.and_then(|blob| self.reader.text(&blob)).is_some_and(|text| text.contains(reference))
-        };
+        let has_reference = |commit: &Id| self.has_reference(commit, written, reference);
         let branch = parents.iter().skip(1).find(|parent| has_reference(parent)).cloned();
         let holders =
             std::iter::successors(branch, |commit| repo.parents(commit).into_iter().find(has_reference));

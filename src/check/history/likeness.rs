@@ -33,18 +33,18 @@ pub struct Candidate<'a> {
 
 impl<'a> Timeline<'a> {
     /// Some files with their likeness to one, the likeliest first.
-    pub(super) fn ranked(
+    pub(super) fn ranked<'c>(
         &self,
         path: &str,
         blob: &Id,
-        mut others: Vec<(&'a str, &'a Id)>,
-    ) -> Vec<Candidate<'a>> {
+        mut others: Vec<(&'c str, &'c Id)>,
+    ) -> Vec<Candidate<'c>> {
         others.sort_by_cached_key(|(other, _)| Reverse(closeness(path, other)));
         if let Some(&(path, blob)) = others.iter().find(|(_, other)| *other == blob) {
             return vec![Candidate { path, blob, likeness: 1.0 }];
         }
         let ours = self.hashes(blob);
-        let score = |&(path, blob): &(&'a str, &'a Id)| {
+        let score = |&(path, blob): &(&'c str, &'c Id)| {
             let theirs = self.hashes(blob);
             let shared = weight(&ours, |line| theirs.contains_key(line));
             let larger = weight(&ours, |_| true).max(weight(&theirs, |_| true));

@@ -67,6 +67,7 @@ impl Whereabouts {
 pub struct Memos {
     pub hashes: RefCell<HashMap<Id, Rc<LineHashes>>>,
     successors: Memo<(String, usize), Whereabouts>,
+    pairs: Memo<(Id, Id), bool>,
     files: Memo<(String, usize), Whereabouts>,
     folders: Memo<(String, usize), Whereabouts>,
 }
@@ -87,6 +88,12 @@ impl<'a> Timeline<'a> {
         there
             .filter(|there| self.exists(there, 0))
             .map_or(whereabouts, |there| Whereabouts::Gone(vec![there]))
+    }
+
+    /// Whether git would take one version for the other, if the file had been renamed.
+    pub fn are_alike(&self, old: &Id, new: &Id) -> bool {
+        let compare = || self.ranked("", old, vec![("", new)])[0].likeness >= ALIKE;
+        self.moves.pairs.get(self.reader, (old.clone(), new.clone()), compare)
     }
 
     /// Says which commit took away a path that existed at some time.

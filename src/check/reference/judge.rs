@@ -87,7 +87,7 @@ impl Case<'_> {
     /// A reference that led somewhere at some time, and now does not.
     fn dead(&self, then: &Meaning) -> Option<Problem> {
         let timeline = self.checker.timeline;
-        let has_worked = then.time <= self.written.time;
+        let has_worked = self.has_worked(then);
         let is_other_branch = self.reference.notation == Notation::Url(Revision::Branch) && !has_worked;
         if is_other_branch || timeline.reader.is_ignored(&then.path) {
             return None;
@@ -111,9 +111,16 @@ impl Case<'_> {
         })
     }
 
+    /// Whether the reference had this meaning at some time since it was written, here or on a merged branch.
+    pub fn has_worked(&self, then: &Meaning) -> bool {
+        let text = &self.page.text[self.reference.span.clone()];
+        then.time <= self.written.time
+            || self.checker.timeline.worked_on_merged_branch(&self.written, text, &then.path)
+    }
+
     fn grounds_of_death(&self, then: &Meaning, whereabouts: &Whereabouts) -> Grounds {
         let Self { checker, document, reference, written, .. } = self;
-        let has_worked = then.time <= written.time;
+        let has_worked = self.has_worked(then);
         if reference.is_link() {
             // Only a build could show whether a redirect, or another page, has taken over the address.
             let is_taken_over = checker.site_says(document, |site| site.may_keep_address(reference.path));
@@ -133,9 +140,10 @@ impl Case<'_> {
         let is_loose = then.base == Some(Base::Suffix) && (is_folder || !then.rivals.is_empty());
         Grounds::Path {
             is_bare_name: !reference.path.contains('/') || is_loose,
-            existed_at_last_edit: checker
-                .meaning(reference, written.document_at(written.last_edit), written.last_edit)
-                .is_some(),
+            existed_at_last_edit: (has_worked && written.last_edit == written.time)
+                || checker
+                    .meaning(reference, written.document_at(written.last_edit), written.last_edit)
+                    .is_some(),
             is_in_code_block: reference.place == Place::CodeBlock,
             has_moved: matches!(whereabouts, Whereabouts::At(_)),
             is_beside_successor: whereabouts
@@ -193,7 +201,11 @@ impl Case<'_> {
         {
             return Ok(Followed { ranges: vec![place], is_edited: false });
         }
-        self.follow_lines([&old, &new], &old_blob, &new_blob).map_err(Some)
+        let mut followed = self.follow_lines([&old, &new], &old_blob, &new_blob).map_err(Some)?;
+        // In a file that is mostly new, the same lines may play another part.
+        followed.is_edited |=
+            followed.ranges != unmoved.ranges && !checker.timeline.are_alike(&old_blob, &new_blob);
+        Ok(followed)
     }
 
     fn versions(&self, then: &Meaning, target: &str) -> Option<(Id, Id)> {

@@ -20,7 +20,7 @@ pub fn problem(case: &Case<'_>, grounds: Grounds, then: &Meaning, target: &str) 
         // It is the document that has moved.
         problem = Problem::new(&RULE, grounds, format!("this no longer leads to `{target}`"));
     }
-    if then.time > case.written.time && case.reference.is_precise() {
+    if !case.has_worked(then) && case.reference.is_precise() {
         problem.doubt = Some(Doubt::Unproven);
     }
     if target != then.path && case.has_lost_subject(then, target) {

@@ -19,12 +19,12 @@ pub fn evidence_after(run: &Run<'_>, entries: &[Entry]) -> Result<Results> {
     let mut evidence = Results::default();
     evidence.extend(read_lines::<FiledResult>(&run.opening_file(INHERITED_EVIDENCE)?.unwrap_or_default())?);
     for Entry { event, commit } in entries {
-        let handed = match event {
-            Event::JobAccepted { work, .. } => &work.evidence,
-            Event::PartAccepted { verdict, .. } => &verdict.evidence,
-            _ => continue,
+        let handed = if let Event::PartAccepted { verdict, .. } = event {
+            Some(&verdict.evidence)
+        } else {
+            event.accepted().map(|(_, work)| &work.evidence)
         };
-        let Some(blob) = &handed.results else { continue };
+        let Some(blob) = handed.and_then(|handed| handed.results.as_ref()) else { continue };
         let cannot_read = || format!("cannot read the evidence of commit {}", commit.short());
         evidence.extend(read_lines::<FiledResult>(&run.repo.text(blob)?).with_context(cannot_read)?);
     }

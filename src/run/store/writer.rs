@@ -224,18 +224,21 @@ pub const VERDICTS_FOLDER: &str = ".correx/verdicts/";
 
 /// The files in which an event's commit shows a verdict or a test's output to a reader of `git log -p`.
 pub fn shown_files(event: &Event, workflow: &Workflow) -> Vec<TreeEdit> {
-    match event {
-        Event::JobAccepted { launch, work } if workflow.is_verification(&launch.job) => {
-            verdict_files(launch.job.role.as_str(), &work.wrote, &work.evidence)
-        }
-        Event::PartAccepted { launch, verdict } => {
-            let Part::Number(number) = launch.job.part else { return Vec::new() };
-            verdict_files(&format!("{}.{number}", launch.job.role), &verdict.wrote, &verdict.evidence)
-        }
-        Event::Tested { result: TestResult::Passed { output } | TestResult::Failed { output, .. } } => {
-            vec![(".correx/test.txt".to_owned(), Some(output.clone()))]
-        }
-        _ => Vec::new(),
+    if let Some((launch, work)) = event.accepted()
+        && workflow.is_verification(&launch.job)
+    {
+        verdict_files(launch.job.role.as_str(), &work.wrote, &work.evidence)
+    } else if let Event::PartAccepted { launch, verdict } = event
+        && let Part::Number(number) = launch.job.part
+    {
+        verdict_files(&format!("{}.{number}", launch.job.role), &verdict.wrote, &verdict.evidence)
+    } else if let Event::Tested {
+        result: TestResult::Passed { output } | TestResult::Failed { output, .. },
+    } = event
+    {
+        vec![(".correx/test.txt".to_owned(), Some(output.clone()))]
+    } else {
+        Vec::new()
     }
 }
 
