@@ -145,10 +145,7 @@ impl Artifacts {
         }
         let brief = self.plain_brief(&workflow);
         let reviews_change = workflow.steps[role.step].roles.iter().any(Role::changes_source);
-        Ok(VerifierJob::preview(
-            TextContext::example(Rc::new(workflow), &role, request)?,
-            brief,
-            reviews_change,
-        ))
+        let context = TextContext::example(Rc::new(workflow), &role, request)?;
+        Ok(VerifierJob::preview(context, brief, reviews_change))
     }
 }

@@ -182,10 +182,8 @@ mod tests {
     use super::*;
 
     fn cited(text: &str) -> Vec<&str> {
-        words(text)
-            .filter(|(_, word)| matches!(word, Word::Citation(_)))
-            .map(|(span, _)| &text[span])
-            .collect()
+        let citations = words(text).filter(|(_, word)| matches!(word, Word::Citation(_)));
+        citations.map(|(span, _)| &text[span]).collect()
     }
 
     #[test]

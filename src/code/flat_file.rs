@@ -121,11 +121,8 @@ impl FlatFile {
     /// The lines of the first few places that have a needle as whole words, in some lines or anywhere.
     pub fn occurrences(&self, needle: &str, lines: Option<LineRange>) -> Vec<LineRange> {
         let matches = self.matches(needle, self.part(lines)).take(SEARCH_BYTES / needle.len().max(1));
-        matches
-            .filter(|span| self.is_whole(span))
-            .take(LISTED_PLACES)
-            .map(|span| self.lines_of(&span))
-            .collect()
+        let whole = matches.filter(|span| self.is_whole(span));
+        whole.take(LISTED_PLACES).map(|span| self.lines_of(&span)).collect()
     }
 
     fn part(&self, lines: Option<LineRange>) -> Range<usize> {

@@ -399,10 +399,8 @@ mod tests {
 
     #[test]
     fn a_refusal_names_the_word_that_is_cut() {
-        assert_eq!(
-            fault("> def sa\n> --- `a.py`").unwrap().message,
-            "this quotation ends inside `save` in `a.py`"
-        );
+        let cut = fault("> def sa\n> --- `a.py`").unwrap();
+        assert_eq!(cut.message, "this quotation ends inside `save` in `a.py`");
     }
 
     #[test]

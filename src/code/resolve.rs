@@ -113,11 +113,8 @@ mod tests {
             ("/a.md", Resolution::Nothing),
             ("../../a.md", Resolution::Nothing),
         ] {
-            assert_eq!(
-                resolve(written, bases_in_text(written), "docs/guide.md", &paths),
-                expected,
-                "{written}"
-            );
+            let resolved = resolve(written, bases_in_text(written), "docs/guide.md", &paths);
+            assert_eq!(resolved, expected, "{written}");
         }
     }
 }

@@ -153,10 +153,8 @@ impl<'a> Scheduler<'a> {
                 return Ok(Some(entry));
             }
             let job = self.prepare(writer, job, worker)?;
-            let pause = self
-                .failures
-                .get(&id)
-                .map_or(Duration::ZERO, |failures| FIRST_PAUSE * 4u32.pow(failures - 1));
+            let failures = self.failures.get(&id);
+            let pause = failures.map_or(Duration::ZERO, |failures| FIRST_PAUSE * 4u32.pow(failures - 1));
             self.results.push(Box::pin(Rc::clone(&job).run(pause)));
             self.running.insert(id, job);
         }

@@ -28,10 +28,8 @@ impl Workers {
         let has_jobs = |role: &&_| workflow.role(role).is_some() || choice.by_role.contains_key(*role);
         for role in workflow.role_names().into_iter().filter(has_jobs) {
             let spec = choice.for_role(role);
-            ensure!(
-                *spec != Spec::Builtin || builtin != BuiltinWorker::Never,
-                "the builtin worker writes no reports, and cannot be `{role}`"
-            );
+            let can_serve = *spec != Spec::Builtin || builtin != BuiltinWorker::Never;
+            ensure!(can_serve, "the builtin worker writes no reports, and cannot be `{role}`");
             if workers.contains_key(spec) {
                 continue;
             }

@@ -166,10 +166,8 @@ pub fn with_ids(text: &str, passages: &[NumberedPassage]) -> String {
         let mark = if *is_due { format!("[P{number}] ") } else { format!("(P{number}) ") };
         marks.entry(passage.lines.first).or_default().push_str(&mark);
     }
-    text.split_inclusive('\n')
-        .zip(1..)
-        .map(|(line, number)| marks.remove(&number).unwrap_or_default() + line)
-        .collect()
+    let lines = text.split_inclusive('\n').zip(1..);
+    lines.map(|(line, number)| marks.remove(&number).unwrap_or_default() + line).collect()
 }
 
 #[cfg(test)]

@@ -166,10 +166,8 @@ impl<'s> Inspector<'s> {
             Ok(file) => return find_range(cited, &cited.path, &file),
             Err(why) => why,
         };
-        let renamed = self
-            .renamed(cited)
-            .into_iter()
-            .filter_map(|path| Some(find_range(cited, &path, &*self.file(&path).ok()?)));
+        let paths = self.renamed(cited).into_iter();
+        let renamed = paths.filter_map(|path| Some(find_range(cited, &path, &*self.file(&path).ok()?)));
         let closest = renamed
             .filter(|state| !matches!(state, EvidenceState::Gone(_)))
             .min_by_key(|state| !matches!(state, EvidenceState::Good(_)));
@@ -203,12 +201,8 @@ impl<'s> Inspector<'s> {
             sampled.clone().filter(|hash| hashes.contains(*hash)).count() * 2 >= sampled.count()
         };
         let find = || {
-            self.source
-                .paths_under("")
-                .into_iter()
-                .filter(|other| is_alike(other) && !is_our_own(other))
-                .filter(has_sample)
-                .collect()
+            let paths = self.source.paths_under("").into_iter();
+            paths.filter(|other| is_alike(other) && !is_our_own(other)).filter(has_sample).collect()
         };
         self.renames.entry((path.clone(), sample.clone())).or_insert_with(find).clone()
     }

@@ -54,11 +54,8 @@ pub fn statements(text: &str) -> (Vec<Statement<'_>>, Vec<Finding>) {
         };
         let after = found.get(2).map_or("", |after| after.as_str());
         let Some(word) = result.captures(after) else {
-            findings.push(
-                Finding::new("malformed-evidence", format!("this line gives {} no result", &found[1]))
-                    .on(line)
-                    .help(FORMS),
-            );
+            let message = format!("this line gives {} no result", &found[1]);
+            findings.push(Finding::new("malformed-evidence", message).on(line).help(FORMS));
             continue;
         };
         let result = match word[1].to_lowercase().as_str() {
@@ -81,10 +78,8 @@ fn ids(list: &str) -> Vec<RangeInclusive<usize>> {
     let range = |found: regex::Captures<'_>| {
         Some(found[1].parse().ok()?..=found.get(2).or(found.get(1))?.as_str().parse().ok()?)
     };
-    regex!(r"(?i)([0-9]+)(?:[*_`\]\s]*(?:[-–—]|\.\.|to)[*_`\[\s]*P?([0-9]+))?")
-        .captures_iter(list)
-        .filter_map(range)
-        .collect()
+    let pattern = regex!(r"(?i)([0-9]+)(?:[*_`\]\s]*(?:[-–—]|\.\.|to)[*_`\[\s]*P?([0-9]+))?");
+    pattern.captures_iter(list).filter_map(range).collect()
 }
 
 /// The pieces in a statement, and the parts between them that are no pieces.
@@ -193,11 +188,8 @@ mod tests {
             assert_eq!((found.len(), findings.len(), found[0].result), (1, 0, Judgement::Holds), "{text}");
             assert_eq!(found[0].ids.iter().cloned().flatten().collect::<Vec<_>>(), [7, 8], "{text}");
             let (read, remarks) = pieces(&found[0].rest);
-            assert_eq!(
-                read,
-                [lines("a.py", [3, 4], "x = 1"), WrittenPiece::Exists("b".to_owned())],
-                "{text}"
-            );
+            let expected = [lines("a.py", [3, 4], "x = 1"), WrittenPiece::Exists("b".to_owned())];
+            assert_eq!(read, expected, "{text}");
             assert!(!remarks.into_iter().any(looks_like_piece), "{text}");
         }
     }
@@ -207,14 +199,8 @@ mod tests {
         let (read, _) =
             pieces("a.go:1 `Name string `json:\"name\"``; b c.rs:2-3 `let x = 1; y`; absent `retry` in .");
         let absent = WrittenPiece::Absent { words: "retry".to_owned(), within: String::new() };
-        assert_eq!(
-            read,
-            [
-                lines("a.go", [1, 1], "Name string `json:\"name\"`"),
-                lines("b c.rs", [2, 3], "let x = 1; y"),
-                absent
-            ]
-        );
+        let tagged = lines("a.go", [1, 1], "Name string `json:\"name\"`");
+        assert_eq!(read, [tagged, lines("b c.rs", [2, 3], "let x = 1; y"), absent]);
     }
 
     #[test]

@@ -128,10 +128,8 @@ pub fn read_stored<T: DeserializeOwned>(name: &str, yaml: &str) -> Result<T> {
     let Versioned { format } =
         crate::util::yaml::parse(&yaml).with_context(|| format!("cannot read {name}"))?;
     if format > FORMAT {
-        return Err(advise(
-            format!("{name} has format {format}, and this version reads up to {FORMAT}"),
-            "upgrade git-correx",
-        ));
+        let cause = format!("{name} has format {format}, and this version reads up to {FORMAT}");
+        return Err(advise(cause, "upgrade git-correx"));
     }
     crate::util::yaml::parse(&yaml).with_context(|| format!("cannot read {name}"))
 }

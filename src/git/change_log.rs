@@ -84,11 +84,8 @@ impl ChangeLog {
 
     /// A commit's name, in hexadecimal.
     pub fn name(&self, index: usize) -> &str {
-        self.text[self.entries[index].text.clone()]
-            .split('\0')
-            .next()
-            .unwrap_or_default()
-            .trim_start_matches('\n')
+        let entry = &self.text[self.entries[index].text.clone()];
+        entry.split('\0').next().unwrap_or_default().trim_start_matches('\n')
     }
 
     /// The log of a commit and those before it, as git wrote it.
@@ -129,7 +126,7 @@ mod tests {
     fn a_log_is_continued_from_the_commit_that_both_lines_share() {
         let old = ChangeLog::new(added("2", "amended") + &added("1", "first"));
         let log = old.continued(&ChangeLog::new(added("3", "new")), 1);
-        assert_eq!(Vec::from_iter((0..log.len()).flat_map(|index| log.paths(index))), ["new", "first"]);
+        assert_eq!((0..log.len()).flat_map(|index| log.paths(index)).collect::<Vec<_>>(), ["new", "first"]);
         assert_eq!(log.name(1), "1".repeat(40));
     }
 }

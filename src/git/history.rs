@@ -28,9 +28,8 @@ const LONGEST_FORK: usize = 1000;
 
 fn parse_log(output: Vec<u8>) -> ChangeLog {
     // The lossy conversion is far slower, and nearly every log is UTF-8.
-    ChangeLog::new(
-        String::from_utf8(output).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned()),
-    )
+    let text = String::from_utf8(output);
+    ChangeLog::new(text.unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
 
 fn parse_diff(output: Vec<u8>) -> Vec<BlobChange> {
@@ -69,9 +68,11 @@ impl Repo {
         let mut walk = self.inner.revwalk()?;
         walk.set_sorting(git2::Sort::TOPOLOGICAL | git2::Sort::REVERSE)?;
         walk.push_range(&format!("{base}..{tip}"))?;
-        let commits = walk.map(|it| self.inner.find_commit(it?)).collect::<Result<Vec<_>, _>>()?;
+        let commits = walk.map(|oid| self.inner.find_commit(oid?)).collect::<Result<Vec<_>, _>>()?;
         let own = commits.iter().filter(|commit| commit.parent_count() < 2);
-        Ok(own.map(|it| (id(it.id()), String::from_utf8_lossy(it.message_bytes()).into_owned())).collect())
+        let message =
+            |commit: &git2::Commit<'_>| String::from_utf8_lossy(commit.message_bytes()).into_owned();
+        Ok(own.map(|commit| (id(commit.id()), message(commit))).collect())
     }
 
     pub fn is_shallow(&self) -> bool {

@@ -104,10 +104,8 @@ mod tests {
 
     #[test]
     fn a_recorded_url_holds_no_token() {
-        assert_eq!(
-            without_credentials("https://me:t0k@n@example.invalid/a@b.git"),
-            "https://example.invalid/a@b.git"
-        );
+        let url = "https://me:t0k@n@example.invalid/a@b.git";
+        assert_eq!(without_credentials(url), "https://example.invalid/a@b.git");
         assert_eq!(without_credentials("ssh://git@example.invalid/a.git"), "ssh://git@example.invalid/a.git");
     }
 }

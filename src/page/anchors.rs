@@ -102,10 +102,8 @@ fn without_emoji(title: &str) -> String {
         |part: &str| part.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'+' | b'-'));
     let last = title.matches(':').count();
     let parts = title.split(':').enumerate();
-    parts
-        .filter(|&(index, part)| index == 0 || index == last || !is_name(part))
-        .map(|(_, part)| part)
-        .collect()
+    let kept = parts.filter(|&(index, part)| index == 0 || index == last || !is_name(part));
+    kept.map(|(_, part)| part).collect()
 }
 
 impl Page<'_> {

@@ -85,7 +85,7 @@ mod tests {
     fn offsets_are_those_of_the_text_and_only_its_head_is_front_matter() {
         let text = "\u{feff}---\na: b\n---\n# One\n\n---\ntwo\n\n---\n";
         let words = events(text).filter(|(event, _)| matches!(event, Event::Text(_)));
-        assert_eq!(Vec::from_iter(words.map(|(_, span)| &text[span])), ["a: b\n", "One", "two"]);
+        assert_eq!(words.map(|(_, span)| &text[span]).collect::<Vec<_>>(), ["a: b\n", "One", "two"]);
         let heads = events(text).filter(|(event, _)| matches!(event, Event::Start(Tag::MetadataBlock(_))));
         assert_eq!(heads.count(), 1);
     }

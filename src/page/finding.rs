@@ -134,10 +134,8 @@ impl Finding {
     /// The words of the blocker that it becomes. They leave the column out, which another fix on the
     /// same line would change.
     pub fn as_blocker(&self) -> String {
-        crate::util::text::collapse_whitespace(&format!(
-            "line {}, `{}`: {}",
-            self.line, self.text, self.message
-        ))
+        let message = format!("line {}, `{}`: {}", self.line, self.text, self.message);
+        crate::util::text::collapse_whitespace(&message)
     }
 
     /// As [`Finding::as_blocker`], with the help, for a verifier who has no other sight of it.
@@ -173,7 +171,7 @@ pub fn apply_fixes<'f>(text: &str, findings: impl IntoIterator<Item = &'f Findin
     let edit = |finding: &'f Finding| {
         let line = lines.get(finding.line - 1)?;
         let offsets = offsets[finding.line - 1]
-            .get_or_insert_with(|| Vec::from_iter(line.text.char_indices().map(|(at, _)| at)));
+            .get_or_insert_with(|| line.text.char_indices().map(|(at, _)| at).collect::<Vec<_>>());
         let start = line.span_in(text).start + offsets.get(finding.column - 1)?;
         Some((start, start + finding.text.len(), &finding.fix.as_ref()?.text))
     };

@@ -1,4 +1,4 @@
-//! Cuts Markdown into passages, the units that a verifier accounts for.
+//! Cuts Markdown into passages, the units that a verifier gives a result for.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -135,7 +135,7 @@ fn around(passages: &[Passage], offset: usize) -> Option<&Passage> {
 }
 
 /// The same words can be true under one heading and false under another, so each copy has its own key. The
-/// key counts the copies, so that when one is removed, the next cannot inherit its account.
+/// key counts the copies, so that when one is removed, the next cannot inherit its result.
 fn tell_copies_apart(mut passages: Vec<Passage>) -> Vec<Passage> {
     let mut copies = HashMap::<PassageKey, Vec<usize>>::new();
     for (index, passage) in passages.iter().enumerate() {

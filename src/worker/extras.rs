@@ -89,10 +89,8 @@ mod tests {
             let header = ExtraHeader { name: name.to_owned(), template: template.to_owned() };
             header.resolve(|name| Some(name.to_lowercase())).unwrap()
         };
-        assert_eq!(
-            resolve("x-team", "${A}-$B for $5 $$C"),
-            ("a-b for $5 $C".to_owned(), vec!["a".to_owned(), "b".to_owned()])
-        );
+        let resolved = resolve("x-team", "${A}-$B for $5 $$C");
+        assert_eq!(resolved, ("a-b for $5 $C".to_owned(), vec!["a".to_owned(), "b".to_owned()]));
         assert_eq!(resolve("x-title", "Our docs").1, [""; 0]);
         assert_eq!(resolve("helicone-auth", "Bearer abc").1, ["abc"]);
     }

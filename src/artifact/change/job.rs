@@ -110,11 +110,8 @@ impl EditableCheckout for ImplementerJob {
 
 /// The change of a job's refused attempt, or else the last accepted one.
 fn recorded_change<'a>(run: &'a Run<'_>, job: &JobId) -> &'a [FileChange] {
-    run.state
-        .attempts
-        .get(job)
-        .and_then(|attempts| attempts.last.change.as_deref())
-        .unwrap_or(run.state.change())
+    let attempts = run.state.attempts.get(job);
+    attempts.and_then(|attempts| attempts.last.change.as_deref()).unwrap_or(run.state.change())
 }
 
 /// The edit that makes the branch's `files/` show a change. The originals of the files that it is

@@ -90,10 +90,9 @@ pub fn apply_on_branch(run: &Run<'_>, name: &str) -> Result<Applied> {
     let originals = run.originals().context("it has no documents")?;
     let root = repo.work_dir().filter(|_| run.spec.source.repository.is_none());
     let root = root.with_context(|| format!("this is not a working tree of the source of {}", run.id))?;
-    let corrected: Vec<_> = corrections(run)?
-        .into_iter()
-        .map(|correction| (correction.id.to_string(), correction.corrected))
-        .collect();
+    let corrections = corrections(run)?.into_iter();
+    let corrected: Vec<_> =
+        corrections.map(|correction| (correction.id.to_string(), correction.corrected)).collect();
     let evidence = evidence_files(run, root, &RunEvidence::of(run)?, &corrected)?;
     ensure!(corrected.len() + evidence.len() > 0, "{} has changed no file of this repository", run.id);
     let change = |(path, text): &(String, String)| {

@@ -29,7 +29,8 @@ pub fn add_branch(
     let (mut before, mut after) = (Inspector::new(&at_base), Inspector::new(source));
     for path in snapshot.contents.files.keys().filter(|path| is_document_path(path)) {
         let id = TextId::File(path.clone());
-        let results = results_in(&id, snapshot.text(&evidence_path(path)))?.into_iter().map(|it| it.result);
+        let results = results_in(&id, snapshot.text(&evidence_path(path)))?;
+        let results = results.into_iter().map(|filed| filed.result);
         // Evidence that was stale at the base is not this branch's doing.
         let is_touched = results.filter(|result| result.judgement == Judgement::Holds).any(|result| {
             after.carry(result.clone(), Some(path)).judgement == Judgement::Changed

@@ -80,10 +80,8 @@ impl DocumentChecker {
         if !versions.iter().all(|version| found.contains_key(version)) {
             // One document may link to a heading of another, so all are checked as they now stand.
             let all = run.state.versions_of(run.workflow.published().map(|text| &text.id));
-            let texts = all
-                .iter()
-                .map(|(id, blob)| Ok((id.as_str(), run.repo.text(blob)?)))
-                .collect::<Result<Vec<_>>>()?;
+            let texts = all.iter().map(|(id, blob)| Ok((id.as_str(), run.repo.text(blob)?)));
+            let texts = texts.collect::<Result<Vec<_>>>()?;
             let source = obtain_source(run, settings.source.as_deref())?;
             let mut by_file = HashMap::<_, Vec<_>>::new();
             for problem in
@@ -117,10 +115,8 @@ fn is_verified_by_builtin(run: &Run<'_>, settings: &Settings) -> bool {
 fn settled<'a>(run: &'a Run<'_>, settings: &Settings) -> HashSet<(&'a TextId, &'a str)> {
     let step = &run.state.steps[run.state.current];
     let is_weighed = !is_verified_by_builtin(run, settings);
-    let readers = run
-        .events()
-        .filter_map(|event| event.accepted())
-        .filter(|(launch, _)| is_weighed && !launch.is_builtin());
+    let accepted = run.events().filter_map(|event| event.accepted());
+    let readers = accepted.filter(|(launch, _)| is_weighed && !launch.is_builtin());
     let answers =
         readers.flat_map(|(_, work)| &work.answers).filter(|answer| answer.response == Response::Declined);
     let declined: HashSet<_> = answers.map(|answer| &answer.blocker).collect();

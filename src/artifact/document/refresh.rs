@@ -36,10 +36,8 @@ pub fn carried_corrections(
         // history cannot mend it, the whole document is reviewed from the user's text again.
         let is_corrected =
             |number: usize| text.lines().nth(number - 1).is_some_and(|line| !documents[&id].contains(line));
-        let own: Vec<_> = stale
-            .iter()
-            .filter(|finding| finding.file == id.as_str() && is_corrected(finding.line))
-            .collect();
+        let own = stale.iter().filter(|finding| finding.file == id.as_str() && is_corrected(finding.line));
+        let own: Vec<_> = own.collect();
         let can_be_mended = own.iter().all(|finding| finding.applicable_fix(false).is_some());
         can_be_mended.then(|| (id.clone(), apply_fixes(&text, own)))
     };
@@ -49,10 +47,8 @@ pub fn carried_corrections(
 /// What `check` would find now, had the texts been committed right after the `earlier` commit.
 fn stale_since(source: &Source, earlier: &Id, texts: &DocumentTexts) -> Result<Vec<Finding>> {
     let repo = &source.repo;
-    let edits = texts
-        .iter()
-        .map(|(id, text)| Ok((id.to_string(), Some(repo.store(text)?))))
-        .collect::<Result<Vec<_>>>()?;
+    let edits = texts.iter().map(|(id, text)| Ok((id.to_string(), Some(repo.store(text)?))));
+    let edits = edits.collect::<Result<Vec<_>>>()?;
     let mut tip = earlier.clone();
     for commit in [earlier, &source.commit] {
         tip = repo.write_commit(&repo.write_tree(Some(commit), &edits)?, Some(&tip), "")?;

@@ -23,11 +23,8 @@ pub struct ReportArtifact;
 fn job(context: TextContext) -> AuthorJob {
     let role = &context.text.role;
     let is_reconciler = role.duty == Duty::Reconciler;
-    let mut brief = Brief::new(
-        &context,
-        role.text_kind(),
-        common(if is_reconciler { "reconciliation" } else { "report" }),
-    );
+    let instructions = common(if is_reconciler { "reconciliation" } else { "report" });
+    let mut brief = Brief::new(&context, role.text_kind(), instructions);
     brief.must_name_limits = !is_reconciler;
     AuthorJob { context, brief, form }
 }

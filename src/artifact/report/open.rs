@@ -17,7 +17,7 @@ use crate::util::error::advise;
 pub fn open(opening: &Opening<'_>, request: &SourceRequest<'_>) -> Result<Opened> {
     let from = request.from.as_ref();
     let earlier = |id: &TextId| Some((id.clone(), normalise(from?.texts.get(&id.path())?)));
-    let reports = BTreeMap::from_iter(opening.workflow.published().filter_map(|text| earlier(&text.id)));
+    let reports: BTreeMap<_, _> = opening.workflow.published().filter_map(|text| earlier(&text.id)).collect();
     if from.is_some() && reports.is_empty() {
         let cause = format!("that set holds no report of the workflow `{}`", opening.workflow_name);
         return Err(advise(cause, "name the workflow that wrote it"));
@@ -47,11 +47,8 @@ fn refresh(
     let source = &pinned.source;
     let earlier = from.manifest.as_ref().map(|manifest| &manifest.source);
     let refresh = Refresh::new(source, earlier)?;
-    let mended: BTreeMap<_, _> = reports
-        .iter()
-        .map(|(id, text)| (id.clone(), refresh.mend(text)))
-        .filter(|(id, text)| reports[id] != *text)
-        .collect();
+    let mended = reports.iter().map(|(id, text)| (id.clone(), refresh.mend(text)));
+    let mended: BTreeMap<_, _> = mended.filter(|(id, text)| reports[id] != *text).collect();
     if earlier.is_some_and(|pin| pin.commit != source.commit) {
         let paths = ["source.diff", "source.changes"].map(|name| format!("{SOURCE_CHANGES_FOLDER}/{name}"));
         run.files
@@ -71,7 +68,7 @@ fn rekeyed(
 ) -> Vec<FiledResult> {
     let pairs =
         mended.iter().flat_map(|(id, text)| passages(id, &reports[id]).into_iter().zip(passages(id, text)));
-    let new_keys = HashMap::<_, _>::from_iter(pairs.map(|(old, new)| (old.key, new.key)));
+    let new_keys: HashMap<_, _> = pairs.map(|(old, new)| (old.key, new.key)).collect();
     let renew = |key: &mut PassageKey| *key = new_keys.get(key).unwrap_or(key).clone();
     for FiledResult { result, .. } in &mut results {
         renew(&mut result.passage);

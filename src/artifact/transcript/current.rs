@@ -48,10 +48,8 @@ pub fn proposals<'a>(run: &'a Run<'_>, step: usize) -> impl Iterator<Item = Prop
         stage.sections.iter().zip(&run.spec.sections).zip(1..).map(move |section| (&stage.end, section))
     });
     let placed = sections.flat_map(|(end, ((work, place), section))| {
-        work.proposals
-            .iter()
-            .zip(1..)
-            .map(move |(state, proposal)| (end, place.transcript, section, proposal, state))
+        let numbered = work.proposals.iter().zip(1..);
+        numbered.map(move |(state, proposal)| (end, place.transcript, section, proposal, state))
     });
     placed.zip(earlier + 1..).map(|((end, transcript, section, proposal, state), number)| {
         let application = match end.as_ref().filter(|_| state.status == ProposalStatus::Approved) {

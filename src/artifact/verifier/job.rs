@@ -135,13 +135,8 @@ impl VerifierJob {
     /// The commit that ends a verification whose parts are all done.
     pub fn merge(&self, run: &Run<'_>) -> Result<NewEntry> {
         let (verdict, workers) = merged(run)?;
-        Ok(conclude(
-            &self.context,
-            &run.state,
-            self.attempt().launch(&workers),
-            &self.brief.blockers,
-            verdict,
-        ))
+        let launch = self.attempt().launch(&workers);
+        Ok(conclude(&self.context, &run.state, launch, &self.brief.blockers, verdict))
     }
 
     fn passages(&self) -> &StepPassages {
@@ -232,10 +227,9 @@ impl VerifierJob {
         if self.asks_for_evidence() || !self.history.evidence.is_empty() {
             if self.rule == EvidenceRule::NotRecorded {
                 let judged_before = self.due().filter(|passage| passage.result.is_some());
-                stated.extend(
-                    judged_before
-                        .map(|passage| (passage.number, StatedResult::new(Judgement::Unchecked, ""))),
-                );
+                let results = judged_before
+                    .map(|passage| (passage.number, StatedResult::new(Judgement::Unchecked, "")));
+                stated.extend(results);
             }
             let passages = self.passages();
             let from_evidence = passages.objections(&stated);

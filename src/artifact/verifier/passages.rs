@@ -67,10 +67,8 @@ impl StepPassages {
         let index = self
             .all
             .partition_point(|numbered| (&numbered.text, numbered.passage.lines.last) < (&text, line));
-        let found = self
-            .all
-            .get(index)
-            .filter(|numbered| numbered.text == text && numbered.passage.lines.first <= line);
+        let found = self.all.get(index);
+        let found = found.filter(|numbered| numbered.text == text && numbered.passage.lines.first <= line);
         found.map(|numbered| numbered.number)
     }
 

@@ -302,10 +302,8 @@ mod tests {
         assert_eq!(codes(&Rules { form: Form::Reconciliation, ..rules() }, "a.py:3", ""), ["wrong-lines"]);
         let summary = Rules { form: Form::Summary { original: &"one\ntwo\nthree" }, ..rules() };
         assert!(codes(&summary, "a.py:3, a.py::code and a.py::two", "").is_empty());
-        assert_eq!(
-            codes(&summary, "a.py::four\n\n> five --- `a.py`", ""),
-            ["quotation-not-found", "missing-symbol"]
-        );
+        let found = codes(&summary, "a.py::four\n\n> five --- `a.py`", "");
+        assert_eq!(found, ["quotation-not-found", "missing-symbol"]);
     }
 
     #[test]

@@ -116,11 +116,8 @@ impl<'a> Changes<'a> {
     }
 
     pub fn changed_records(&self) -> BTreeSet<String> {
-        self.revisions
-            .iter()
-            .filter(|revision| revision.is_record)
-            .map(|revision| revision.name.clone())
-            .collect()
+        let records = self.revisions.iter().filter(|revision| revision.is_record);
+        records.map(|revision| revision.name.clone()).collect()
     }
 
     /// The unchanged passages that cite any of `records`, each with those that it cites. A passage inside a
@@ -214,10 +211,8 @@ mod tests {
         let before = "#### RT-a — A\n\nIt always saves.\n\n| it always saves |\n\nSo it always saves.\n";
         let after = before.replace("It always", "It rarely").replace("So", "Hence");
         let [before, after] = [before, &after].map(|text| Texts::from([("r".into(), text.into())]));
-        assert!(
-            places(Changes::new(&Register::new(["RT"]), &before, &after).with_removed_wording())
-                .contains(&"r:5".into())
-        );
+        let found = places(Changes::new(&Register::new(["RT"]), &before, &after).with_removed_wording());
+        assert!(found.contains(&"r:5".into()));
     }
 
     #[test]

@@ -52,10 +52,8 @@ pub fn within_run(run: &Run<'_>, name: Option<&str>, range: Option<&str>) -> Res
             _ if end.is_empty() => Ok(default.and_then(|version| version.blob.clone())),
 
             Ok(round @ ..ROUND_LIMIT) if timeline.rounds.iter().any(|known| known.round == round) => {
-                Ok(versions
-                    .iter()
-                    .rfind(|version| version.round <= round)
-                    .and_then(|version| version.blob.clone()))
+                let latest = versions.iter().rfind(|version| version.round <= round);
+                Ok(latest.and_then(|version| version.blob.clone()))
             }
             _ => match run.repo.resolve(end) {
                 Some(commit) => Ok(run.repo.file_at(&commit, &path)?.map(|file| file.blob)),

@@ -219,10 +219,8 @@ impl Args {
 
     /// Takes standard input for the content of a document, and returns that document's path.
     fn read_draft(&self, snapshot: &mut Snapshot) -> Result<String> {
-        let path = self
-            .draft_path
-            .as_ref()
-            .map_or(Ok("draft.md".to_owned()), |path| inside(&snapshot.repo, path))?;
+        let path = self.draft_path.as_ref();
+        let path = path.map_or(Ok("draft.md".to_owned()), |path| inside(&snapshot.repo, path))?;
         ensure!(is_checked_path(&path), "--as must name a Markdown file, and `{path}` is none");
         let text = read_text(Path::new(DRAFT))?;
         ensure!(!text.trim().is_empty(), "standard input is empty");
@@ -239,10 +237,8 @@ impl Args {
         };
         let since = repo.resolve(name).with_context(|| format!("`{name}` names no commit"))?;
         let base = repo.merge_base(&since, tip).ok_or_else(|| {
-            advise(
-                format!("there is no history in common with `{name}`"),
-                "in a shallow clone, run `git fetch --unshallow`",
-            )
+            let cause = format!("there is no history in common with `{name}`");
+            advise(cause, "in a shallow clone, run `git fetch --unshallow`")
         })?;
         // A merge that is being made is not to blame for what its other side had broken.
         let merged = repo.resolve("MERGE_HEAD").filter(|_| self.rev.is_none());
@@ -273,10 +269,8 @@ fn export_findings(snapshot: &Snapshot, folder: &str, manifest: &Manifest) -> Re
         names.filter_map(|name| Some((name.clone(), snapshot.text(&in_folder(folder, &name))?.into_bytes())));
     let prover = Prover { home: Some(&snapshot.repo), source: None, revision: snapshot.contents.tip.clone() };
     let findings = prover.prove(&Set { files: files.collect() }, None)?.findings;
-    Ok(findings
-        .into_iter()
-        .map(|finding| Finding { file: in_folder(folder, &finding.file), ..finding })
-        .collect())
+    let place = |finding: Finding| Finding { file: in_folder(folder, &finding.file), ..finding };
+    Ok(findings.into_iter().map(place).collect())
 }
 
 /// A folder's path from the root, if it is committed. Such a folder may hold other documents beside a set.
@@ -297,10 +291,8 @@ fn prove(prover: &Prover<'_>, name: &str) -> Result<Option<Proof>> {
     }
     let Some(repo) = prover.home else { return Ok(None) };
     let Some(publication) = find_publication(repo, name) else {
-        let run = name
-            .strip_prefix("correx/")
-            .map(RunId::new)
-            .filter(|run| run_ids(repo).is_ok_and(|ids| ids.contains(run)));
+        let run = name.strip_prefix("correx/").map(RunId::new);
+        let run = run.filter(|run| run_ids(repo).is_ok_and(|ids| ids.contains(run)));
         return run.map(|run| prover.prove_run(repo, &run)).transpose();
     };
     prover.prove_publication(repo, &publication).map(Some)

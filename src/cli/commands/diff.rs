@@ -66,10 +66,8 @@ impl Args {
             runs.contains(&RunId::new(name)) || name.starts_with("correx/") || tag(name).is_some()
         };
         if let [old, new] = &ends.filter_map(tag).collect::<Vec<_>>()[..] {
-            anyhow::ensure!(
-                ranges.iter().all(|range| range.split("..").all(|end| tag(end).is_some())),
-                "two publications take no range of rounds"
-            );
+            let are_tags = ranges.iter().all(|range| range.split("..").all(|end| tag(end).is_some()));
+            anyhow::ensure!(are_tags, "two publications take no range of rounds");
             let file = others.into_iter().copied().rfind(|name| !is_run(name));
             return between_commits(repo, old, new, file);
         }

@@ -56,11 +56,8 @@ impl Driver {
         let status = Status::at_rest(writer)?;
         let mut driven =
             Driven { status, ending, ledger: None, conclusions: None, result: None, applied: None };
-        let is_read = driven
-            .status
-            .verification
-            .as_ref()
-            .is_some_and(|verification| !verification.verified_by.is_empty());
+        let verification = driven.status.verification.as_ref();
+        let is_read = verification.is_some_and(|verification| !verification.verified_by.is_empty());
         let artifact = artifacts.main(&writer.workflow);
         let has_ended = matches!(driven.exit(), Exit::Done | Exit::Refused);
         if is_read && artifact.capabilities().lists_conclusions && has_ended {

@@ -78,10 +78,9 @@ impl Driven {
 
     /// Prints the result of the command.
     pub fn conclude(self, output: Output) -> Result<Exit> {
-        self.applied
-            .iter()
-            .flat_map(|applied| applied.warnings.iter().chain(&applied.left_out))
-            .for_each(output::warn);
+        if let Some(applied) = &self.applied {
+            applied.warnings.iter().chain(&applied.left_out).for_each(output::warn);
+        }
         if output.is_json() {
             self.error().iter().for_each(output::complain);
             output::json(&self.document()?)?;

@@ -21,11 +21,8 @@ pub fn preview(repo: &Repo, run: &NewRun, unsafe_fixes: bool, output: Output) ->
     let problems = check_texts(repo, &run.spec, texts.iter().map(|(path, text)| (*path, *text)))?;
     let is_fixed = |problem: &&Problem| problem.is_fixable(unsafe_fixes);
     let fixed: Vec<_> = problems.iter().filter(is_fixed).map(Problem::to_finding).collect();
-    let left: Vec<_> = problems
-        .iter()
-        .filter(|problem| problem.blocks() && !is_fixed(problem))
-        .map(Problem::to_finding)
-        .collect();
+    let left = problems.iter().filter(|problem| problem.blocks() && !is_fixed(problem));
+    let left: Vec<_> = left.map(Problem::to_finding).collect();
     let mut patches = Vec::new();
     for own in fixed.chunk_by(|one, next| one.file == next.file) {
         let path = own[0].file.as_str();
@@ -35,11 +32,8 @@ pub fn preview(repo: &Repo, run: &NewRun, unsafe_fixes: bool, output: Output) ->
     let files: Vec<_> = patches.iter().map(|(path, patch)| json!({ "path": path, "patch": patch })).collect();
     output.show(&json!({ "files": files, "left": left }), || {
         output::page(&patches.iter().map(|(_, patch)| output::audit::patch(patch)).collect::<String>());
-        output::note(format!(
-            "{} would be corrected, and {} left",
-            count(fixed.len(), "reference"),
-            left.len()
-        ));
+        let corrected = count(fixed.len(), "reference");
+        output::note(format!("{} would be corrected, and {} left", corrected, left.len()));
         let suggested = left.iter().filter(|finding| finding.fix.is_some()).count();
         if suggested > 0 {
             output::hint(format!("--unsafe-fixes would also take {}", count(suggested, "suggestion")));

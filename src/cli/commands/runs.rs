@@ -96,10 +96,8 @@ impl StatsArgs {
             |name: String| Ok(Stats { run: name.clone(), ..Stats::of(&subject(&repo, Some(&name))?)? });
         let runs = if self.runs.is_empty() {
             let warn = |error: &anyhow::Error| output::warn(format!("{error:#}"));
-            run_ids(&repo)?
-                .iter()
-                .filter_map(|run| stats(run.to_string()).inspect_err(warn).ok())
-                .collect::<Vec<_>>()
+            let ids = run_ids(&repo)?;
+            ids.iter().filter_map(|run| stats(run.to_string()).inspect_err(warn).ok()).collect::<Vec<_>>()
         } else {
             self.runs.into_iter().map(stats).collect::<Result<_>>()?
         };

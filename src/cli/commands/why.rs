@@ -44,7 +44,7 @@ impl Args {
         });
         let answer = match (history, passage) {
             (Ok(history), passage) => {
-                Answer { history, passage: passage.and_then(|it| it.map_err(output::note).ok()) }
+                Answer { history, passage: passage.and_then(|found| found.map_err(output::note).ok()) }
             }
             (Err(error), None) => return Err(error),
             (Err(_), Some(passage)) => {
@@ -56,10 +56,8 @@ impl Args {
         output.show(&answer, || {
             let has_history = answer.passage.is_none() || !answer.history.versions.is_empty();
             let history = has_history.then(|| output::audit::why(&answer.history));
-            output::page(
-                &Vec::from_iter(answer.passage.iter().map(output::passage_evidence).chain(history))
-                    .join("\n"),
-            );
+            let parts: Vec<_> = answer.passage.iter().map(output::passage_evidence).chain(history).collect();
+            output::page(&parts.join("\n"));
         })?;
         Ok(Exit::Done)
     }
@@ -70,10 +68,8 @@ fn in_any_run(repo: &Repo, record: &str, error: anyhow::Error) -> Result<Explana
     let explain = |id: RunId| Some((why(&Run::load(repo, &id).ok()?, record).ok()?, id));
     let (mut found, runs): (Vec<_>, Vec<_>) = run_ids(repo)?.into_iter().filter_map(explain).unzip();
     if runs.len() > 1 {
-        return Err(advise(
-            format!("several runs declare {record}"),
-            format!("name one of {}", commas(runs)),
-        ));
+        let cause = format!("several runs declare {record}");
+        return Err(advise(cause, format!("name one of {}", commas(runs))));
     }
     found.pop().ok_or(error)
 }

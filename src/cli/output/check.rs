@@ -44,10 +44,8 @@ pub fn explain(rule: &Rule, output: Output) -> Result<()> {
                 None => lines.push(word.to_owned()),
             }
         }
-        print(format_args!(
-            "{code}: {summary}.\n\n{}\n\nSeverity: {severity}. Fix: {fix}.",
-            lines.join("\n")
-        ));
+        let explanation = lines.join("\n");
+        print(format_args!("{code}: {summary}.\n\n{}\n\nSeverity: {severity}. Fix: {fix}.", explanation));
     })
 }
 
@@ -143,9 +141,6 @@ pub fn github(of_sets: &[Finding], found: &[Problem], with_notes: bool) {
     }
     let blockers = of_sets.iter().filter(|finding| finding.blocks()).count()
         + found.iter().filter(|problem| problem.blocks()).count();
-    print(format_args!(
-        "git correx check: {}, {}",
-        count(blockers, "blocker"),
-        count(of_sets.len() + found.len() - blockers, "note")
-    ));
+    let notes = count(of_sets.len() + found.len() - blockers, "note");
+    print(format_args!("git correx check: {}, {}", count(blockers, "blocker"), notes));
 }

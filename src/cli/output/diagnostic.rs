@@ -27,11 +27,10 @@ fn render(finding: &Finding, folder: &str) -> String {
         let line = Snippet::source(before + &text + &printable(after)).line_start(finding.line);
         let line = line.annotation(AnnotationKind::Primary.span(span));
         // The renderer counts the column in the excerpt, which is wrong if the line's start was cut off.
-        group = match is_whole {
-            true => group.element(line.path(path)),
-            false => {
-                group.element(Origin::path(path).line(finding.line).char_column(finding.column)).element(line)
-            }
+        group = if is_whole {
+            group.element(line.path(path))
+        } else {
+            group.element(Origin::path(path).line(finding.line).char_column(finding.column)).element(line)
         };
     }
     Renderer::styled()
@@ -41,7 +40,7 @@ fn render(finding: &Finding, folder: &str) -> String {
 pub fn proof(name: &str, proof: &Proof) {
     let blockers = proof.findings.iter().filter(|finding| finding.blocks()).count();
     proof.verification.iter().for_each(super::run::coverage);
-    let is_covered = proof.verification.as_ref().is_none_or(|it| it.coverage.is_complete());
+    let is_covered = proof.verification.as_ref().is_none_or(|verified| verified.coverage.is_complete());
     let verdict = if blockers == 0 && (proof.quotations_verified < proof.quotations || proof.lacked_source) {
         paint(DOUBTFUL, "passes as far as it could be checked")
     } else if blockers == 0 && !is_covered {

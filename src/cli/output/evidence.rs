@@ -41,7 +41,7 @@ fn piece(piece: &PieceNow) -> String {
         let lines = now.text.lines().zip(now.lines.first..);
         text.extend(lines.map(|(line, number)| format!("{number:>6} | {}\n", shorten(line, MAX_LINE_BYTES))));
     }
-    text.extend(piece.problem.iter().chain(&piece.diff).map(|it| indented(it)));
+    text.extend(piece.problem.iter().chain(&piece.diff).map(|detail| indented(detail)));
     format!("\n{state} {}", printable(text))
 }
 

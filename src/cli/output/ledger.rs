@@ -61,11 +61,8 @@ pub fn ledger(ledger: &Ledger, all: bool) -> String {
             }
             other => paint(BAD, format_args!("{other} ")),
         };
-        let defects = row
-            .defects
-            .iter()
-            .filter(|_| all)
-            .map(|defect| format!("; {} in {}", defect.finding.code, defect.job));
+        let defects = row.defects.iter().filter(|_| all);
+        let defects = defects.map(|defect| format!("; {} in {}", defect.finding.code, defect.job));
         let reason = collapse_whitespace(&row.reason);
         let why = format!("{}, {}: {}", place(row), row.stage, shorten(&reason, REASON_CHARS));
         let why = painted(Style::new().dimmed(), why + &defects.collect::<String>());

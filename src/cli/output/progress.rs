@@ -118,11 +118,8 @@ impl Watcher {
             Event::JobAccepted { work, .. } => {
                 self.blockers(&work.blockers);
                 for limit in &work.limits {
-                    self.line(
-                        DOUBTFUL,
-                        limit.id.as_str(),
-                        &shorten(&collapse_whitespace(&limit.text), TEXT_WIDTH),
-                    );
+                    let text = collapse_whitespace(&limit.text);
+                    self.line(DOUBTFUL, limit.id.as_str(), &shorten(&text, TEXT_WIDTH));
                 }
             }
             Event::Divided { parts } => {
@@ -168,11 +165,8 @@ impl Watcher {
 
     fn blockers(&self, blockers: &[Blocker]) {
         for Blocker { id, to, text, .. } in blockers.iter().take(BLOCKERS_SHOWN) {
-            self.line(
-                BAD,
-                id.as_str(),
-                &format!("{to}: {}", shorten(&collapse_whitespace(text), TEXT_WIDTH)),
-            );
+            let text = collapse_whitespace(text);
+            self.line(BAD, id.as_str(), &format!("{to}: {}", shorten(&text, TEXT_WIDTH)));
         }
         if blockers.len() > BLOCKERS_SHOWN {
             self.line(BAD, "", &format!("and {} more", blockers.len() - BLOCKERS_SHOWN));

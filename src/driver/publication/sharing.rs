@@ -84,10 +84,8 @@ pub fn fetch(repo: &Repo, remote: &str, names: &[String]) -> Result<bool> {
     if names.is_empty() {
         return repo.fetch(remote, &[of_run("*"), same("refs/tags/correx/*"), same("refs/correx-sources/*")]);
     }
-    let names: Vec<_> = names
-        .iter()
-        .map(|name| name.trim_start_matches("refs/tags/").trim_start_matches("correx/"))
-        .collect();
+    let names = names.iter().map(|name| name.trim_start_matches("refs/tags/").trim_start_matches("correx/"));
+    let names: Vec<_> = names.collect();
     let mut refspecs = Vec::new();
     for name in &names {
         anyhow::ensure!(name.splitn(2, '/').all(is_plain_name), "`{name}` names no run or publication");

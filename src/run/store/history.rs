@@ -46,9 +46,7 @@ pub fn read(repo: &Repo, tip: &Id) -> Result<Vec<Entry>> {
             entries.extend(more.into_iter().map(|event| Entry { commit: commit.clone(), event }));
         }
     }
-    ensure!(
-        matches!(entries.first(), Some(Entry { event: Event::Opened { .. }, .. })),
-        "its commits hold no run"
-    );
+    let is_opened = matches!(entries.first(), Some(Entry { event: Event::Opened { .. }, .. }));
+    ensure!(is_opened, "its commits hold no run");
     Ok(entries)
 }

@@ -147,10 +147,8 @@ impl Definition {
         }
         ensure!(self.meaning.as_ref().is_none_or(is_role_name), "meaning: this cannot name a role");
         for (index, step) in self.steps.iter().enumerate() {
-            ensure!(
-                step.stage.is_some() == has_stages,
-                "steps[{index}]: if one step is a `stage`, all must be"
-            );
+            let is_stage = step.stage.is_some();
+            ensure!(is_stage == has_stages, "steps[{index}]: if one step is a `stage`, all must be");
             let is_alone =
                 last == 0 && step.reports.is_empty() && first_given!(step, reconciler, implementer).is_none();
             ensure!(

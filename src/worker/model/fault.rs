@@ -158,9 +158,7 @@ mod tests {
     #[test]
     fn a_rate_limit_that_speaks_of_a_quota_is_still_a_rate_limit() {
         let body = r#"{"error":{"message":"Quota exceeded for this minute; see billing","code":"rate_limit_exceeded"}}"#;
-        assert_eq!(
-            ProviderFault::of_response(429, &HeaderMap::new(), body, SystemTime::UNIX_EPOCH).class,
-            FaultKind::RateLimit
-        );
+        let fault = ProviderFault::of_response(429, &HeaderMap::new(), body, SystemTime::UNIX_EPOCH);
+        assert_eq!(fault.class, FaultKind::RateLimit);
     }
 }

@@ -29,10 +29,8 @@ impl Encoding {
         let line = || text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
         let name = encoding.name();
         ensure!(!is_malformed, "line {}: this is not {name}; name its encoding with --encoding", line());
-        ensure!(
-            encoding.encode(&text) == bytes,
-            "it could not be written back unchanged as {name}; convert it to UTF-8"
-        );
+        let is_lossless = encoding.encode(&text) == bytes;
+        ensure!(is_lossless, "it could not be written back unchanged as {name}; convert it to UTF-8");
         Ok((encoding, text.into_owned()))
     }
 

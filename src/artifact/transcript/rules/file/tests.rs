@@ -28,10 +28,8 @@ fn every_copy_in_json_follows_and_keeps_its_escapes_and_times() {
         )
     };
     let new = r#"Nov\u00e1\"T"#;
-    assert_eq!(
-        edited("a.json", &json(["nova", " tech"], "nova tech"), "nova tech", "Nová\"T"),
-        json([new, ""], new)
-    );
+    let written = edited("a.json", &json(["nova", " tech"], "nova tech"), "nova tech", "Nová\"T");
+    assert_eq!(written, json([new, ""], new));
 }
 
 #[test]
@@ -50,29 +48,23 @@ fn rolling_and_highlighted_lines_are_one_segment() {
         rolling.replace("nova tech", "R&amp;D").replace("<c> nova", "<c> R&amp;D").replace("<c> tech", "<c>");
     assert_eq!(edited("a.vtt", rolling, "nova tech", "R&D"), expected);
     let cue = |text| format!("1\n00:00:01,000 --> 00:00:02,000\n{text}\n\n");
-    assert_eq!(
-        texts("a.srt", &["<u>No</u> way", "No way", "No <u>way</u>", "Yes", "Yes"].map(cue).concat()),
-        ["No way", "Yes", "Yes"]
-    );
+    let cues = ["<u>No</u> way", "No way", "No <u>way</u>", "Yes", "Yes"].map(cue).concat();
+    assert_eq!(texts("a.srt", &cues), ["No way", "Yes", "Yes"]);
 }
 
 #[test]
 fn speakers_notes_and_tags_are_no_speech() {
     let vtt = "WEBVTT\n\nNOTE Monroe\n\nMonroe\n00:01.000 --> 00:02.000\n<v Monroe>Hi,\nMonroe</v>\n\n00:02.000 --> 00:03.000\nAna Monroe: So.\n- [B]: Yes\n";
     assert_eq!(texts("a.vtt", vtt), ["Hi, Monroe", "So.", "Yes"]);
-    assert_eq!(
-        texts("a.txt", "[00:00:01.000 --> 00:00:02.000]  One: two\r\n\r\nthe point is: three\r\nfour"),
-        ["two", "the point is: three", "four"]
-    );
+    let timed = "[00:00:01.000 --> 00:00:02.000]  One: two\r\n\r\nthe point is: three\r\nfour";
+    assert_eq!(texts("a.txt", timed), ["two", "the point is: three", "four"]);
 }
 
 #[test]
 fn words_keep_their_lines_and_no_line_is_left_empty() {
     let cue = |text: &str| format!("1\r\n00:00:01,000 --> 00:00:02,000\r\n{text}\r\n\r\n");
-    assert_eq!(
-        edited("a.srt", &cue("<i>Bret\r\nPonten</i>"), "Bret Ponten", "Brett Ponton"),
-        cue("<i>Brett\r\nPonton</i>")
-    );
+    let written = edited("a.srt", &cue("<i>Bret\r\nPonten</i>"), "Bret Ponten", "Brett Ponton");
+    assert_eq!(written, cue("<i>Brett\r\nPonton</i>"));
     assert_eq!(edited("a.srt", &cue("a nova \r\n tech\u{a0}co b"), "nova tech co", "N"), cue("a N \r\n b"));
     assert_eq!(edited("a.srt", &cue("um\r\nyes"), "um", ""), cue("yes"));
     assert_eq!(edited("a.srt", &cue("yes\r\num"), "um", ""), cue("yes"));
@@ -142,10 +134,8 @@ fn a_merged_word_takes_its_punctuation_along() {
     let json = |text: &str, [a, b]: [&str; 2]| {
         format!(r#"{{"text":"{text}","words":[{{"text":"{a}"}},{{"text":"{b}"}}]}}"#)
     };
-    assert_eq!(
-        edited("a.json", &json("get hub's,", ["get", "hub's,"]), "get hub", "GitHub"),
-        json("GitHub's,", ["GitHub's,", ""])
-    );
+    let written = edited("a.json", &json("get hub's,", ["get", "hub's,"]), "get hub", "GitHub");
+    assert_eq!(written, json("GitHub's,", ["GitHub's,", ""]));
 }
 
 #[test]
@@ -153,10 +143,8 @@ fn any_other_field_that_keeps_corrected_words_is_found() {
     let raw = br#"{"text":"Use post grass.","words":[{"text":"Use"},{"text":"post"},{"text":"grass."}],"topic":"compost grass","zh":"\u7528use\u770b",
         "new":{"gist":"On Post Grass"},"tokens":[{"t":" po"},{"t":"st"},{"t":" grass"}],"other":[{"w":"post"},{"w":"grass"}]}"#;
     let transcript = Transcript::parse("a.json", raw, None).unwrap();
-    assert_eq!(
-        transcript.leftovers([["post grass", "PostgreSQL"]].into_iter()),
-        ["new.gist", "other.*.w", "tokens.*.t"]
-    );
+    let leftovers = transcript.leftovers([["post grass", "PostgreSQL"]].into_iter());
+    assert_eq!(leftovers, ["new.gist", "other.*.w", "tokens.*.t"]);
     assert_eq!(transcript.leftovers([["Use", "Use the"]].into_iter()), [""; 0]);
     assert_eq!(transcript.leftovers([["use", "USE"]].into_iter()), ["zh"]);
 }

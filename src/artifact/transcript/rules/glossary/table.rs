@@ -88,10 +88,8 @@ fn require_names_first(rows: &[csv::StringRecord]) -> Result<()> {
 /// The cells, without empty rows and columns.
 fn filled_cells(text: &str) -> Result<Vec<csv::StringRecord>> {
     let has_quoted_cell = regex!(r#"(?m)(?:^|[,;\t]) *""#).is_match(text);
-    ensure!(
-        !has_quoted_cell || text.matches('"').count().is_multiple_of(2),
-        "a quotation mark in it is never closed"
-    );
+    let are_quotes_closed = !has_quoted_cell || text.matches('"').count().is_multiple_of(2);
+    ensure!(are_quotes_closed, "a quotation mark in it is never closed");
     let is_row = |line: &&str| line.contains([',', ';', '\t']) && !line.starts_with('#');
     let first = text.lines().find(is_row).unwrap_or_default();
     // A tab or a semicolon is the delimiter if it comes before that row's first comma, or the row has none.
@@ -174,11 +172,8 @@ mod tests {
         ] {
             let terms: Vec<_> =
                 rows(text).unwrap().0.into_iter().map(|term| (term.name, term.misheard.join("+"))).collect();
-            assert_eq!(
-                terms,
-                [("PostgreSQL".into(), "post grass+post gress".into()), ("Grafana".into(), String::new())],
-                "{text}"
-            );
+            let postgres = ("PostgreSQL".into(), "post grass+post gress".into());
+            assert_eq!(terms, [postgres, ("Grafana".into(), String::new())], "{text}");
         }
         for unclear in [
             "Product,Category\nA,game\n",

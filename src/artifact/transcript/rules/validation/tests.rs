@@ -53,15 +53,11 @@ fn each_validator_has_its_finding() {
 #[test]
 fn feedback_has_every_independent_finding_and_a_budget_of_zero_only_the_first() {
     let doubly_wrong = || proposal(1, "Mira", "", 0.1);
-    assert_eq!(
-        codes("Mira", POLICY, doubly_wrong()),
-        [FaultCode::LowConfidence, FaultCode::BlankResult, FaultCode::ProtectedIdentity]
-    );
+    let found = codes("Mira", POLICY, doubly_wrong());
+    assert_eq!(found, [FaultCode::LowConfidence, FaultCode::BlankResult, FaultCode::ProtectedIdentity]);
     assert_eq!(codes("Mira", Policy { repairs: 0, ..POLICY }, doubly_wrong()), [FaultCode::LowConfidence]);
-    assert_eq!(
-        codes("a a", POLICY, proposal(1, "a", "b", 7.0)),
-        [FaultCode::AmbiguousSpan, FaultCode::InvalidConfidence]
-    );
+    let found = codes("a a", POLICY, proposal(1, "a", "b", 7.0));
+    assert_eq!(found, [FaultCode::AmbiguousSpan, FaultCode::InvalidConfidence]);
 }
 
 #[test]
@@ -77,19 +73,14 @@ fn branches_go_in_order_and_no_effect_or_an_outage_starts_none() {
         section.tasks().collect::<Vec<_>>()
     };
     let repair = |proposal| Task::Repair { proposal, attempt: 1 };
-    assert_eq!(
-        take(Task::Proposals, Reply::Proposed { proposals: proposals.into(), skips_meaning_check: false }),
-        [repair(1), repair(4)]
-    );
+    let reply = Reply::Proposed { proposals: proposals.into(), skips_meaning_check: false };
+    assert_eq!(take(Task::Proposals, reply), [repair(1), repair(4)]);
     assert_eq!(take(repair(4), Reply::Withdrawn { reason: String::new() }), [repair(1)]);
     assert_eq!(take(repair(1), Reply::Withdrawn { reason: String::new() }), [Task::Meaning { batch: 1 }]);
     assert_eq!(take(Task::Meaning { batch: 1 }, Reply::Nothing { cause: "down".into() }), []);
     assert_eq!(section.proposals[2].status, ProposalStatus::Rejected);
-    assert_eq!(
-        section.proposals[3].defects[0].1.code,
-        FaultCode::SpanNotFound,
-        "an excluded proposal keeps its evidence"
-    );
+    let code = section.proposals[3].defects[0].1.code;
+    assert_eq!(code, FaultCode::SpanNotFound, "an excluded proposal keeps its evidence");
 }
 
 #[test]
@@ -110,14 +101,10 @@ fn the_finding_names_the_alias_that_went() {
 fn a_name_said_twice_may_be_said_once_only_where_the_stage_allows_it() {
     let spoken = Policy { removes_repetition: true, ..POLICY };
     assert_eq!(codes("Mira, Mira ran", spoken, proposal(1, "Mira, Mira", "Mira", 1.0)), []);
-    assert_eq!(
-        codes("Mira, Mira ran", POLICY, proposal(1, "Mira, Mira", "Mira", 1.0)),
-        [FaultCode::ProtectedIdentity]
-    );
-    assert_eq!(
-        codes("Mira saw Mira", spoken, proposal(1, "saw Mira", "saw", 1.0)),
-        [FaultCode::ProtectedIdentity]
-    );
+    let drops_repetition = proposal(1, "Mira, Mira", "Mira", 1.0);
+    assert_eq!(codes("Mira, Mira ran", POLICY, drops_repetition), [FaultCode::ProtectedIdentity]);
+    let drops_name = proposal(1, "saw Mira", "saw", 1.0);
+    assert_eq!(codes("Mira saw Mira", spoken, drops_name), [FaultCode::ProtectedIdentity]);
 }
 
 #[test]
@@ -134,17 +121,11 @@ fn application_holds_each_edit_to_the_text_as_it_has_become() {
             (transcript.segments[0].text.clone(), skips[1].as_ref().map(|skip| skip.code))
         })
     };
-    assert_eq!(
-        applied("their going too", &[("their going", "they're going"), ("going too", "going to")]),
-        ("they're going to".into(), None)
-    );
-    assert_eq!(
-        applied("go home", &[("go", "go on"), ("go", "go on")]),
-        ("go on home".into(), Some(FaultCode::Conflict))
-    );
+    let overlapping = [("their going", "they're going"), ("going too", "going to")];
+    assert_eq!(applied("their going too", &overlapping), ("they're going to".into(), None));
+    let repeated = [("go", "go on"), ("go", "go on")];
+    assert_eq!(applied("go home", &repeated), ("go on home".into(), Some(FaultCode::Conflict)));
     assert_eq!(applied("um uh", &[("um ", ""), ("uh", "")]), ("uh".into(), Some(FaultCode::BlankResult)));
-    assert_eq!(
-        applied("mirror ran", &[("mirror", "Mira"), (" ran", "ge")]),
-        ("Mira ran".into(), Some(FaultCode::ProtectedIdentity))
-    );
+    let adjacent = [("mirror", "Mira"), (" ran", "ge")];
+    assert_eq!(applied("mirror ran", &adjacent), ("Mira ran".into(), Some(FaultCode::ProtectedIdentity)));
 }
