@@ -145,12 +145,7 @@ impl Predecessor {
         let texts = set.files.keys().filter_map(|path| Some((path.clone(), set.text(path)?))).collect();
         let manifest = set.files.contains_key(MANIFEST).then(|| set.manifest()).transpose()?;
         let results = manifest.as_ref().map_or(Ok(Vec::new()), |manifest| set.results(manifest))?;
-        Ok(Self {
-            texts,
-            results,
-            publication: publication.filter(|_| manifest.is_some()),
-            manifest,
-            is_follow_up: false,
-        })
+        let publication = publication.filter(|_| manifest.is_some());
+        Ok(Self { texts, results, publication, manifest, is_follow_up: false })
     }
 }

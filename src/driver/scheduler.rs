@@ -98,12 +98,8 @@ impl<'a> Scheduler<'a> {
                 Plan::Merge(job) => Some(artifacts.merge_parts(writer, settings, &job)?),
                 Plan::Gate(gate) => {
                     writer.update_worktree()?;
-                    let context = GateContext {
-                        run: writer,
-                        settings,
-                        source,
-                        announce_test: &|| watch(Progress::Testing),
-                    };
+                    let announce_test = &|| watch(Progress::Testing);
+                    let context = GateContext { run: writer, settings, source, announce_test };
                     let Some(entry) = unless_interrupted(artifacts.gate(gate, context)).await else {
                         break;
                     };

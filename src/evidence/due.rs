@@ -44,13 +44,8 @@ pub fn numbered(
         for each in text.passages {
             let is_due = each.is_open() || cites_correction(&each.passage);
             let PassageWithResult { passage, result } = each;
-            all.push(NumberedPassage {
-                number: all.len() + 1,
-                text: text.id.clone(),
-                passage,
-                result,
-                is_due,
-            });
+            let number = all.len() + 1;
+            all.push(NumberedPassage { number, text: text.id.clone(), passage, result, is_due });
         }
     }
     let settled = all.iter_mut().filter(|numbered| !numbered.is_due);

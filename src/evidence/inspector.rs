@@ -43,13 +43,8 @@ pub struct Inspector<'s> {
 
 impl<'s> Inspector<'s> {
     pub fn new(source: &'s dyn SourceFiles) -> Self {
-        Self {
-            source,
-            files: FileCache::new(source),
-            samples: HashMap::new(),
-            renames: HashMap::new(),
-            searches: HashMap::new(),
-        }
+        let files = FileCache::new(source);
+        Self { source, files, samples: HashMap::new(), renames: HashMap::new(), searches: HashMap::new() }
     }
 
     fn file(&self, path: &str) -> Result<Rc<FlatFile>, String> {

@@ -64,12 +64,8 @@ pub fn statements(text: &str) -> (Vec<Statement<'_>>, Vec<Finding>) {
             word if word.starts_with("no") => Judgement::NoClaim,
             _ => Judgement::Holds,
         };
-        statements.push(Statement {
-            line,
-            ids: ids(&found[1]),
-            result,
-            rest: after[word[0].len()..].trim().to_owned(),
-        });
+        let rest = after[word[0].len()..].trim().to_owned();
+        statements.push(Statement { line, ids: ids(&found[1]), result, rest });
     }
     (statements, findings)
 }

@@ -120,13 +120,8 @@ impl Page<'_> {
             let slug = anchors.add_title(&title.shown, &mut slugger);
             let body = (!words.is_empty()).then(|| hasher.finish());
             let length = words.len();
-            anchors.headings.push(Heading {
-                level: title.level,
-                title: title.shown.clone(),
-                slug,
-                body,
-                length,
-            });
+            let heading = Heading { level: title.level, title: title.shown.clone(), slug, body, length };
+            anchors.headings.push(heading);
         }
         for id in self.ids() {
             anchors.exact.insert(id.to_lowercase());

@@ -111,12 +111,8 @@ impl Reader<'_> {
                 let Some(start) = self.open.heading.take() else { return };
                 let span = start..span.end;
                 let shown = shown(self.text.get(span.clone()).unwrap_or_default());
-                self.layout.titles.push(Title {
-                    level: usize::from(digit - b'0'),
-                    span,
-                    written: None,
-                    shown,
-                });
+                let level = usize::from(digit - b'0');
+                self.layout.titles.push(Title { level, span, written: None, shown });
             }
             _ => {}
         }

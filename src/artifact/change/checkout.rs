@@ -94,11 +94,10 @@ impl ChangeCheckout {
         ensure!(self.noted().is_some(), "the checkout is gone; `git correx next` makes it again");
         let repo = self.checkout.repo();
         let (tree, nested_repositories) = self.checkout.snapshot()?;
-        let nested = nested_repositories.join("`, `");
         ensure!(
             nested_repositories.is_empty(),
             "`{}` is a submodule or a repository of its own, which a change cannot hold",
-            nested
+            nested_repositories.join("`, `")
         );
         let change = repo.change_from(&self.source, &tree)?;
         let files = change.len();

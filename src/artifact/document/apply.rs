@@ -90,9 +90,8 @@ pub fn apply_on_branch(run: &Run<'_>, name: &str) -> Result<Applied> {
     let originals = run.originals().context("it has no documents")?;
     let root = repo.work_dir().filter(|_| run.spec.source.repository.is_none());
     let root = root.with_context(|| format!("this is not a working tree of the source of {}", run.id))?;
-    let corrections = corrections(run)?.into_iter();
-    let corrected: Vec<_> =
-        corrections.map(|correction| (correction.id.to_string(), correction.corrected)).collect();
+    let path_and_text = |correction: Correction<'_>| (correction.id.to_string(), correction.corrected);
+    let corrected: Vec<_> = corrections(run)?.into_iter().map(path_and_text).collect();
     let evidence = evidence_files(run, root, &RunEvidence::of(run)?, &corrected)?;
     ensure!(corrected.len() + evidence.len() > 0, "{} has changed no file of this repository", run.id);
     let change = |(path, text): &(String, String)| {
@@ -182,12 +181,10 @@ fn corrections<'a>(run: &'a Run<'_>) -> Result<Vec<Correction<'a>>> {
     }
     for (id, version) in run.state.versions.iter().filter(|(id, _)| is_in_repository(run, id)) {
         if let Some(original) = originals.get(id).filter(|blob| **blob != version.blob) {
-            corrections.push(Correction {
-                id,
-                original: run.repo.text(original)?,
-                corrected: run.repo.text(&version.blob)?,
-                versions: written.remove(id).unwrap_or_default(),
-            });
+            let original = run.repo.text(original)?;
+            let corrected = run.repo.text(&version.blob)?;
+            let versions = written.remove(id).unwrap_or_default();
+            corrections.push(Correction { id, original, corrected, versions });
         }
     }
     Ok(corrections)

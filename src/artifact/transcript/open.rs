@@ -49,12 +49,9 @@ pub fn open(opening: Opening<'_>, request: &TranscriptRequest<'_>) -> Result<Ope
         for segments in divide(&transcript.segments) {
             sections.push(Section { transcript: index, segments });
         }
-        transcripts.push(TranscriptFile {
-            name: name.clone(),
-            encoding: transcript.encoding().name().to_owned(),
-            reading: Reading::Second,
-            exact: request.exact || language.is_some(),
-        });
+        let encoding = transcript.encoding().name().to_owned();
+        let exact = request.exact || language.is_some();
+        transcripts.push(TranscriptFile { name: name.clone(), encoding, reading: Reading::Second, exact });
         originals.insert(TextId::File(name.clone()), bytes);
     }
     if let Some(output) = request.output {

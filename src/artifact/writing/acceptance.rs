@@ -325,12 +325,8 @@ mod tests {
 
     #[test]
     fn resting_on_a_limited_record_needs_the_limit_by_its_own_number() {
-        let limit = Limit {
-            id: LimitId::numbered(1),
-            step: 1,
-            text: "RT-x was not run".into(),
-            records: vec!["RT-x".into()],
-        };
+        let records = vec!["RT-x".into()];
+        let limit = Limit { id: LimitId::numbered(1), step: 1, text: "RT-x was not run".into(), records };
         let limited = Rules { limits: vec![&limit], ..rules() };
         assert_eq!(codes(&limited, "RT-x holds (L10, a.py#L1).", ""), ["unnamed-limit"]);
         assert!(codes(&limited, "RT-x holds (L1).", "").is_empty());

@@ -54,12 +54,8 @@ impl Conclusions {
                 {
                     let starts = passage.first_words();
                     let reason = result.reason.clone();
-                    unknown.push(Unknown {
-                        file: text.id.clone(),
-                        line: passage.lines.first,
-                        starts,
-                        reason,
-                    });
+                    let line = passage.lines.first;
+                    unknown.push(Unknown { file: text.id.clone(), line, starts, reason });
                 }
             }
         }

@@ -192,12 +192,9 @@ impl Args {
             snapshot.include(&path)?;
             paths.push(path);
         }
-        let options = Options {
-            named: paths.iter().cloned().collect(),
-            is_verifying: false,
-            since: self.bases(&snapshot)?,
-            requires_evidence: self.require_evidence,
-        };
+        let named = paths.iter().cloned().collect();
+        let since = self.bases(&snapshot)?;
+        let options = Options { named, is_verifying: false, since, requires_evidence: self.require_evidence };
         paths.extend(sets.iter().filter(|set| snapshot.select(std::slice::from_ref(set)).is_ok()).cloned());
         if paths.is_empty() && !self.targets.is_empty() {
             return Ok(Default::default());

@@ -33,7 +33,7 @@ pub fn preview(repo: &Repo, run: &NewRun, unsafe_fixes: bool, output: Output) ->
     output.show(&json!({ "files": files, "left": left }), || {
         output::page(&patches.iter().map(|(_, patch)| output::audit::patch(patch)).collect::<String>());
         let corrected = count(fixed.len(), "reference");
-        output::note(format!("{} would be corrected, and {} left", corrected, left.len()));
+        output::note(format!("{corrected} would be corrected, and {} left", left.len()));
         let suggested = left.iter().filter(|finding| finding.fix.is_some()).count();
         if suggested > 0 {
             output::hint(format!("--unsafe-fixes would also take {}", count(suggested, "suggestion")));

@@ -99,11 +99,7 @@ impl SourceArgs {
     }
 
     pub fn request(&self) -> SourceRequest<'_> {
-        SourceRequest {
-            repository: self.source.as_deref(),
-            revision: self.rev.as_deref(),
-            base: self.base.as_deref(),
-            from: None,
-        }
+        let repository = self.source.as_deref();
+        SourceRequest { repository, revision: self.rev.as_deref(), base: self.base.as_deref(), from: None }
     }
 }

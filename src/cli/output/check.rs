@@ -45,7 +45,7 @@ pub fn explain(rule: &Rule, output: Output) -> Result<()> {
             }
         }
         let explanation = lines.join("\n");
-        print(format_args!("{code}: {summary}.\n\n{}\n\nSeverity: {severity}. Fix: {fix}.", explanation));
+        print(format_args!("{code}: {summary}.\n\n{explanation}\n\nSeverity: {severity}. Fix: {fix}."));
     })
 }
 
@@ -142,5 +142,5 @@ pub fn github(of_sets: &[Finding], found: &[Problem], with_notes: bool) {
     let blockers = of_sets.iter().filter(|finding| finding.blocks()).count()
         + found.iter().filter(|problem| problem.blocks()).count();
     let notes = count(of_sets.len() + found.len() - blockers, "note");
-    print(format_args!("git correx check: {}, {}", count(blockers, "blocker"), notes));
+    print(format_args!("git correx check: {}, {notes}", count(blockers, "blocker")));
 }
