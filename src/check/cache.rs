@@ -42,6 +42,9 @@ pub struct Dependencies {
     /// Names of objects, with what they led to. A fetch or a new tag changes that with no commit.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     objects: BTreeMap<String, Option<Id>>,
+    /// Whether it can change in a way that git does not show.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_volatile: bool,
 }
 
 impl Dependencies {
@@ -55,6 +58,7 @@ impl Dependencies {
 
     pub fn extend(&mut self, other: &Self) {
         self.keys.extend(&other.keys);
+        self.is_volatile |= other.is_volatile;
         self.objects.extend(other.objects.clone());
     }
 }
@@ -119,7 +123,7 @@ impl Changes {
         self.paths.insert(path.to_owned());
     }
 
-    pub fn spare(&self, dependencies: &Dependencies) -> bool {
+    pub fn leave_untouched(&self, dependencies: &Dependencies) -> bool {
         self.keys.is_empty() || !dependencies.keys.iter().any(|key| self.keys.contains(key))
     }
 }
@@ -154,7 +158,8 @@ impl<T: Serialize + DeserializeOwned> Cache<T> {
         let Some(mut old) = old.filter(|old| old.setting == cache.stored.setting) else { return cache };
         let Some(changes) = Changes::between(repo, &old.version, &cache.stored.version) else { return cache };
         let is_fresh = |dependencies: &Dependencies| {
-            changes.spare(dependencies)
+            !dependencies.is_volatile
+                && changes.leave_untouched(dependencies)
                 && dependencies.objects.iter().all(|(name, found)| repo.object(name) == *found)
         };
         old.results.retain(|_, (_, dependencies)| is_fresh(dependencies));

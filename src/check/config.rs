@@ -14,7 +14,7 @@ use crate::util::yaml;
 const CONFIG_FILE: &str = ".correx/config.yaml";
 
 /// Documents that tell of the past or are not the project's own, so that nobody mends their references.
-const EXCLUDED: [&str; 17] = [
+const EXCLUDED: &[&str] = &[
     "CHANGELOG*",
     "[Cc]hange[Ll]og*",
     "CHANGES.*",
@@ -28,6 +28,8 @@ const EXCLUDED: [&str; 17] = [
     "node_modules/",
     "*fixtures*/",
     "testdata/",
+    "**/test/*/",
+    "**/tests/*/",
     "*snapshots*/",
     "*archive/",
     "*archived/",
@@ -72,11 +74,13 @@ impl Config {
         let written = yaml::parse::<Option<WrittenConfig>>(&clean(text))?.unwrap_or_default();
         Ok(Self {
             overrides: written.severity.into_iter().flatten().map(Override::new).collect::<Result<_>>()?,
-            excluded: written.exclude.unwrap_or_else(|| EXCLUDED.map(str::to_owned).into()),
+            excluded: written
+                .exclude
+                .unwrap_or_else(|| EXCLUDED.iter().map(|&glob| glob.to_owned()).collect()),
         })
     }
 
-    /// Gives a problem the level of the last override that matches it. One that policy does not report stays so.
+    /// Gives a problem the level of the last override that matches it. No override brings back a silent one.
     pub(super) fn apply(&self, mut problem: Problem) -> Option<Problem> {
         let last = self.overrides.iter().rfind(|entry| entry.matches(&problem));
         if let Some(entry) = last.filter(|_| problem.level != Level::Silent) {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Changes};
-use super::history::Timeline;
+use super::history::{NOW, Timeline};
 use super::names::{self, Name};
 use super::problem::Problem;
 use super::reference::{Checker, Forge};
@@ -18,7 +18,7 @@ use super::threads::share_out;
 use crate::page::Page;
 
 /// What one reading of a document gives.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Outcome {
     problems: Vec<Problem>,
     skipped: Option<SkipReason>,
@@ -56,16 +56,20 @@ impl<'s> Documents<'s> {
         paths.iter().filter_map(|path| Some((path.as_str(), &self.outcomes.get(path)?.names))).collect()
     }
 
-    /// The problems that some documents had in an earlier snapshot.
-    pub fn problems_at(&self, earlier: &Snapshot, paths: &[String]) -> Result<Vec<Problem>> {
-        let mut then =
-            Documents { snapshot: earlier, forge: self.forge.clone(), outcomes: Cache::unsaved(earlier) };
-        then.problems(paths)
+    /// The documents of an earlier snapshot. What the `changes` since then leave untouched is not read again.
+    pub fn at<'e>(&self, earlier: &'e Snapshot, changes: Option<&Changes>) -> Documents<'e> {
+        let mut outcomes = Cache::unsaved(earlier);
+        for (path, outcome) in self.outcomes.iter() {
+            if changes.is_some_and(|changes| self.is_untouched(path, changes)) {
+                outcomes.insert(path, outcome.clone(), Default::default());
+            }
+        }
+        Documents { snapshot: earlier, forge: self.forge.clone(), outcomes }
     }
 
     /// Whether some changes can make no difference to a document's references.
-    pub fn is_spared(&self, path: &str, changes: &Changes) -> bool {
-        self.outcomes.dependencies(path).is_some_and(|dependencies| changes.spare(dependencies))
+    pub fn is_untouched(&self, path: &str, changes: &Changes) -> bool {
+        self.outcomes.dependencies(path).is_some_and(|dependencies| changes.leave_untouched(dependencies))
     }
 
     pub fn linked_from(&mut self, paths: &[String]) -> Result<Vec<String>> {
@@ -104,7 +108,7 @@ impl<'s> Documents<'s> {
 }
 
 fn outcome(checker: &Checker<'_>, path: &str) -> Outcome {
-    let Some(text) = checker.timeline.text(path, 0) else {
+    let Some(text) = checker.timeline.text(path, NOW) else {
         let problems = vec![unreadable_document::problem(path)];
         return Outcome { problems, skipped: Some(SkipReason::Unreadable), ..Outcome::default() };
     };

@@ -20,12 +20,8 @@ const AGENT_FOLDERS: [&str; 7] =
     ["agents", "commands", "instructions", "prompts", "rules", "skills", "steering"];
 
 /// The entry points, the pages that links lead to from one, the pages of sites, and what has evidence.
-pub fn living_documents(
-    snapshot: &Snapshot,
-    config: &Config,
-    documents: &mut Documents<'_>,
-) -> Result<BTreeSet<String>> {
-    let excluded = Patterns::new(&config.excluded.join("\n"))?;
+pub fn living_documents(snapshot: &Snapshot, documents: &mut Documents<'_>) -> Result<BTreeSet<String>> {
+    let excluded = Patterns::new(&Config::of(snapshot)?.excluded.join("\n"))?;
     let pages: Vec<_> = snapshot.contents.under("").filter(|path| is_checked_path(path)).collect();
     let mut living = BTreeSet::new();
     let mut reached: Vec<_> =

@@ -78,7 +78,7 @@ pub fn check_references(snapshot: &Snapshot, paths: &[String], options: &Options
     let mut documents = Documents::load(snapshot)?;
     let mut problems = documents.problems(paths)?;
     for base in &options.since {
-        problems = since::worse_than_at(base, snapshot, problems, &documents)?;
+        problems = since::worse_than_at(base, snapshot, problems, &mut documents)?;
     }
     problems.extend(names::check(snapshot, &documents.names(paths), &options.since)?);
     problems.sort_by(|one, other| one.place().cmp(&other.place()));
@@ -88,7 +88,7 @@ pub fn check_references(snapshot: &Snapshot, paths: &[String], options: &Options
         .iter()
         .any(|problem| problem.grounds.asks_if_living() && !options.named.contains(&problem.file))
     {
-        living = living_documents(snapshot, &config, &mut documents)?;
+        living = living_documents(snapshot, &mut documents)?;
     }
     let mut new_text = NewText::new(snapshot, options.since.first());
     let mut judged = Vec::new();

@@ -21,9 +21,15 @@ pub fn level(grounds: Grounds, context: &Context) -> Level {
         Grounds::Path { .. } if context.is_living => Blocker,
         Grounds::Path { .. } => Note(Some(Excuse::NotLiving)),
 
-        Grounds::FalseCitation { .. } if context.is_new_text => Blocker,
-        Grounds::FalseCitation { file_never_existed: true } => Silent,
-        Grounds::FalseCitation { .. } => Note(Some(Excuse::NeverWorked)),
+        Grounds::FalseCitation | Grounds::InventedFile { .. } if context.is_new_text && context.is_named => {
+            Blocker
+        }
+        Grounds::FalseCitation | Grounds::InventedFile { is_in_real_folder: true } if context.is_new_text => {
+            Blocker
+        }
+        Grounds::InventedFile { .. } if context.is_new_text => Note(Some(Excuse::Example)),
+        Grounds::InventedFile { .. } => Silent,
+        Grounds::FalseCitation => Note(Some(Excuse::NeverWorked)),
 
         Grounds::InventedPath if context.is_new_text && context.is_named => Note(None),
         Grounds::InventedPath => Silent,
@@ -69,8 +75,10 @@ pub enum Grounds {
         is_beside_successor: bool,
     },
     /// A `path:line`, `path::symbol` or quotation that never was true.
-    FalseCitation {
-        file_never_existed: bool,
+    FalseCitation,
+    /// Such a citation, of a file that never existed.
+    InventedFile {
+        is_in_real_folder: bool,
     },
     /// A path outside a link that never existed, though its folder does.
     InventedPath,
@@ -93,7 +101,13 @@ impl Grounds {
 
     /// Telling new text means reading the document's earlier version, so that too is done only if it matters.
     pub fn asks_if_new(self) -> bool {
-        matches!(self, Self::Link { has_worked: false, .. } | Self::FalseCitation { .. } | Self::InventedPath)
+        matches!(
+            self,
+            Self::Link { has_worked: false, .. }
+                | Self::FalseCitation
+                | Self::InventedFile { .. }
+                | Self::InventedPath
+        )
     }
 }
 
@@ -126,6 +140,7 @@ pub enum Excuse {
     EditedSince,
     BesideSuccessor,
     CodeBlock,
+    Example,
     NotLiving,
 }
 
@@ -134,11 +149,12 @@ impl Excuse {
     pub fn words(self) -> &'static str {
         match self {
             Self::BuiltSite => "a site's build may supply it",
-            Self::NeverWorked => "it never worked, and the text is not new",
+            Self::NeverWorked => "history does not show that it ever worked, and the text is not new",
             Self::BareName => "a bare name may mean any such file",
             Self::EditedSince => "it was already gone when this line was last edited",
             Self::BesideSuccessor => "its paragraph names the new path too",
             Self::CodeBlock => "a code block may be an example or pasted output",
+            Self::Example => "it is in no folder of this repository, and may be an example",
             Self::NotLiving => "no link leads to this document from an entry point",
         }
     }

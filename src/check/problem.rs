@@ -70,7 +70,7 @@ impl Problem {
         }
     }
 
-    /// What a check that reports use too has found.
+    /// Quotations and exports are checked by code that runs share, and that returns findings.
     pub(super) fn from_finding(rule: &'static Rule, grounds: Grounds, finding: Finding) -> Self {
         let Finding { file, line, column, text, around, message, help, .. } = finding;
         let location = Location { line, column, text, around };
@@ -107,7 +107,7 @@ impl Problem {
 
     /// Whether it was never true, so that no reason can make it right.
     pub fn is_false_citation(&self) -> bool {
-        matches!(self.grounds, Grounds::FalseCitation { .. })
+        matches!(self.grounds, Grounds::FalseCitation | Grounds::InventedFile { .. })
     }
 
     pub fn is_about_evidence(&self) -> bool {

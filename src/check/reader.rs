@@ -145,7 +145,7 @@ impl SourceFiles for Reader<'_> {
         };
         let Some(bytes) = bytes else {
             // Git LFS can bring the content with no change to any object, so no result may be kept.
-            self.recorded.borrow_mut().add_object("", Some(blob.clone()));
+            self.recorded.borrow_mut().is_volatile = true;
             return SourceFile::Unavailable("has not been downloaded, or is no ordinary file".to_owned());
         };
         SourceFile::Text(String::from_utf8_lossy(&bytes).into_owned())

@@ -8,39 +8,70 @@ use anyhow::Result;
 use super::cache::{Changes, Version};
 use super::document::Documents;
 use super::history::{Timeline, stands_at};
-use super::policy::Grounds;
+use super::living::living_documents;
+use super::policy::{Context, Grounds, Level, level};
 use super::problem::Problem;
 use super::reader::Reader;
 use super::rules::Rule;
+use super::selection::is_checked_path;
 use super::snapshot::Snapshot;
 use crate::util::id::Id;
 
-/// Leaves out each problem that its reference already had at the commit `base`.
+/// Leaves out each problem that its reference already had at the commit `base`, unless it did not block there
+/// because no link led to its document.
 pub fn worse_than_at(
     base: &Id,
     snapshot: &Snapshot,
-    mut problems: Vec<Problem>,
-    documents: &Documents<'_>,
+    problems: Vec<Problem>,
+    documents: &mut Documents<'_>,
 ) -> Result<Vec<Problem>> {
-    if let Some(changes) = Changes::between(&snapshot.repo, &Version::commit(base), &Version::of(snapshot)) {
-        problems.retain(|problem| !documents.is_spared(&problem.file, &changes));
+    let changes = Changes::between(&snapshot.repo, &Version::commit(base), &Version::of(snapshot));
+    let is_untouched = |problem: &Problem| {
+        changes.as_ref().is_some_and(|changes| documents.is_untouched(&problem.file, changes))
+    };
+    let (mut older, suspects): (Vec<_>, Vec<_>) = problems.into_iter().partition(is_untouched);
+    let living = Context { is_living: true, ..Context::default() };
+    let blocks_if_living = |problem: &Problem| {
+        problem.grounds.asks_if_living() && level(problem.grounds, &living) == Level::Blocker
+    };
+    let has_new_links =
+        changes.as_ref().is_none_or(|changes| changes.paths.iter().any(|path| is_checked_path(path)));
+    if suspects.is_empty() && !(has_new_links && older.iter().any(blocks_if_living)) {
+        return Ok(Vec::new());
     }
+
+    let earlier = Snapshot::at(&snapshot.repo, base)?;
+    let mut then = documents.at(&earlier, changes.as_ref());
     let mut former_paths = HashMap::new();
-    for file in problems.iter().map(|problem| &problem.file).collect::<BTreeSet<_>>() {
+    for file in suspects.iter().map(|problem| &problem.file).collect::<BTreeSet<_>>() {
         former_paths.extend(path_at(base, snapshot, file)?.map(|former| (former, file.clone())));
     }
-    let mut older = HashMap::<_, usize>::new();
-    if !former_paths.is_empty() {
-        let paths: Vec<_> = former_paths.keys().cloned().collect();
-        for problem in documents.problems_at(&Snapshot::at(&snapshot.repo, base)?, &paths)? {
-            *older.entry(identity(&former_paths[&problem.file], &problem)).or_default() += 1;
+    let mut copies = HashMap::<_, usize>::new();
+    for problem in then.problems(&former_paths.keys().cloned().collect::<Vec<_>>())? {
+        *copies.entry(identity(&former_paths[&problem.file], &problem)).or_default() += 1;
+    }
+    let mut worse = Vec::new();
+    for problem in suspects {
+        match copies.get_mut(&identity(&problem.file, &problem)).filter(|copies| **copies > 0) {
+            Some(copies) => {
+                *copies -= 1;
+                older.push(problem);
+            }
+            None => worse.push(problem),
         }
     }
-    problems.retain(|problem| {
-        let copies = older.get_mut(&identity(&problem.file, problem)).filter(|copies| **copies > 0);
-        copies.map(|copies| *copies -= 1).is_none()
-    });
-    Ok(problems)
+    older.retain(blocks_if_living);
+    if has_new_links && !older.is_empty() {
+        let before = living_documents(&earlier, &mut then)?;
+        let before: HashSet<_> = before.iter().map(|path| former_paths.get(path).unwrap_or(path)).collect();
+        let now = living_documents(snapshot, documents)?;
+        worse.extend(
+            older
+                .into_iter()
+                .filter(|problem| now.contains(&problem.file) && !before.contains(&problem.file)),
+        );
+    }
+    Ok(worse)
 }
 
 /// A path that had moved and is now deleted is no deader than it was, so those rules count as one.

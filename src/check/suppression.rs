@@ -23,9 +23,12 @@ impl Suppressions {
                 suppressions.of_file.push(codes(rest));
                 continue;
             }
-            let line = page.line_at(comment.span.start);
-            let stands_alone = line.text.trim() == page.text[comment.span.clone()].trim();
-            let covered = line.number + usize::from(stands_alone);
+            let first = page.line_at(comment.span.start);
+            let last = page.line_at(comment.span.end - 1);
+            let before = &page.text[first.span_in(page.text).start..comment.span.start];
+            let after = page.text.get(comment.span.end..last.span_in(page.text).end).unwrap_or_default();
+            let stands_alone = before.trim_matches([' ', '\t', '>']).is_empty() && after.trim().is_empty();
+            let covered = if stands_alone { last.number + 1 } else { first.number };
             suppressions.by_line.entry(covered).or_default().push(codes(rest));
         }
         suppressions
@@ -41,7 +44,9 @@ impl Suppressions {
     }
 }
 
+/// Every code has a hyphen. Other words are the writer's reason.
 fn codes(list: &str) -> Vec<String> {
+    let list = list.replace('_', "-");
     let words = list.split(|character: char| !character.is_alphanumeric() && character != '-');
-    words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    words.filter(|word| word.trim_matches('-').contains('-')).map(str::to_owned).collect()
 }

@@ -25,6 +25,7 @@ pub use layout::LinkKind;
 use layout::{Layout, Spans, span_of};
 pub use places::Place;
 use places::Places;
+pub use places::inclusions;
 use regex::regex;
 
 use crate::util::text;
@@ -128,7 +129,6 @@ pub struct Page<'a> {
     /// Whether its dialect reads it otherwise than CommonMark may.
     is_rewritten: bool,
     places: OnceLock<Places>,
-    inclusions: OnceLock<Vec<String>>,
 }
 
 fn block_of(line: &str, start: usize, layout: &Layout, comments: &Spans) -> Block {
@@ -188,8 +188,7 @@ impl<'a> Page<'a> {
             lines.push(line);
         }
         let places = OnceLock::new();
-        let inclusions = OnceLock::new();
-        Self { lines, open_fence, text, layout, comments, is_rewritten: false, places, inclusions }
+        Self { lines, open_fence, text, layout, comments, is_rewritten: false, places }
     }
 
     /// The line that holds an offset. A line's end belongs to it, and an empty text has one empty line.

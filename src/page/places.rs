@@ -125,23 +125,21 @@ impl Page<'_> {
             _ => self.line_at(offset).span_in(self.text),
         }
     }
+}
 
-    /// The paths, as written, of the documents whose text a build puts into this one. Preprocessors know
-    /// nothing of Markdown, and some directives are fences or comments, so the whole text is searched.
-    pub fn inclusions(&self) -> &[String] {
-        self.inclusions.get_or_init(|| {
-            let inclusion = regex!(
-                r#"(?x)
-                (?: -8<-+                     # MkDocs' snippets
-                  | \{\{\ *\#include          # mdBook
-                  | \{include\} | include::   # MyST, reStructuredText
-                  | @include:                 # VitePress
-                  | \{%-?\ *include[-_a-z]*   # Jinja, Liquid
-                  | \{!                       # markdown-include
-                  | from\ ["']                # MDX
-                ) \ *["']? ([\w./@-]+\.(?:mdx?|rst))"#
-            );
-            inclusion.captures_iter(self.text).map(|found| found[1].to_owned()).collect()
-        })
-    }
+/// The paths, as written, of the documents whose text a build puts into this one. Preprocessors know
+/// nothing of Markdown, and some directives are fences or comments, so the whole text is searched.
+pub fn inclusions(text: &str) -> impl Iterator<Item = &str> {
+    let inclusion = regex!(
+        r#"(?x)
+        (?: -8<-+                     # MkDocs' snippets
+          | \{\{\ *\#include          # mdBook
+          | \{include\} | include::   # MyST, reStructuredText
+          | @include:                 # VitePress
+          | \{%-?\ *include[-_a-z]*   # Jinja, Liquid
+          | \{!                       # markdown-include
+          | from\ ["']                # MDX
+        ) \ *["']? ([\w./@-]+\.(?:mdx?|rst))"#
+    );
+    inclusion.captures_iter(text).filter_map(|found| Some(found.get(1)?.as_str()))
 }

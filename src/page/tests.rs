@@ -112,7 +112,7 @@ fn mdx_has_components_and_comments_but_no_indented_code() {
         assert_eq!(code(page), [("js", "if (a)\n  {/* b */}\n")]);
         assert_eq!(comments(page), ["#own", "[no](b.md)", "[no](c.md)"]);
         assert_eq!(place(page, "Part"), Place::Hidden);
-        assert_eq!(page.inclusions(), ["./_part.mdx"]);
+        assert_eq!(super::inclusions(page.text).collect::<Vec<_>>(), ["./_part.mdx"]);
         assert_eq!(passages(page)[2..], ["<Note>[d](d.md)</Note>", "One", "More", "Two"]);
         assert_eq!(page.anchors().headings[0].slug, "own");
         assert!(page.anchors().has("red-one", Slugs::Any));
@@ -131,7 +131,7 @@ fn restructured_text_has_links_literals_roles_and_headings() {
         assert!(page.is_in_code_span(page.text.find("c.py").unwrap()));
         assert_eq!(["d.py", "j.rst"].map(|word| place(page, word)), [Place::Hidden; 2]);
         assert!(comments(page)[0].starts_with("remark"));
-        assert_eq!(page.inclusions(), ["i.rst"]);
+        assert_eq!(super::inclusions(page.text).collect::<Vec<_>>(), ["i.rst"]);
     });
 }
 

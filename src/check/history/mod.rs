@@ -27,6 +27,9 @@ use crate::util::id::Id;
 use crate::util::text::name_of;
 use crate::util::tree::BlobChange;
 
+/// The time of the snapshot that is being checked. Every other is larger.
+pub const NOW: usize = 0;
+
 pub struct History {
     steps: ChangeLog,
     /// For each path that ever existed, its changes as (step, index in that step), newest first.
@@ -134,7 +137,7 @@ impl<'a> Timeline<'a> {
 
     /// The newest time at which a file or folder existed.
     pub fn last_seen(&self, path: &str) -> Option<usize> {
-        if self.exists(path, 0) {
+        if self.exists(path, NOW) {
             return Some(0);
         }
         let removal = |file: &str| Some(self.history.touched.get(file)?.first()?.0 + 1);

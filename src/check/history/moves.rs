@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use super::Timeline;
 use super::likeness::{Candidate, LineHashes, has_boilerplate_name, without_notice};
+use crate::check::history::NOW;
 use crate::check::reader::Memo;
 use crate::util::id::Id;
 use crate::util::text::{collapse_whitespace, folder_of, name_of, shorten};
@@ -80,13 +81,13 @@ impl<'a> Timeline<'a> {
         }
         let whereabouts = self.follow_file(path, time);
         let folder = folder_of(path);
-        if !matches!(whereabouts, Whereabouts::Gone(_)) || self.exists(folder, 0) {
+        if !matches!(whereabouts, Whereabouts::Gone(_)) || self.exists(folder, NOW) {
             return whereabouts;
         }
         // Its own content says too little, but it may have gone with its neighbours.
         let there = self.follow_folder(folder, time).likely().map(|home| format!("{home}/{}", name_of(path)));
         there
-            .filter(|there| self.exists(there, 0))
+            .filter(|there| self.exists(there, NOW))
             .map_or(whereabouts, |there| Whereabouts::Gone(vec![there]))
     }
 
@@ -156,7 +157,7 @@ impl<'a> Timeline<'a> {
 
     /// Where a file is now, by its own content and name.
     fn follow_file(&self, path: &str, time: usize) -> Whereabouts {
-        let deletion = self.deletion(path, time).filter(|_| self.blob(path, 0).is_none());
+        let deletion = self.deletion(path, time).filter(|_| self.blob(path, NOW).is_none());
         let Some(step) = deletion else { return Whereabouts::At(path.to_owned()) };
         let onward = |paths: Vec<String>| {
             let mut seen = HashSet::new();
@@ -171,7 +172,7 @@ impl<'a> Timeline<'a> {
             // more files.
             Whereabouts::At(next) => {
                 let folder = own_folder(path).filter(|folder| folder_of(&next) == *folder);
-                let files = folder.into_iter().flat_map(|folder| self.files_under(folder, 0));
+                let files = folder.into_iter().flat_map(|folder| self.files_under(folder, NOW));
                 let pieces: Vec<_> = files.map(str::to_owned).take(MOST_CANDIDATES).collect();
                 if pieces.len() > 1 { Whereabouts::Split(pieces) } else { self.follow_file(&next, step) }
             }
@@ -321,7 +322,7 @@ impl<'a> Timeline<'a> {
 
     /// Where a folder is now: the place to which most of a sample of its files moved.
     fn follow_folder(&self, folder: &str, time: usize) -> Whereabouts {
-        if self.exists(folder, 0) {
+        if self.exists(folder, NOW) {
             return Whereabouts::At(folder.to_owned());
         }
         self.moves.folders.get(self.reader, (folder.to_owned(), time), || {

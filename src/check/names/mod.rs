@@ -19,7 +19,7 @@ pub use self::mentions::mentions;
 pub use self::name::Name;
 pub use self::past::Removal;
 use super::cache::Cache;
-use super::history::Timeline;
+use super::history::{NOW, Timeline};
 use super::problem::{Location, Problem};
 use super::rules::missing_name;
 use super::snapshot::Snapshot;
@@ -113,7 +113,7 @@ fn find_missing(
 }
 
 fn suspects(timeline: &Timeline<'_>, path: &str, absent: &BTreeSet<Name>) -> Vec<Suspect> {
-    let text = timeline.text(path, 0).unwrap_or_default();
+    let text = timeline.text(path, NOW).unwrap_or_default();
     let page = Page::of(path, &text);
     let suppressions = Suppressions::of(&page);
     let mut mentions = mentions(&page);

@@ -11,7 +11,7 @@ use super::parsers::{is_rewritten, registrations};
 use super::presence::{FILES_AT_A_TIME, source_text};
 use super::source::{Role, definition, definition_at, is_own};
 use crate::check::cache::{Cache, Dependencies};
-use crate::check::history::{History, Timeline};
+use crate::check::history::{History, NOW, Timeline};
 use crate::check::reader::Reader;
 use crate::check::snapshot::Snapshot;
 use crate::check::threads::share_out;
@@ -131,7 +131,7 @@ fn removal<'t>(timeline: &Timeline<'t>, name: &Name, mut path: &'t str, mut time
         if matches!(name, Name::Command { .. }) && is_rewritten(path, &old, &new) {
             return None;
         }
-        let is_still_there = |word: &String| timeline.text(path, 0).is_some_and(|now| now.contains(word));
+        let is_still_there = |word: &String| timeline.text(path, NOW).is_some_and(|now| now.contains(word));
         return Some(Removal {
             commit: timeline.history.commit(step).cloned(),
             described: timeline.describe_step(step),

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use regex::regex;
 
-use super::{Case, Meaning, Reference};
-use crate::check::history::{Timeline, Whereabouts};
+use super::{Case, Reference, Resolved};
+use crate::check::history::{NOW, Timeline, Whereabouts};
 use crate::check::policy::{Doubt, Grounds};
 use crate::check::problem::Problem;
 use crate::check::rules::{deleted_path, moved_path, split_path};
@@ -123,9 +123,9 @@ impl Parents {
         timeline.ever_ending_with(name_of(entry.path.trim_end_matches('/'))).next().is_some()
             && self
                 .diagram
-                .bases(timeline, document, 0)
+                .bases(timeline, document, NOW)
                 .iter()
-                .all(|base| existing(timeline, base, &path, 0).is_none())
+                .all(|base| existing(timeline, base, &path, NOW).is_none())
     }
 
     /// The problem of a doubtful entry, if it was right when it was written.
@@ -137,11 +137,11 @@ impl Parents {
         let path = existing(timeline, &base, &format!("{}{name}", self.folders), time)?;
         let parent = path.strip_suffix(name.trim_end_matches('/'))?.to_owned();
         // The entry of a parent that is gone has the problem for all below it.
-        let is_orphan = !self.folders.is_empty() && !timeline.exists(parent.trim_end_matches('/'), 0);
-        if is_orphan || timeline.exists(&path, 0) || timeline.reader.is_ignored(&path) {
+        let is_orphan = !self.folders.is_empty() && !timeline.exists(parent.trim_end_matches('/'), NOW);
+        if is_orphan || timeline.exists(&path, NOW) || timeline.reader.is_ignored(&path) {
             return None;
         }
-        let then = Meaning { path, base: None, time, rivals: Vec::new() };
+        let then = Resolved { path, base: None, time, rivals: Vec::new() };
         Some(match timeline.locate(&then.path, time) {
             Whereabouts::Split(pieces) => split_path::problem(case, Grounds::Other, &then, &pieces),
             Whereabouts::Gone(candidates) => deleted_path::problem(case, Grounds::Other, &then, &candidates),

@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use regex::regex;
 
-use super::{Case, Followed, Meaning, Reference};
+use super::{Case, Followed, Reference, Resolved};
+use crate::check::history::NOW;
 use crate::check::policy::Doubt;
 use crate::check::problem::Problem;
 use crate::code::citation::{self, Citation, Word};
@@ -39,7 +40,7 @@ impl Case<'_> {
         if let Some(base) = base {
             let path = self.respell(target, base);
             // With a space in it, say, the new name would no longer be read as one path.
-            let is_readable = reference.is_link()
+            let is_readable = reference.is_url()
                 || path.chars().all(|character| character.is_alphanumeric() || "_.@/+-".contains(character));
             let Some(start) = reference.path_start.filter(|_| is_readable) else { return problem };
             let start = start - reference.span.start;
@@ -51,7 +52,12 @@ impl Case<'_> {
         if matches!(reference.place, Place::CodeBlock | Place::Heading) {
             doubt = Some(Doubt::NotRunningText);
         }
-        let fix = Fix { text, path: target.to_owned(), lines: followed.ranges.first().copied(), safe: true };
+        let fix = Fix {
+            text,
+            path: target.to_owned(),
+            lines: followed.ranges.first().copied(),
+            safe: doubt.is_none(),
+        };
         Problem { fix: Some(fix), doubt: problem.doubt.or(doubt), ..problem }
     }
 
@@ -72,14 +78,14 @@ impl Case<'_> {
                 let length = written.trim_end_matches('/').split('/').count();
                 let mut suffixes =
                     (length..parts.len()).map(|length| parts[parts.len() - length..].join("/"));
-                let is_unique = |suffix: &String| self.checker.timeline.ending_with(suffix, 0).len() == 1;
+                let is_unique = |suffix: &String| self.checker.timeline.ending_with(suffix, NOW).len() == 1;
                 suffixes.find(is_unique).unwrap_or(target.to_owned())
             }
         };
         let lead = ["./", "/"]
             .into_iter()
             .find(|lead| written.starts_with(lead) && !path.starts_with("../") && path != ".");
-        if self.reference.is_link() {
+        if self.reference.is_url() {
             path = escape_like(&path, written);
         }
         format!("{}{path}{}", lead.unwrap_or_default(), if written.ends_with('/') { "/" } else { "" })
@@ -99,7 +105,7 @@ impl Case<'_> {
         if shifted.iter().any(|(old, _)| repeats(old.first)) {
             return Some(Doubt::WouldDisagree);
         }
-        let Some(file) = self.checker.timeline.blob(target, 0).and_then(|blob| self.checker.file(blob))
+        let Some(file) = self.checker.timeline.blob(target, NOW).and_then(|blob| self.checker.file(blob))
         else {
             return Some(Doubt::Unproven);
         };
@@ -131,12 +137,12 @@ impl Case<'_> {
     }
 
     /// Whether the sentence names something that a file had, and that is not in the one that it became.
-    pub fn has_lost_subject(&self, then: &Meaning, target: &str) -> bool {
+    pub fn has_lost_subject(&self, then: &Resolved, target: &str) -> bool {
         let file = |path, time| self.checker.file(self.checker.timeline.blob(path, time)?);
         let has_left = |name: &str| {
             let has_it =
                 |path, time| file(path, time).is_some_and(|file| !file.occurrences(name, None).is_empty());
-            has_it(&then.path, then.time) && !has_it(target, 0)
+            has_it(&then.path, then.time) && !has_it(target, NOW)
         };
         self.sentence().into_iter().flat_map(names_in).any(has_left)
     }

@@ -1,8 +1,8 @@
 //! Takes one doubtful reference to the rule that applies to it.
 
 use super::forge::Revision;
-use super::{Checker, Meaning, Notation, Reference};
-use crate::check::history::{Whereabouts, Written};
+use super::{Checker, Notation, Reference, Resolved};
+use crate::check::history::{NOW, Whereabouts, Written};
 use crate::check::policy::Grounds;
 use crate::check::problem::Problem;
 use crate::check::rules::{
@@ -28,7 +28,7 @@ pub struct Case<'c> {
     pub reference: &'c Reference<'c>,
     pub written: Written,
     /// `None` if it is dead.
-    pub now: Option<Meaning>,
+    pub now: Option<Resolved>,
 }
 
 /// Where the lines that a reference cites are now.
@@ -46,7 +46,7 @@ impl Checker<'_> {
         reference: &Reference<'_>,
         document: &str,
         page: &Page<'_>,
-        now: Option<&Meaning>,
+        now: Option<&Resolved>,
     ) -> bool {
         match (&reference.notation, now) {
             (Notation::Entry(parents), _) => parents.is_doubtful(reference, self.timeline, document),
@@ -73,7 +73,7 @@ impl Case<'_> {
         {
             return Some(missing_anchor::problem(self, &now.path));
         }
-        let then = self.checker.former_meaning(self.reference, &self.written);
+        let then = self.checker.last_resolved(self.reference, &self.written);
         match (then, &self.now) {
             (None, None) if self.reference.is_link() => broken_link::check(self),
             (None, None) => missing_file::check(self.checker, self.reference, self.document)
@@ -85,11 +85,17 @@ impl Case<'_> {
     }
 
     /// A reference that led somewhere at some time, and now does not.
-    fn dead(&self, then: &Meaning) -> Option<Problem> {
+    fn dead(&self, then: &Resolved) -> Option<Problem> {
         let timeline = self.checker.timeline;
         let has_worked = self.has_worked(then);
         let is_other_branch = self.reference.notation == Notation::Url(Revision::Branch) && !has_worked;
-        if is_other_branch || timeline.reader.is_ignored(&then.path) {
+        let mut paths = self
+            .checker
+            .readings(self.reference, self.document)
+            .into_iter()
+            .take(1)
+            .chain([then.path.clone()]);
+        if is_other_branch || paths.any(|path| timeline.reader.is_ignored(&path)) {
             return None;
         }
         let whereabouts = if then.rivals.is_empty() {
@@ -112,13 +118,13 @@ impl Case<'_> {
     }
 
     /// Whether the reference had this meaning at some time since it was written, here or on a merged branch.
-    pub fn has_worked(&self, then: &Meaning) -> bool {
+    pub fn has_worked(&self, then: &Resolved) -> bool {
         let text = &self.page.text[self.reference.span.clone()];
         then.time <= self.written.time
             || self.checker.timeline.worked_on_merged_branch(&self.written, text, &then.path)
     }
 
-    fn grounds_of_death(&self, then: &Meaning, whereabouts: &Whereabouts) -> Grounds {
+    fn grounds_of_death(&self, then: &Resolved, whereabouts: &Whereabouts) -> Grounds {
         let Self { checker, document, reference, written, .. } = self;
         let has_worked = self.has_worked(then);
         if reference.is_link() {
@@ -129,7 +135,7 @@ impl Case<'_> {
             return Grounds::Link { has_worked: has_worked && !may_work, is_built };
         }
         if !has_worked && self.reference.is_citation() {
-            return Grounds::FalseCitation { file_never_existed: false };
+            return Grounds::FalseCitation;
         }
         // A link's label says what the link says, and it is the link that is judged.
         if reference.place == Place::Label {
@@ -138,14 +144,16 @@ impl Case<'_> {
         // `owner/library` or `build/` may be the end of a folder's path by chance.
         let is_folder = checker.timeline.blob(&then.path, then.time).is_none();
         let is_loose = then.base == Some(Base::Suffix) && (is_folder || !then.rivals.is_empty());
+        let has_moved = matches!(whereabouts, Whereabouts::At(_));
+        let existed_at = |time| checker.resolved(reference, written.document_at(time), time).is_some();
         Grounds::Path {
             is_bare_name: !reference.path.contains('/') || is_loose,
+            // To mend a typo in the commit that moves a file is not to choose its old path.
             existed_at_last_edit: (has_worked && written.last_edit == written.time)
-                || checker
-                    .meaning(reference, written.document_at(written.last_edit), written.last_edit)
-                    .is_some(),
+                || existed_at(written.last_edit)
+                || (has_moved && has_worked && existed_at(written.last_edit + 1)),
             is_in_code_block: reference.place == Place::CodeBlock,
-            has_moved: matches!(whereabouts, Whereabouts::At(_)),
+            has_moved,
             is_beside_successor: whereabouts
                 .successors()
                 .iter()
@@ -154,7 +162,7 @@ impl Case<'_> {
     }
 
     /// A reference whose path still leads somewhere, though perhaps not to what it cites.
-    fn alive(&self, then: &Meaning, now: &Meaning) -> Option<Problem> {
+    fn alive(&self, then: &Resolved, now: &Resolved) -> Option<Problem> {
         let target = match self.checker.timeline.locate(&then.path, then.time) {
             Whereabouts::At(target) if !self.reference.lines().is_empty() => target,
             _ => now.path.clone(),
@@ -170,7 +178,7 @@ impl Case<'_> {
 
     /// Follows what a reference cites, from the file that it was written for to `target`. If it cannot be
     /// followed, the error has the problem, unless the reference is true as it stands.
-    pub fn follow(&self, then: &Meaning, target: &str) -> Result<Followed, Option<Box<Problem>>> {
+    pub fn follow(&self, then: &Resolved, target: &str) -> Result<Followed, Option<Box<Problem>>> {
         let Self { checker, reference, .. } = self;
         let unmoved = Followed { ranges: reference.lines().to_vec(), is_edited: false };
         let Some((old_blob, new_blob)) = self.versions(then, target).filter(|_| reference.is_precise())
@@ -208,10 +216,10 @@ impl Case<'_> {
         Ok(followed)
     }
 
-    fn versions(&self, then: &Meaning, target: &str) -> Option<(Id, Id)> {
+    fn versions(&self, then: &Resolved, target: &str) -> Option<(Id, Id)> {
         let timeline = self.checker.timeline;
         let old = timeline.blob(&then.path, then.time)?;
-        let new = timeline.blob(target, 0)?;
+        let new = timeline.blob(target, NOW)?;
         let text = &self.page.text[self.reference.span.clone()];
         let on_branch = self
             .reference
@@ -249,20 +257,17 @@ impl Case<'_> {
     }
 
     /// A citation with no past to go by must be true of one of the files that it may mean.
-    fn false_citation(&self, now: &Meaning) -> Option<Problem> {
-        let falsehood =
-            |path: &String| self.falsehood(&*self.checker.file(self.checker.timeline.blob(path, 0)?)?, path);
+    fn false_citation(&self, now: &Resolved) -> Option<Problem> {
+        let falsehood = |path: &String| {
+            self.falsehood(&*self.checker.file(self.checker.timeline.blob(path, NOW)?)?, path)
+        };
         let problem = falsehood(&now.path)?;
         now.rivals.iter().all(|rival| falsehood(rival).is_some()).then_some(problem)
     }
 
     /// What a version of a file lacks of what the reference cites or quotes.
     fn falsehood(&self, file: &FlatFile, path: &str) -> Option<Problem> {
-        let grounds = if self.reference.is_citation() {
-            Grounds::FalseCitation { file_never_existed: false }
-        } else {
-            Grounds::Other
-        };
+        let grounds = if self.reference.is_citation() { Grounds::FalseCitation } else { Grounds::Other };
         match (&self.reference.quotation, &self.reference.target) {
             (Some(quotation), _) => quotation_not_found::check(quotation, file, path, grounds),
             (None, target) if target.is_in(file) => None,

@@ -20,8 +20,8 @@ pub use self::forge::{Forge, Revision};
 pub use self::judge::{Case, Followed};
 pub use self::scan::references;
 pub use self::sites::Sites;
-pub use self::target::Meaning;
-use super::history::Timeline;
+pub use self::target::Resolved;
+use super::history::{NOW, Timeline};
 use super::problem::{Location, Problem};
 use super::reader::Memo;
 use super::selection::is_checked_path;
@@ -70,6 +70,11 @@ pub struct Reference<'a> {
 impl Reference<'_> {
     pub fn is_link(&self) -> bool {
         matches!(self.notation, Notation::Link | Notation::Import | Notation::Url(_))
+    }
+
+    /// Whether it is written with a URL's escapes. An import is a plain path.
+    pub fn is_url(&self) -> bool {
+        matches!(self.notation, Notation::Link | Notation::Url(_))
     }
 
     /// Whether it says something of a file's content, and not only that the file exists.
@@ -125,7 +130,7 @@ impl<'a> Checker<'a> {
         let mut links = BTreeSet::new();
         let mut doubtful = Vec::new();
         for reference in &references {
-            let now = self.meaning(reference, document, 0);
+            let now = self.resolved(reference, document, NOW);
             if let Some(now) = now.as_ref().filter(|now| reference.is_link() && is_checked_path(&now.path)) {
                 links.insert(now.path.clone());
             }

@@ -43,6 +43,7 @@ pub fn references<'a>(document: &str, page: &Page<'a>, forge: &Forge) -> Vec<Ref
                 ));
             }
             Word::Citation(_) if page.place(span.start) == Place::Destination => {}
+            Word::Citation(_) if is_elsewhere(&page.text[..span.start]) => {}
             Word::Citation(citation) => words.push(Reference::new(page, Notation::Word, span, citation)),
         }
     }
@@ -53,6 +54,13 @@ pub fn references<'a>(document: &str, page: &Page<'a>, forge: &Forge) -> Vec<Ref
     attach_fences(page, &mut references);
     attach_quotations(page, &mut references);
     references
+}
+
+/// Whether a path after this text is in a revision, a host or a container, as in `v1:src/app.py`.
+fn is_elsewhere(before: &str) -> bool {
+    before.strip_suffix(':').is_some_and(|place| {
+        place.ends_with(|character: char| character.is_ascii_alphanumeric() || "^~}".contains(character))
+    })
 }
 
 impl<'a> Reference<'a> {

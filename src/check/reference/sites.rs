@@ -188,8 +188,10 @@ impl Site {
     /// Whether a link may still work when its page has gone: by a redirect, or since another page asks for
     /// that address in its front matter.
     pub fn may_keep_address(&self, link: &str) -> bool {
-        let is_free = matches!(self.generator, Generator::Hugo | Generator::Docusaurus | Generator::Other);
-        self.has_other_addresses || (is_free && !link.ends_with(".md") && !link.ends_with(".mdx"))
+        let pages_choose_addresses =
+            matches!(self.generator, Generator::Hugo | Generator::Docusaurus | Generator::Other);
+        self.has_other_addresses
+            || (pages_choose_addresses && !link.ends_with(".md") && !link.ends_with(".mdx"))
     }
 
     /// The file that a link of one of its pages shows.

@@ -7,16 +7,16 @@ use super::forge::Revision;
 use super::sites::{Site, Sites, join};
 use super::{Checker, Notation, Reference};
 use crate::check::cache::Dependency;
-use crate::check::history::Written;
+use crate::check::history::{NOW, Written};
 use crate::check::selection::is_checked_path;
 use crate::code::resolve::{Base, Resolution, bases_in_text, from_root, resolve};
-use crate::page::Page;
 use crate::page::escapes::unescape;
+use crate::page::inclusions;
 use crate::util::text::{folder_of, in_folder, name_of};
 
 /// A file or folder that a reference leads to.
 #[derive(Clone, Debug)]
-pub struct Meaning {
+pub struct Resolved {
     pub path: String,
     /// `None` if it was found as an address of a site, which only a build could write anew.
     pub base: Option<Base>,
@@ -31,7 +31,7 @@ pub type Hosts = HashMap<String, Vec<String>>;
 impl Reference<'_> {
     /// The path without a link's escapes.
     pub fn decoded(&self) -> String {
-        if self.is_link() { unescape(self.path) } else { self.path.to_owned() }
+        if self.is_url() { unescape(self.path) } else { self.path.to_owned() }
     }
 
     pub fn bases(&self) -> &'static [Base] {
@@ -47,10 +47,10 @@ impl Reference<'_> {
 }
 
 impl Checker<'_> {
-    pub fn meaning(&self, reference: &Reference<'_>, document: &str, time: usize) -> Option<Meaning> {
-        let meaning = |path, base| Meaning { path, base, time, rivals: Vec::new() };
+    pub fn resolved(&self, reference: &Reference<'_>, document: &str, time: usize) -> Option<Resolved> {
+        let resolved = |path, base| Resolved { path, base, time, rivals: Vec::new() };
         if reference.path.is_empty() {
-            return Some(meaning(document.to_owned(), None));
+            return Some(resolved(document.to_owned(), None));
         }
         // Nearly every word with a dot is no path, and this is the quick way to tell.
         let name = name_of(reference.path.trim_end_matches('/'));
@@ -59,10 +59,10 @@ impl Checker<'_> {
         }
         let written = reference.decoded();
         let by_path = match resolve(&written, reference.bases(), document, &self.timeline.at(time)) {
-            Resolution::One(path, base) => Some(meaning(path, Some(base))),
+            Resolution::One(path, base) => Some(resolved(path, Some(base))),
             Resolution::Several(mut rivals) => {
-                let first = meaning(rivals.remove(0), Some(Base::Suffix));
-                Some(Meaning { rivals, ..first })
+                let first = resolved(rivals.remove(0), Some(Base::Suffix));
+                Some(Resolved { rivals, ..first })
             }
             Resolution::Nothing => None,
         };
@@ -72,19 +72,19 @@ impl Checker<'_> {
         {
             return by_path;
         }
-        let on_site = || self.address(reference, document, &is_file).map(|page| meaning(page, None));
+        let on_site = || self.address(reference, document, &is_file).map(|page| resolved(page, None));
         // A forge shows a folder's README below its files, with that page's anchors.
-        let readme = |folder: &Meaning| {
+        let readme = |folder: &Resolved| {
             let mut readmes =
                 ["README.md", "readme.md", "Readme.md"].iter().map(|name| in_folder(&folder.path, name));
-            readmes.find(|path| is_file(path)).map(|path| meaning(path, None))
+            readmes.find(|path| is_file(path)).map(|path| resolved(path, None))
         };
         on_site().or_else(|| by_path.as_ref().and_then(readme)).or(by_path)
     }
 
     /// What a reference meant when it was written, or else the last thing that it meant before or after.
-    pub(super) fn former_meaning(&self, reference: &Reference<'_>, written: &Written) -> Option<Meaning> {
-        let at = |time: usize| self.meaning(reference, written.document_at(time), time);
+    pub(super) fn last_resolved(&self, reference: &Reference<'_>, written: &Written) -> Option<Resolved> {
+        let at = |time: usize| self.resolved(reference, written.document_at(time), time);
         at(written.time).or_else(|| {
             let mut times: BTreeSet<_> = written.documents.iter().map(|(_, oldest)| *oldest).collect();
             for (document, _) in &written.documents {
@@ -138,7 +138,7 @@ impl Checker<'_> {
     pub fn is_built(&self, page: &str) -> bool {
         page.ends_with(".mdx")
             || self.sites().serving(page).is_some()
-            || self.anchors(page, 0).is_some_and(|anchors| anchors.has_title)
+            || self.anchors(page, NOW).is_some_and(|anchors| anchors.has_title)
     }
 
     pub fn site_says(&self, page: &str, question: impl Fn(&Site) -> bool) -> bool {
@@ -150,7 +150,7 @@ impl Checker<'_> {
         // Finding the hosts means reading a whole site, which is no use if nothing has the link's name.
         let has_namesake =
             !self.timeline.ending_with(name_of(link.decoded().trim_end_matches('/')), 0).is_empty();
-        has_namesake && self.hosts(document).iter().any(|host| self.meaning(link, host, 0).is_some())
+        has_namesake && self.hosts(document).iter().any(|host| self.resolved(link, host, NOW).is_some())
     }
 
     /// The pages of sites and the READMEs that include a document, or are symbolic links to it.
@@ -172,18 +172,17 @@ impl Checker<'_> {
             if site.is_none() && name_of(page) != "README.md" {
                 continue;
             }
-            let Some(text) = self.timeline.text(page, 0) else { continue };
+            let Some(text) = self.timeline.text(page, NOW) else { continue };
             let bases: Vec<_> = [folder_of(page)]
                 .into_iter()
                 .chain(site.into_iter().flat_map(|site| [&*site.content, &*site.root]))
                 .collect();
-            let included = |path: &String| {
+            let included = |path: &str| {
                 let mut readings =
                     bases.iter().filter_map(|base| join(base, path.trim_start_matches("@site/")));
-                readings.find(|document| document != page && self.timeline.blob(document, 0).is_some())
+                readings.find(|document| document != page && self.timeline.blob(document, NOW).is_some())
             };
-            let parsed = Page::of(page, &text);
-            for document in parsed.inclusions().iter().filter_map(included).chain(self.symlink_target(page)) {
+            for document in inclusions(&text).filter_map(included).chain(self.symlink_target(page)) {
                 hosts.entry(document).or_default().push(page.to_owned());
             }
         }
@@ -191,7 +190,7 @@ impl Checker<'_> {
     }
 
     pub fn symlink_target(&self, document: &str) -> Option<String> {
-        let target = self.timeline.link_target(self.timeline.blob(document, 0)?)?;
+        let target = self.timeline.link_target(self.timeline.blob(document, NOW)?)?;
         from_root(&target, Base::Document, document).filter(|path| is_checked_path(path))
     }
 }

@@ -1,5 +1,6 @@
 use super::wrong_lines;
 use super::{DefaultSeverity, FixKind, Rule};
+use crate::check::history::NOW;
 use crate::check::policy::Grounds;
 use crate::check::problem::Problem;
 use crate::check::reference::{Case, Notation, Revision};
@@ -10,7 +11,7 @@ use crate::util::text::name_of;
 pub static RULE: Rule = Rule {
     code: "broken-link",
     default: DefaultSeverity::ByPolicy,
-    fix: FixKind::Safe,
+    fix: FixKind::Suggestion,
     summary: "A link has never worked, or a site's page is gone",
     explanation: "The link has led nowhere since it was written. Such a link is often made to work by a build, so it \
         blocks only in new text or in an entry point at the root, and never on a built site. It has a fix \
@@ -32,12 +33,12 @@ pub fn check(case: &Case<'_>) -> Option<Problem> {
         _ => false,
     };
     // A folder that git holds as one entry is a symbolic link or a submodule.
-    let is_beyond_link = path.match_indices('/').any(|(end, _)| timeline.blob(&path[..end], 0).is_some());
+    let is_beyond_link = path.match_indices('/').any(|(end, _)| timeline.blob(&path[..end], NOW).is_some());
     if may_be_no_file || is_beyond_link || timeline.reader.is_ignored(&path) {
         return None;
     }
     let is_built = reference.notation == Notation::Link && checker.is_built(document);
-    let mut namesakes = timeline.ending_with(name_of(&path), 0);
+    let mut namesakes = timeline.ending_with(name_of(&path), NOW);
     namesakes.truncate(MOST_CANDIDATES);
     let message = format!("this link leads to `{path}`, which does not exist");
     Some(Problem::new(&RULE, Grounds::Link { has_worked: false, is_built }, message).candidates(&namesakes))
@@ -55,6 +56,6 @@ pub fn check_pinned(case: &Case<'_>, revision: &str) -> Option<Problem> {
         return Some(Problem::new(&RULE, Grounds::Link { has_worked: false, is_built: false }, message));
     };
     let file = case.reference.is_citation().then(|| case.checker.file(&blob))??;
-    let grounds = Grounds::FalseCitation { file_never_existed: false };
+    let grounds = Grounds::FalseCitation;
     (!case.reference.target.is_in(&file)).then(|| wrong_lines::problem(grounds, &path, file.line_count()))
 }

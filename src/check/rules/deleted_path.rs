@@ -2,7 +2,7 @@ use super::moved_path;
 use super::{DefaultSeverity, FixKind, Rule};
 use crate::check::policy::{Doubt, Grounds};
 use crate::check::problem::Problem;
-use crate::check::reference::{Case, Meaning};
+use crate::check::reference::{Case, Resolved};
 
 pub static RULE: Rule = Rule {
     code: "deleted-path",
@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
         file, edit its line: a path that was already gone when its line was last edited is only a note.",
 };
 
-pub fn problem(case: &Case<'_>, grounds: Grounds, then: &Meaning, candidates: &[String]) -> Problem {
+pub fn problem(case: &Case<'_>, grounds: Grounds, then: &Resolved, candidates: &[String]) -> Problem {
     // The commit is left out of the message, by which blockers are compared from one round to the next.
     let mut problem = Problem::new(&RULE, grounds, format!("`{}` no longer exists", then.path));
     if let [only] = candidates {

@@ -1,4 +1,5 @@
 use super::{DefaultSeverity, FixKind, Rule};
+use crate::check::history::NOW;
 use crate::check::policy::{Doubt, Grounds};
 use crate::check::problem::Problem;
 use crate::check::reference::{Case, Checker, Reference};
@@ -23,11 +24,11 @@ pub fn is_dead(checker: &Checker<'_>, link: &Reference<'_>, page: &str) -> bool 
     let Some(anchor) = link.anchor.and_then(anchors::named_by).filter(|_| is_document_path(page)) else {
         return false;
     };
-    let Some(anchors) = checker.anchors(page, 0) else { return false };
+    let Some(anchors) = checker.anchors(page, NOW) else { return false };
     let lacks_it = !anchors.is_open
         && !anchors.has(&anchor, Slugs::GitHub)
         && !anchors.has(&anchor, slugs(checker, page));
-    lacks_it && checker.symlink_target(page).is_none() && !is_fragment(checker, page)
+    lacks_it && checker.symlink_target(page).is_none() && !is_included(checker, page)
 }
 
 pub fn problem(case: &Case<'_>, page: &str) -> Problem {
@@ -35,7 +36,7 @@ pub fn problem(case: &Case<'_>, page: &str) -> Problem {
     let fragment = reference.anchor.unwrap_or_default();
     let anchor = anchors::named_by(fragment).unwrap_or_default();
     let slugs = slugs(checker, page);
-    let then = checker.meaning(reference, written.document_at(written.time), written.time);
+    let then = checker.resolved(reference, written.document_at(written.time), written.time);
     let versions = checker.timeline.changes(page).rev().filter(|(step, _)| *step < written.time);
     let mut versions = then
         .map(|then| (then.path, then.time))
@@ -46,7 +47,7 @@ pub fn problem(case: &Case<'_>, page: &str) -> Problem {
 
     let grounds = Grounds::Anchor { has_worked: worked.is_some(), is_built: slugs == Slugs::Any };
     let mut problem = Problem::new(&RULE, grounds, format!("`{page}` has no heading `#{anchor}`"));
-    let Some(now) = checker.anchors(page, 0) else { return problem };
+    let Some(now) = checker.anchors(page, NOW) else { return problem };
     let renamed = worked.and_then(|(_, time)| renamed(checker, page, &anchor, slugs, time));
     if let Some((slug, is_proven)) = renamed.or_else(|| Some((now.nearest(&anchor)?.slug.clone(), false))) {
         // Generators agree on the slugs of plain words only.
@@ -78,7 +79,7 @@ fn renamed(
             is_proven &= is_same;
         }
     }
-    checker.anchors(page, 0)?.has(&slug, slugs).then_some((slug, is_proven))
+    checker.anchors(page, NOW)?.has(&slug, slugs).then_some((slug, is_proven))
 }
 
 fn slugs(checker: &Checker<'_>, page: &str) -> Slugs {
@@ -86,7 +87,7 @@ fn slugs(checker: &Checker<'_>, page: &str) -> Slugs {
 }
 
 /// Whether a page is shown as a part of another, whose other parts may have the anchor.
-fn is_fragment(checker: &Checker<'_>, page: &str) -> bool {
+fn is_included(checker: &Checker<'_>, page: &str) -> bool {
     let is_partial = name_of(page).starts_with('_') && !name_of(page).starts_with("_index.");
     (is_partial && checker.is_built(page))
         || checker.hosts(page).iter().any(|host| checker.symlink_target(host).is_none())

@@ -1,7 +1,7 @@
 use super::{DefaultSeverity, FixKind, Rule};
 use crate::check::policy::Grounds;
 use crate::check::problem::Problem;
-use crate::check::reference::{Case, Meaning};
+use crate::check::reference::{Case, Resolved};
 
 pub static RULE: Rule = Rule {
     code: "split-path",
@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
         the text means. The help lists them and names the commit.",
 };
 
-pub fn problem(case: &Case<'_>, grounds: Grounds, then: &Meaning, pieces: &[String]) -> Problem {
+pub fn problem(case: &Case<'_>, grounds: Grounds, then: &Resolved, pieces: &[String]) -> Problem {
     let mut problem = Problem::new(&RULE, grounds, format!("`{}` was split", then.path)).candidates(pieces);
     problem.help.extend(case.checker.timeline.describe_loss(&then.path, then.time));
     problem

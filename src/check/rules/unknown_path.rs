@@ -1,4 +1,5 @@
 use super::{DefaultSeverity, FixKind, Rule};
+use crate::check::history::NOW;
 use crate::check::policy::Grounds;
 use crate::check::problem::Problem;
 use crate::check::reference::{Checker, Reference};
@@ -19,7 +20,7 @@ pub fn check(checker: &Checker<'_>, reference: &Reference<'_>, page: &Page<'_>) 
     let (folder, _) = path.rsplit_once('/').filter(|(folder, _)| !folder.is_empty())?;
     let is_unknown = page.is_in_code_span(reference.span.start)
         && has_source_extension(path)
-        && checker.timeline.exists(folder, 0)
+        && checker.timeline.exists(folder, NOW)
         && !checker.timeline.reader.is_ignored(path);
     is_unknown.then(|| {
         Problem::new(&RULE, Grounds::InventedPath, format!("`{}` is not in this repository", reference.path))

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::diagnostic::findings;
 use super::printing::{Output, hint, print};
 use super::style::{BAD, DOUBTFUL, GOOD, paint, printable};
-use crate::check::rules::{Rule, shallow_clone, unknown_history, unknown_path};
+use crate::check::rules::{Rule, shallow_clone, unknown_history, unknown_path, unreadable_document};
 use crate::check::{Problem, Report, SkipReason, Skipped};
 use crate::page::finding::Finding;
 use crate::util::text::{commas, count};
@@ -17,7 +17,7 @@ use crate::util::text::{commas, count};
 const COLUMNS: usize = 80;
 
 fn is_gap(problem: &Problem) -> bool {
-    [&shallow_clone::RULE, &unknown_history::RULE].contains(&problem.rule)
+    [&shallow_clone::RULE, &unknown_history::RULE, &unreadable_document::RULE].contains(&problem.rule)
 }
 
 /// Notes about references are many, and most are unwanted. The user asked about evidence by keeping it, and
@@ -26,7 +26,7 @@ fn shown(found: &[Problem], with_notes: bool) -> Vec<Finding> {
     let is_wanted = |problem: &&Problem| {
         problem.blocks()
             || problem.is_about_evidence()
-            || [&shallow_clone::RULE, &unknown_path::RULE].contains(&problem.rule)
+            || [&shallow_clone::RULE, &unknown_path::RULE, &unreadable_document::RULE].contains(&problem.rule)
     };
     found.iter().filter(|problem| with_notes || is_wanted(problem)).map(Problem::to_finding).collect()
 }
@@ -95,7 +95,7 @@ fn verdict(found: &[Problem], open: usize) -> String {
     if !counts.is_empty() {
         paint(BAD, counts)
     } else if found.iter().any(is_gap) {
-        paint(DOUBTFUL, "no blocker, but this clone lacks history that would show what went stale")
+        paint(DOUBTFUL, "no blocker, but some of it could not be checked")
     } else if open > 0 {
         paint(DOUBTFUL, format!("no blocker, with {} to verify", count(open, "passage")))
     } else if found.is_empty() {
