@@ -123,7 +123,7 @@ fn corrected_documents_can_go_on_a_branch() {
     stage.correx(&["apply", "--branch", "docs"]).exits(0);
     contains(&stage.show("docs:docs/guide.md"), "agent/disk.py");
     assert_eq!(stage.git(&["status", "--short"]), "");
-    edit(stage.repo.join("docs/guide.md"), "See", "Unfinished. See");
+    edit(stage.repo.join("docs/guide.md"), "See", "Unfinished.\n\nSee");
     stage.correx(&["run", "review"]).exits(0);
     stage.correx(&["apply", "review-2", "--branch", "other"]).exits(2).says("uncommitted edits");
 }

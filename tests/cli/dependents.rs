@@ -3,7 +3,8 @@
 use crate::support::*;
 
 const TABLE_AND_CONCLUSION: &str = "\n#### RT-OBJ-log — The log\n\nErrors  are printed.\t\n\n> def recall(self):\n> --- `agent/store.py`\n\n\
-    ## Table\n\n| RT-OBJ-store | durable |\n| disk | always saved |\n\n## Conclusion\n\nNothing is ever lost; see RT-OBJ-store.\n";
+    ## Table\n\n| Part | Kept |\n|-|-|\n| RT-OBJ-store | durable |\n| disk | always saved |\n\n\
+    ## Conclusion\n\nNothing is ever lost; see RT-OBJ-store.\n";
 const BLOCKER: &str = "- runtime: RT-OBJ-store drops the ephemeral case";
 
 fn runtime() -> String {
@@ -35,7 +36,7 @@ fn a_correction_goes_through_record_table_and_conclusion() {
     }
     contains(
         &dependents(&stage, "verify-1"),
-        "`in/runtime.md:24` (\"always saved\"): | disk | always saved |",
+        "`in/runtime.md:26` (\"always saved\"): | disk | always saved |",
     );
     assert_eq!(stage.show(&format!("{}:runtime.md", stage.publish())), wholly);
 }

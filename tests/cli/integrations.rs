@@ -72,13 +72,14 @@ fn a_path_that_a_draft_invents_is_pointed_out_and_does_not_block() {
     let paths = "`agent/login.py`, `agent/store.py`, `app/main.py`, `agent/*.py` and `agent/login.py`.\n";
     write(stage.repo.join("docs/guide.md"), format!("An old `agent/sample.py`.\n\n{paths}"));
     let found = |arguments| stage.correx(arguments).exits(0).findings();
-    assert_eq!(found(&["check", "docs/guide.md", "--json"]), ["docs/guide.md:3:2 unknown-path"]);
+    let each_mention = ["docs/guide.md:3:2 unknown-path", "docs/guide.md:3:70 unknown-path"];
+    assert_eq!(found(&["check", "docs/guide.md", "--json"]), each_mention);
     assert_eq!(found(&["check", "--json"]), [""; 0]);
     stage.correx(&["check", "docs/guide.md"]).says("`agent/login.py` is not in this repository");
     stage.git(&["mv", "agent", "core"]);
     stage.commit("Rename");
     write(stage.repo.join("new.md"), "Not agent/store.py, but `./agent/store.py`.\n");
-    assert_eq!(found(&["check", "new.md", "--json"]), ["new.md:1:26 unknown-path"]);
+    assert_eq!(found(&["check", "new.md", "--json"]), ["new.md:1:5 moved-path", "new.md:1:26 moved-path"]);
 }
 
 #[test]

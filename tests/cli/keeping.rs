@@ -9,6 +9,13 @@ use crate::support::*;
 
 const CITING: &str = "See `agent/store.py`.\n";
 
+/// Writes a document that cites the store. The README links to it, so a stale path there blocks.
+fn add_living(stage: &Stage, path: &str) {
+    write(stage.repo.join(path), CITING);
+    let readme = stage.repo.join("README.md");
+    write(&readme, format!("{}\n[More]({path})\n", read(&readme)));
+}
+
 /// A run that waits for a person, and the file that they write.
 fn waiting(stage: &Stage) -> PathBuf {
     stage.correx(&["run", &stage.small_workflow(), "--id", "r"]).exits(3);
@@ -67,7 +74,7 @@ fn a_transcript_saves_the_file_that_it_replaces_and_warns_of_an_untracked_one() 
 fn apply_keeps_modes_links_and_each_lines_end() {
     let stage = documented(&format!("# Guide\n\n{CITING}"));
     let guide = stage.repo.join("docs/guide.md");
-    write(stage.repo.join("docs/linked.md"), CITING);
+    add_living(&stage, "docs/linked.md");
     stage.commit("Add another");
     rename(&stage, "agent/store.py", "agent/disk.py");
     stage.correx(&["run", "review"]).exits(0);
@@ -84,7 +91,7 @@ fn apply_keeps_modes_links_and_each_lines_end() {
 fn one_odd_document_holds_back_no_other() {
     let (stage, long) = (documented(CITING), format!("docs/{}.md", "L".repeat(250)));
     for path in [&long, "docs/a`b.md", "other/sparse.md"] {
-        write(stage.repo.join(path), CITING);
+        add_living(&stage, path);
     }
     stage.commit("Add odd ones");
     rename(&stage, "agent/store.py", "agent/disk.py");
@@ -99,7 +106,9 @@ fn one_odd_document_holds_back_no_other() {
 #[test]
 fn many_builtin_corrections_share_a_commit_and_keep_their_histories() {
     let stage = Stage::new();
-    (0..60).for_each(|number| write(stage.repo.join(format!("docs/d{number}.md")), CITING));
+    for number in 0..60 {
+        add_living(&stage, &format!("docs/d{number}.md"));
+    }
     stage.commit("Document");
     rename(&stage, "agent/store.py", "agent/disk.py");
     stage.correx(&["run", "review", "--id", "r", "--apply"]).exits(0);

@@ -89,6 +89,24 @@ fn a_copy_of_the_cited_line_does_not_stand_in_for_it() {
 }
 
 #[test]
+fn a_note_of_check_is_shown_to_the_verifier_and_does_not_block() {
+    let stage = Stage::new();
+    write(stage.repo.join("agent/config.py"), "def read_profile():\n    return {}\n");
+    write(stage.repo.join("guide.md"), "It is a toy.\n\nTo start,\ncall `read_profile`.\n");
+    stage.commit("Add a guide");
+    write(stage.repo.join("agent/config.py"), "PROFILE = None\n");
+    stage.commit("Drop the function");
+    stage.gives_evidence("verify-0", "P1 no claim\nP2 unknown: a plugin may define it\n");
+    verify(&stage, &["guide.md"]).exits(0);
+
+    let due: Value = serde_json::from_str(&stage.seen("verify-0.1/in/passages.json")).unwrap();
+    assert_eq!(due[0].get("notes"), None);
+    let [note] = due[1]["notes"].as_array().unwrap().as_slice() else { panic!("not one note: {due}") };
+    contains(text(note), "line 4, `read_profile`: ");
+    contains(&stage.seen("verify-0.1/prompt.md"), &format!("- P2, `guide.md` {}", text(note)));
+}
+
+#[test]
 fn a_dry_run_needs_no_key_and_opens_no_run() {
     let stage = scripted();
     let ran =
