@@ -223,7 +223,7 @@ fn an_invented_citation_is_never_accepted_whatever_the_verifier_and_the_author_s
     let guide = "Notes are saved at `agent/store.py:9999`.\n";
     let stage = with_guide(guide);
     stage.answers("author", guide, "- declined: it is right\n");
-    review(&stage, &[]).exits(1).says("agent/store.py:9999");
+    stage.run("review", &["docs/guide.md"]).exits(1).says("agent/store.py:9999");
     let open = stage.status()["blockers"][0]["id"].clone();
     stage.correx(&["waive", "r", text(&open), "--reason", "it will do"]).exits(2).says("cannot be waived");
     stage.correx(&["publish", "r"]).exits(1);
