@@ -13,5 +13,6 @@ pub mod quotation;
 pub mod relocate;
 pub mod resolve;
 pub mod source_files;
+pub mod syntax;
 
 pub use crate::util::lines::LineRange;
