@@ -10,7 +10,6 @@ use super::reader::Reader;
 use super::reference::Sites;
 use super::selection::{Patterns, is_checked_path};
 use super::snapshot::Snapshot;
-use crate::format::evidence_path;
 use crate::util::text::{folder_of, name_of};
 
 /// The names, up to their first dot, under which agents load a file.
@@ -32,7 +31,8 @@ pub fn living_documents(snapshot: &Snapshot, documents: &mut Documents<'_>) -> R
         reached = documents.linked_from(&reached)?;
     }
     let sites = Sites::find(&Reader::of(snapshot));
-    let is_kept = |page: &&str| sites.serving(page).is_some() || snapshot.has(&evidence_path(page));
+    let evidence = snapshot.evidence_files()?;
+    let is_kept = |page: &&str| sites.serving(page).is_some() || evidence.of(page).is_some();
     living.extend(pages.into_iter().filter(is_kept).map(str::to_owned));
     Ok(living)
 }

@@ -44,6 +44,8 @@ use crate::util::id::Id;
 pub struct Options {
     /// The paths that the user gave. A document that is itself among them is living.
     pub named: BTreeSet<String>,
+    /// The evidence of each document at or under one of these paths is watched. The empty path is the root.
+    pub roots: BTreeSet<String>,
     /// Whether the whole text of each named document counts as new.
     pub is_verifying: bool,
     /// Only what is worse than at each of these commits is reported. There are two while a merge is made.
@@ -64,7 +66,10 @@ pub struct Report {
 /// Checks the references, the names and the evidence of some documents.
 pub fn check(snapshot: &Snapshot, documents: &[String], options: &Options) -> Result<Report> {
     let mut report = check_references(snapshot, documents, options)?;
-    let (verification, problems) = evidence::check(snapshot, documents, options)?;
+    let ignored = report.skipped.iter().filter(|skipped| skipped.reason == SkipReason::Ignored);
+    let ignored: BTreeSet<_> = ignored.map(|skipped| skipped.file.as_str()).collect();
+    let read: Vec<_> = documents.iter().map(String::as_str).filter(|path| !ignored.contains(path)).collect();
+    let (verification, problems) = evidence::check(snapshot, &read, options)?;
     let context = Context { requires_evidence: options.requires_evidence, ..Context::default() };
     // What the command line requires, no file can switch off.
     let config = if options.requires_evidence { Config::default() } else { Config::of(snapshot)? };

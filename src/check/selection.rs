@@ -8,13 +8,15 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::config::Config;
+use super::evidence::named_document;
 use super::snapshot::Snapshot;
-use crate::format::evidence_path;
-use crate::format::{COMMONPLACE_MANIFEST, MANIFEST, Manifest, is_manifest, read_stored};
-use crate::util::files::is_safe_path;
+use crate::format::{COMMONPLACE_MANIFEST, EVIDENCE_FOLDER, MANIFEST, Manifest, is_manifest, read_stored};
+use crate::util::files::{is_safe_path, within_root};
 use crate::util::text::{clean, folder_of, in_folder, name_of};
 
-const IGNORE_FILE: &str = ".correxignore";
+pub const IGNORE_FILE: &str = ".correxignore";
+/// Links may lead in a circle. Linux gives up after as many.
+const MAX_LINKS: usize = 40;
 
 #[derive(Default)]
 pub struct Selection {
@@ -54,6 +56,11 @@ pub fn is_checked_path(path: &str) -> bool {
     is_page(path) && is_safe_path(path)
 }
 
+/// Whether a path is one of some roots, or lies under one.
+pub fn is_within(roots: &BTreeSet<String>, path: &str) -> bool {
+    Path::new(path).ancestors().filter_map(Path::to_str).any(|ancestor| roots.contains(ancestor))
+}
+
 fn is_page(path: &str) -> bool {
     has_extension(path, &["md", "markdown", "mdx", "rst"])
 }
@@ -84,6 +91,7 @@ impl Snapshot {
                 selection.exports.push((folder.to_owned(), manifest));
             }
         }
+        let evidence = self.evidence_files()?;
         let named: HashSet<_> = paths.iter().map(String::as_str).collect();
         let untracked: HashSet<_> = self.contents.pending.untracked.iter().map(String::as_str).collect();
         let reason = |file: &str| match file {
@@ -92,7 +100,7 @@ impl Snapshot {
             _ if untracked.contains(file) => Some(SkipReason::Untracked),
             _ if ignored.cover(file) => Some(SkipReason::Ignored),
             _ if exported.contains(file) || self.is_in_commonplace_set(file) => Some(SkipReason::Exported),
-            _ if excluded.cover(file) && !ignored.ask_for(file) && !self.has(&evidence_path(file)) => {
+            _ if excluded.cover(file) && !ignored.ask_for(file) && evidence.of(file).is_none() => {
                 Some(SkipReason::Excluded)
             }
             _ => None,
@@ -104,6 +112,37 @@ impl Snapshot {
             }
         }
         Ok(selection)
+    }
+
+    /// Takes in the documents that git ignores and that have an evidence file, as if they were untracked.
+    pub fn include_verified(&mut self) -> Result<()> {
+        let documents = self.contents.under(EVIDENCE_FOLDER).filter_map(named_document);
+        let ignored: Vec<_> = documents.filter(|path| self.has_ignored(path)).map(str::to_owned).collect();
+        for document in ignored {
+            self.include(&document)?;
+            self.contents.pending.untracked.push(document);
+        }
+        Ok(())
+    }
+
+    /// The path that another leads to through the snapshot's symbolic links, which may be itself.
+    pub fn follow_links(&self, path: &str) -> String {
+        let mut real = path.to_owned();
+        for _ in 0..MAX_LINKS {
+            let mut ends = real.match_indices('/').map(|(end, _)| end).chain([real.len()]);
+            match ends.find_map(|end| Some(self.link_target(&real[..end])? + &real[end..])) {
+                Some(next) => real = next,
+                None => return real,
+            }
+        }
+        path.to_owned()
+    }
+
+    fn link_target(&self, path: &str) -> Option<String> {
+        let written = self.link_text(path)?;
+        let target = within_root(&Path::new(folder_of(path)).join(written))?;
+        let exists = !target.is_empty() && self.contents.under(&target).next().is_some();
+        (exists && (is_page(&target) || !is_page(path))).then_some(target)
     }
 
     fn manifest_in(&self, folder: &str) -> Option<Manifest> {

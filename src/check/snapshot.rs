@@ -3,14 +3,19 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Bound;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
+use super::evidence::EvidenceFiles;
 use super::history::History;
 use crate::git::{Repo, Uncommitted, hash_blob};
 use crate::util::files::{MAX_BYTES, read_limited};
 use crate::util::id::Id;
 use crate::util::tree::BlobChange;
+
+/// A blob that is longer than any likely path need not be read to tell that it is no symbolic link.
+const MAX_LINK_BYTES: u64 = 255;
 
 pub enum State {
     WorkingTree,
@@ -24,6 +29,7 @@ pub struct Snapshot {
     is_working_tree: bool,
     /// A check that finds all its results in the cache never reads it.
     history: OnceCell<History>,
+    evidence_files: OnceCell<EvidenceFiles>,
 }
 
 /// What threads share of a snapshot. Each needs a `Repo` of its own.
@@ -58,6 +64,7 @@ impl Snapshot {
             contents: Contents { tip, files, pending },
             is_working_tree,
             history: OnceCell::new(),
+            evidence_files: OnceCell::new(),
         })
     }
 
@@ -75,6 +82,20 @@ impl Snapshot {
         self.contents.text(&self.repo, self.contents.files.get(path)?)
     }
 
+    /// What a file would lead to if it were a symbolic link. Git stores a link as a file that holds only a path,
+    /// and so does a checkout with `core.symlinks` off.
+    pub(super) fn link_text(&self, path: &str) -> Option<PathBuf> {
+        let blob = self.contents.files.get(path)?;
+        let root = self.repo.work_dir().filter(|_| self.is_working_tree);
+        if let Some(target) = root.and_then(|root| root.join(path).read_link().ok()) {
+            return Some(target);
+        }
+        if self.repo.size(blob).is_ok_and(|size| size > MAX_LINK_BYTES) {
+            return None;
+        }
+        self.text(path).filter(|text| !text.is_empty()).map(PathBuf::from)
+    }
+
     /// The text of a file that need not be there, but must be readable if it is.
     pub(super) fn settings_file(&self, path: &str) -> Result<String> {
         let text = self.text(path);
@@ -82,12 +103,19 @@ impl Snapshot {
         Ok(text.unwrap_or_default())
     }
 
+    /// Whether the working tree has a file that the snapshot lacks, because git ignores it.
+    pub(super) fn has_ignored(&self, path: &str) -> bool {
+        self.ignored_file(path).is_some()
+    }
+
+    fn ignored_file(&self, path: &str) -> Option<PathBuf> {
+        let root = self.repo.work_dir().filter(|_| self.is_working_tree && !self.has(path))?;
+        Some(root.join(path)).filter(|file| file.is_file())
+    }
+
     /// Takes in a file of the working tree that git ignores, as if it were merely untracked.
     pub fn include(&mut self, path: &str) -> Result<()> {
-        let root = self.repo.work_dir().filter(|_| self.is_working_tree && !self.has(path));
-        let Some(file) = root.map(|root| root.join(path)).filter(|file| file.is_file()) else {
-            return Ok(());
-        };
+        let Some(file) = self.ignored_file(path) else { return Ok(()) };
         let bytes = read_limited(&file, MAX_BYTES).with_context(|| format!("cannot read {path}"))?;
         self.edit(path, bytes.unwrap_or_default())
     }
@@ -107,7 +135,16 @@ impl Snapshot {
             pending.texts.insert(blob, text);
         }
         self.history.take();
+        self.evidence_files.take();
         Ok(())
+    }
+
+    pub fn evidence_files(&self) -> Result<&EvidenceFiles> {
+        if let Some(files) = self.evidence_files.get() {
+            return Ok(files);
+        }
+        let files = EvidenceFiles::list(self)?;
+        Ok(self.evidence_files.get_or_init(|| files))
     }
 
     pub(super) fn history(&self) -> Result<&History> {

@@ -18,6 +18,7 @@ mod evidence;
 mod examples;
 mod fixes;
 mod fixtures;
+mod gate;
 mod hooks;
 mod installing;
 mod integrations;

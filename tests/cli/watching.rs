@@ -229,10 +229,3 @@ fn an_objection_survives_a_merge_that_keeps_both_sides() {
     write(stage.repo.join(EVIDENCE), ours.replacen("\"holds\"", "\"false\"", 1) + &ours);
     assert_eq!(found(&stage, &[]), ["guide.md:3:1 evidence-false"]);
 }
-
-#[test]
-fn renaming_a_document_does_not_take_it_out_of_the_gate() {
-    let stage = verified();
-    stage.git(&["mv", "guide.md", "manual.md"]);
-    stage.correx(&["check", "--require-evidence"]).exits(1).says("evidence-orphaned");
-}

@@ -2,11 +2,10 @@
 
 use anyhow::Result;
 
-use super::evidence::results_in;
-use super::named::NamedDocuments;
+use super::named::{NamedDocuments, results_of};
 use crate::check::{Snapshot, is_document_path};
 use crate::evidence::Inspector;
-use crate::format::{Judgement, TextId, evidence_path};
+use crate::format::{Judgement, TextId};
 use crate::git::Source;
 use crate::util::text::clean;
 
@@ -26,11 +25,11 @@ pub fn add_branch(
     named.add_draft(&source.repo, "commits.md", messages.collect::<Vec<_>>().join("\n"));
 
     let at_base = Source::whole(source.repo.reopen()?, base.clone());
-    let (mut before, mut after) = (Inspector::new(&at_base), Inspector::new(source));
-    for path in snapshot.contents.files.keys().filter(|path| is_document_path(path)) {
-        let id = TextId::File(path.clone());
-        let results = results_in(&id, snapshot.text(&evidence_path(path)))?;
-        let results = results.into_iter().map(|filed| filed.result);
+    let mut before = Inspector::new(&at_base);
+    let mut after = Inspector::new(source);
+    for (path, _) in snapshot.evidence_files()?.iter().filter(|(path, _)| is_document_path(path)) {
+        let id = TextId::File(path.to_owned());
+        let results = results_of(snapshot, &id)?.into_iter().map(|filed| filed.result);
         // Evidence that was stale at the base is not this branch's doing.
         let is_touched = results.filter(|result| result.judgement == Judgement::Holds).any(|result| {
             after.carry(result.clone(), Some(path)).judgement == Judgement::Changed

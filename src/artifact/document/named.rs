@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::evidence::results_in;
 use super::refresh::DocumentTexts;
-use crate::check::is_document_path;
-use crate::format::TextId;
+use crate::check::{Snapshot, is_document_path};
+use crate::format::{FiledResult, TextId};
 use crate::git::Repo;
 use crate::util::files::{MAX_BYTES, read_limited};
 use crate::util::text::name_of;
@@ -55,4 +56,10 @@ impl NamedDocuments {
         self.texts.insert(TextId::File(name.clone()), text);
         self.drafts.push(name);
     }
+}
+
+/// The results that a snapshot has for a document, whose file may still bear the document's former name.
+pub fn results_of(snapshot: &Snapshot, document: &TextId) -> Result<Vec<FiledResult>> {
+    let file = snapshot.evidence_files()?.of(document.as_str());
+    results_in(document, file.and_then(|file| snapshot.text(file)))
 }

@@ -3,13 +3,12 @@
 use anyhow::Result;
 
 use super::branch::add_branch;
-use super::evidence::results_in;
-use super::named::NamedDocuments;
+use super::named::{NamedDocuments, results_of};
 use super::refresh::{DocumentTexts, carried_corrections};
 use crate::artifact::opening::{DocumentRequest, Opened, Opening, untracked_warning};
 use crate::artifact::source::PinnedSource;
 use crate::check::{SkipReason, Snapshot, State, is_document_path};
-use crate::format::{TextId, evidence_path};
+use crate::format::TextId;
 use crate::run::store::Import;
 use crate::util::error::advise;
 use crate::util::text::commas;
@@ -21,7 +20,8 @@ pub fn open(opening: &Opening<'_>, request: &DocumentRequest<'_>) -> Result<Open
     let from = request.source.from.as_ref();
     let is_commit = pinned.is_foreign() || request.source.revision.is_some();
     let state = if is_commit { State::Commit(pinned.source.commit.clone()) } else { State::WorkingTree };
-    let snapshot = Snapshot::new(pinned.source.repo.reopen()?, state)?;
+    let mut snapshot = Snapshot::new(pinned.source.repo.reopen()?, state)?;
+    snapshot.include_verified()?;
     let mut named = if request.takes_any_document && !is_commit {
         NamedDocuments::read(opening.repo, opening.paths)?
     } else {
@@ -34,9 +34,11 @@ pub fn open(opening: &Opening<'_>, request: &DocumentRequest<'_>) -> Result<Open
         add_branch(&mut named, &pinned.source, &snapshot, request.description.as_deref())?;
     }
     let NamedDocuments { texts: mut documents, drafts, folders } = named;
+    let paths: Vec<_> =
+        pinned.paths_from_root(&folders)?.iter().map(|path| snapshot.follow_links(path)).collect();
     let mut warnings = Vec::new();
     if documents.is_empty() || !folders.is_empty() {
-        warnings.extend(add_selected(&snapshot, &pinned.paths_from_root(&folders)?, &mut documents)?);
+        warnings.extend(add_selected(&snapshot, &paths, request, &mut documents)?);
     }
     let mut corrected = DocumentTexts::new();
     if let Some(from) = from {
@@ -54,7 +56,6 @@ pub fn open(opening: &Opening<'_>, request: &DocumentRequest<'_>) -> Result<Open
     let mut run = pinned.new_run(opening, from, Vec::new())?;
     run.spec.documents = documents.keys().map(TextId::to_string).collect();
     run.spec.drafts = drafts;
-    let paths = pinned.paths_from_root(&folders)?;
     let is_named = |path: &&String| request.takes_any_document || paths.contains(path);
     run.spec.named = run.spec.documents.iter().filter(is_named).cloned().collect();
     let is_private = |path: &&String| {
@@ -65,7 +66,7 @@ pub fn open(opening: &Opening<'_>, request: &DocumentRequest<'_>) -> Result<Open
     warnings.extend(untracked_warning(run.spec.documents.iter().filter(is_private)));
     let mut results = from.map_or(Vec::new(), |from| from.results.clone());
     for id in documents.keys() {
-        results.extend(results_in(id, snapshot.text(&evidence_path(id.as_str())))?);
+        results.extend(results_of(&snapshot, id)?);
     }
     let texts = documents.iter().map(|(id, text)| (id, corrected.get(id).unwrap_or(text)));
     pinned.inherit(&mut run, if request.all { Vec::new() } else { results }, texts)?;
@@ -78,12 +79,24 @@ pub fn open(opening: &Opening<'_>, request: &DocumentRequest<'_>) -> Result<Open
 fn add_selected(
     snapshot: &Snapshot,
     paths: &[String],
+    request: &DocumentRequest<'_>,
     documents: &mut DocumentTexts,
 ) -> Result<Option<String>> {
     let selection = snapshot.select(paths)?;
-    let unreadable = selection.skipped.into_iter().filter(|skipped| skipped.reason == SkipReason::Unreadable);
-    let mut left_out: Vec<_> = unreadable.map(|skipped| skipped.file).collect();
-    for path in selection.documents.into_iter().filter(|path| is_document_path(path)) {
+    let evidence = snapshot.evidence_files()?;
+    let mut selected = selection.documents;
+    let mut left_out = Vec::new();
+    for skipped in selection.skipped {
+        if skipped.reason == SkipReason::Unreadable {
+            left_out.push(skipped.file);
+        } else if request.takes_any_document && evidence.of(&skipped.file).is_some() {
+            // The gate watches its evidence, so `verify` must be able to renew that.
+            selected.push(skipped.file);
+        }
+    }
+    // A link has no text of its own.
+    selected.retain(|path| is_document_path(path) && snapshot.follow_links(path) == *path);
+    for path in selected {
         // A name that is not UTF-8 has lost its bytes on the way here.
         match snapshot.text(&path).filter(|_| !path.contains(char::REPLACEMENT_CHARACTER)) {
             Some(text) => drop(documents.insert(TextId::File(path), text)),

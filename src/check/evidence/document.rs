@@ -1,5 +1,7 @@
 //! Rechecks the evidence of one document.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::check::policy::Grounds;
@@ -12,9 +14,9 @@ use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::evidence::{
     EvidenceState, Inspector, PassageWithResult, Results, TextWithResults, Verification, read_evidence_file,
 };
-use crate::format::{CitedLines, Evidence, Judgement, PassageKey, PassageResult, TextId, evidence_path};
-use crate::page::Page;
+use crate::format::{CitedLines, Evidence, Judgement, PassageKey, PassageResult, TextId};
 use crate::page::finding::Columns;
+use crate::page::{Page, fence_opener};
 use crate::util::id::Id;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -51,12 +53,12 @@ impl ChangedRange {
     }
 }
 
-pub fn recheck(reader: &Reader<'_>, document: &str) -> Outcome {
+pub fn recheck(reader: &Reader<'_>, document: &str, file: &str) -> Outcome {
     let mut unbacked = Vec::new();
     let mut unreadable =
         |problem: Box<Problem>| unbacked.push(Unbacked { problem: *problem, passage: None, range: None });
     let text = text_of(reader, document).map_err(&mut unreadable).unwrap_or_default();
-    let evidence = evidence_of(reader, document).map_err(&mut unreadable).unwrap_or_default();
+    let evidence = evidence_of(reader, document, file).map_err(&mut unreadable).unwrap_or_default();
     let mut judged = with_results(&evidence, document, &text);
     let mut inspector = Inspector::new(reader);
     let mut page = None;
@@ -66,16 +68,31 @@ pub fn recheck(reader: &Reader<'_>, document: &str) -> Outcome {
         let states: Vec<_> = pieces.map(|piece| (piece, inspector.recheck(piece, Some(document)))).collect();
         let Some((problem, range)) = objection(passage, &states) else { continue };
         let page = page.get_or_insert_with(|| Page::of(document, &text));
-        let line = page.line_at(passage.passage.span.start);
-        let bytes = line.span_in(&text);
-        let location = Location::of(page, &(bytes.start + line.indent()..bytes.end), &mut Columns::default());
-        let problem = problem.in_file(document).at(location);
+        let problem = problem.in_file(document).at(first_words(page, &passage.passage.span));
         unbacked.push(Unbacked { problem, passage: Some(passage.passage.key.clone()), range });
         if let Some(result) = passage.result.as_mut().filter(|result| result.judgement == Judgement::Holds) {
             result.judgement = Judgement::Changed;
         }
     }
     Outcome { verification: Verification::of(&[judged]), unbacked }
+}
+
+/// The line by which a reader knows a passage. All fences look alike, so of a code block it is the first inside.
+fn first_words(page: &Page<'_>, passage: &Range<usize>) -> Location {
+    let mut start = passage.start;
+    if let Some((first, rest)) = page.text[passage.clone()].split_once('\n')
+        && fence_opener(first.trim_start_matches(is_margin)).is_some()
+    {
+        start = passage.end - rest.trim_start_matches(is_margin).len();
+    }
+    let line = page.line_at(start);
+    let bytes = line.span_in(page.text);
+    Location::of(page, &(bytes.start + line.indent()..bytes.end), &mut Columns::default())
+}
+
+/// Whether a character can stand before a line's own text, as indentation or as the mark of a block quote.
+fn is_margin(character: char) -> bool {
+    character.is_whitespace() || character == '>'
 }
 
 /// Whether a result says that its evidence bore the passage out.
@@ -102,9 +119,8 @@ fn unreadable(path: &str, message: impl Into<String>) -> Problem {
     Problem::new(&evidence_unreadable::RULE, Grounds::Evidence, message).in_file(path)
 }
 
-pub fn evidence_of(reader: &Reader<'_>, document: &str) -> Result<Results, Box<Problem>> {
-    let path = evidence_path(document);
-    let text = text_of(reader, &path)?;
+pub fn evidence_of(reader: &Reader<'_>, document: &str, file: &str) -> Result<Results, Box<Problem>> {
+    let text = text_of(reader, file)?;
     let mut results = Results::default();
     results.extend(read_evidence_file(&TextId::File(document.to_owned()), &text).map_err(|line| {
         let help = if text.lines().nth(line - 1).is_some_and(|line| line.starts_with("<<<<<<<")) {
@@ -112,9 +128,7 @@ pub fn evidence_of(reader: &Reader<'_>, document: &str) -> Result<Results, Box<P
         } else {
             "restore the file or remove the line; its passage is then unchecked"
         };
-        unreadable(&path, "this line cannot be read as a passage's result")
-            .at(Location::line(line))
-            .help(help)
+        unreadable(file, "this line cannot be read as a passage's result").at(Location::line(line)).help(help)
     })?);
     Ok(results)
 }

@@ -10,7 +10,7 @@ use crate::check::Snapshot;
 use crate::check::reader::Reader;
 use crate::code::LineRange;
 use crate::evidence::{EvidenceState, Inspector, PassageWithResult, Results};
-use crate::format::{Evidence, Judgement, PassageResult, evidence_path};
+use crate::format::{Evidence, Judgement, PassageResult};
 use crate::util::error::advise;
 use crate::util::id::Id;
 
@@ -58,51 +58,66 @@ pub fn explain_passage(snapshot: &Snapshot, document: &str, line: usize) -> Resu
     let reader = Reader::of(snapshot);
     let error = |problem: Box<Problem>| anyhow::anyhow!("{}", problem.to_finding());
     let text = text_of(&reader, document).map_err(error)?;
-    let evidence = match snapshot.has(&evidence_path(document)) {
-        true => evidence_of(&reader, document).map_err(error)?,
-        false => Results::default(),
+    let results = match snapshot.evidence_files()?.of(document) {
+        Some(file) => evidence_of(&reader, document, file).map_err(error)?,
+        None => Results::default(),
     };
-    let is_there = |it: &PassageWithResult| (it.passage.lines.first..=it.passage.lines.last).contains(&line);
-    let found = with_results(&evidence, document, &text).passages.into_iter().find(is_there);
-    let PassageWithResult { passage, result: account } = found.ok_or_else(|| {
+    let passages = with_results(&results, document, &text).passages;
+    let has_line = |lines: LineRange| (lines.first..=lines.last).contains(&line);
+    let found = passages.into_iter().find(|judged| has_line(judged.passage.lines));
+    let PassageWithResult { passage, result, .. } = found.ok_or_else(|| {
         let help = "name a line of a paragraph, a list item, a table's row or a block of code";
         advise(format!("{document} has no passage at line {line}"), help)
     })?;
-    let account = account.filter(|account| account.judgement != Judgement::Unchecked);
-    let evidence = account.as_ref().map(|it| pieces_now(&reader, document, it)).unwrap_or_default();
-    let is_shaken = evidence.iter().any(|piece| piece.state != PieceStanding::Good);
-    let result =
-        |it: &PassageResult| if is_shaken && is_watched(it) { Judgement::Changed } else { it.judgement };
-    Ok(PassageEvidence {
+    let unchecked = PassageEvidence {
         path: document.to_owned(),
         lines: passage.lines,
         text: text[passage.span].to_owned(),
-        result: account.as_ref().map_or(Judgement::Unchecked, result),
-        reason: account.as_ref().map(|it| it.reason.clone()).filter(|reason| !reason.is_empty()),
-        verified_by: account.as_ref().map(|it| it.by.clone()),
-        verified_at: account.map(|it| it.at),
+        result: Judgement::Unchecked,
+        reason: None,
+        verified_by: None,
+        verified_at: None,
+        evidence: Vec::new(),
+    };
+    let Some(result) = result.filter(|result| result.judgement != Judgement::Unchecked) else {
+        return Ok(unchecked);
+    };
+    let evidence = pieces_now(&reader, document, &result);
+    let has_changed = is_watched(&result) && evidence.iter().any(|piece| piece.state != PieceStanding::Good);
+    Ok(PassageEvidence {
+        result: if has_changed { Judgement::Changed } else { result.judgement },
+        reason: Some(result.reason).filter(|reason| !reason.is_empty()),
+        verified_by: Some(result.by),
+        verified_at: Some(result.at),
         evidence,
+        ..unchecked
     })
 }
 
-fn pieces_now(reader: &Reader<'_>, document: &str, account: &PassageResult) -> Vec<PieceNow> {
-    let (mut inspector, mut diffs) = (Inspector::new(reader), RangeDiffs::new(reader));
+fn pieces_now(reader: &Reader<'_>, document: &str, result: &PassageResult) -> Vec<PieceNow> {
+    let mut inspector = Inspector::new(reader);
+    let mut diffs = RangeDiffs::new(reader);
     let now = |piece: &Evidence| {
         let state = inspector.recheck(piece, Some(document));
-        let diff = ChangedRange::of(account, piece, &state).and_then(|range| diffs.of(&range));
-        let (piece, state, problem, now) = match (&state, piece) {
-            (EvidenceState::Good(good @ Evidence::Lines(cited)), _) => {
-                (good, PieceStanding::Good, None, excerpt(reader, &cited.path, cited.lines))
+        let diff = ChangedRange::of(result, piece, &state).and_then(|range| diffs.of(&range));
+        let good =
+            PieceNow { piece: piece.to_string(), state: PieceStanding::Good, problem: None, now: None, diff };
+        match state {
+            EvidenceState::Good(present) => {
+                let now = match &present {
+                    Evidence::Lines(cited) => excerpt(reader, &cited.path, cited.lines),
+                    _ => None,
+                };
+                PieceNow { piece: present.to_string(), now, ..good }
             }
-            (EvidenceState::Good(good), _) => (good, PieceStanding::Good, None, None),
-            (EvidenceState::Changed { path, lines }, _) => {
-                (piece, PieceStanding::Changed, None, excerpt(reader, path, widened(*lines, piece)))
+            EvidenceState::Changed { path, lines } => {
+                let now = excerpt(reader, &path, widened(lines, piece));
+                PieceNow { state: PieceStanding::Changed, now, ..good }
             }
-            (EvidenceState::Gone(why), _) => (piece, PieceStanding::Gone, Some(why.clone()), None),
-        };
-        PieceNow { piece: piece.to_string(), state, problem, now, diff }
+            EvidenceState::Gone(why) => PieceNow { state: PieceStanding::Gone, problem: Some(why), ..good },
+        }
     };
-    account.evidence.iter().map(now).collect()
+    result.evidence.iter().map(now).collect()
 }
 
 /// Where a changed range is now. Only its quote can be found, so the rest is taken to have kept its shape.
@@ -118,8 +133,9 @@ fn widened(LineRange { first, last }: LineRange, piece: &Evidence) -> LineRange 
 }
 
 fn excerpt(reader: &Reader<'_>, path: &str, LineRange { first, last }: LineRange) -> Option<Excerpt> {
-    let (text, first) = (text_of(reader, path).ok()?, first.max(1));
-    let lines = Vec::from_iter(text.lines().take(last).skip(first - 1));
+    let text = text_of(reader, path).ok()?;
+    let first = first.max(1);
+    let lines: Vec<_> = text.lines().take(last).skip(first - 1).collect();
     Some(Excerpt {
         path: path.to_owned(),
         lines: LineRange::new(first, first + lines.len() - 1),

@@ -170,7 +170,8 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    fn ever_under(&self, folder: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    /// The files that were ever under a folder. The answer is not recorded, so it must not be cached.
+    pub fn ever_under(&self, folder: &str) -> impl Iterator<Item = &'a str> + use<'a> {
         // `0` is the character after `/`.
         let range = (Bound::Included(format!("{folder}/")), Bound::Excluded(format!("{folder}0")));
         self.history.touched.range(range).map(|(path, _)| path.as_str())

@@ -67,6 +67,8 @@ impl Whereabouts {
 #[derive(Default)]
 pub struct Memos {
     pub hashes: RefCell<HashMap<Id, Rc<LineHashes>>>,
+    /// For each step, the indices of the changes that added each blob.
+    arrivals: RefCell<HashMap<usize, HashMap<Id, Vec<usize>>>>,
     successors: Memo<(String, usize), Whereabouts>,
     pairs: Memo<(Id, Id), bool>,
     files: Memo<(String, usize), Whereabouts>,
@@ -194,7 +196,29 @@ impl<'a> Timeline<'a> {
             .get(self.reader, (path.to_owned(), step), || self.find_successor(path, blob, step))
     }
 
+    /// The files that a step added with exactly this content.
+    fn twins(&self, blob: &Id, step: usize) -> Vec<(&'a str, &'a Id)> {
+        let changes = self.history.step(step);
+        let mut arrivals = self.moves.arrivals.borrow_mut();
+        let by_blob = arrivals.entry(step).or_insert_with(|| {
+            let mut by_blob = HashMap::<_, Vec<_>>::new();
+            for (index, change) in changes.iter().enumerate() {
+                if let (None, Some(new)) = (&change.old, &change.new) {
+                    by_blob.entry(new.clone()).or_default().push(index);
+                }
+            }
+            by_blob
+        });
+        let twins = by_blob.get(blob).into_iter().flatten().map(|&index| &changes[index]);
+        twins.filter_map(|change| Some((change.path.as_str(), change.new.as_ref()?))).collect()
+    }
+
     fn find_successor(&self, path: &str, blob: &Id, step: usize) -> Whereabouts {
+        // When a large folder is renamed, comparing each of its files with all the others would be quadratic.
+        let twins = self.twins(blob, step);
+        if !twins.is_empty() && !self.is_boilerplate(path, blob) {
+            return Whereabouts::At(self.ranked(path, blob, twins)[0].path.to_owned());
+        }
         let added = self.history.step(step).iter().filter(|change| change.old.is_none());
         let mut added: Vec<_> =
             added.filter_map(|change| Some((change.path.as_str(), change.new.as_ref()?))).collect();

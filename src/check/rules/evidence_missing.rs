@@ -4,6 +4,8 @@ pub static RULE: Rule = Rule {
     code: "evidence-missing",
     default: DefaultSeverity::Fixed,
     fix: FixKind::None,
-    summary: "A named document has no evidence file",
-    explanation: "`git correx verify FILE --apply` writes one. It is reported only under `--require-evidence`.",
+    summary: "A document that needs an evidence file has none",
+    explanation: "A document needs one if you name it or its folder, or if it once had one. With no path, some \
+        document must have one. `git correx verify FILE --apply` writes it. This is reported only under \
+        `--require-evidence`.",
 };

@@ -5,6 +5,6 @@ pub static RULE: Rule = Rule {
     default: DefaultSeverity::Note,
     fix: FixKind::None,
     summary: "An evidence file's document is gone",
-    explanation: "If the document was renamed, rename its evidence file too; otherwise remove that file. It blocks \
-        under `--require-evidence`, or else renaming a document would take it out of the gate.",
+    explanation: "Evidence follows a renamed document, but this one was removed, or changed too much to be \
+        recognised. Rename its evidence file too, or remove that file. It blocks under `--require-evidence`.",
 };

@@ -46,7 +46,7 @@ pub struct Args {
     /// Report only what is worse now than at the merge base with this commit
     #[arg(long, value_name = "REV")]
     since: Option<String>,
-    /// Fail if a passage's evidence has changed or is gone, or if a passage is unchecked
+    /// Fail if a passage's evidence has changed or is gone, if a passage is unchecked, or if evidence is missing
     #[arg(long)]
     require_evidence: bool,
     /// Show each note, and not only how many there are
@@ -153,11 +153,6 @@ impl Args {
             if self.format == FindingsFormat::Human && (wants_documents || total.documents > 0) {
                 output::report(&report, total.documents, self.notes);
             }
-            let is_green =
-                report.verification.is_none() && !report.problems.iter().any(check::Problem::blocks);
-            if self.require_evidence && wants_documents && is_green {
-                output::warn("none of these documents has an evidence file, so no evidence was required");
-            }
         }
         if self.format == FindingsFormat::Github {
             output::github(&total.proof.findings, &report.problems, self.notes);
@@ -185,20 +180,26 @@ impl Args {
         typed: &[&String],
         sets: &[String],
     ) -> Result<(usize, Report)> {
+        snapshot.include_verified()?;
         let mut paths = Vec::new();
         for &name in typed {
-            let path =
-                if name == DRAFT { self.read_draft(&mut snapshot)? } else { inside(&snapshot.repo, name)? };
+            let path = if name == DRAFT {
+                self.read_draft(&mut snapshot)?
+            } else {
+                snapshot.follow_links(&inside(&snapshot.repo, name)?)
+            };
             snapshot.include(&path)?;
             paths.push(path);
         }
         let named = paths.iter().cloned().collect();
         let since = self.bases(&snapshot)?;
-        let options = Options { named, is_verifying: false, since, requires_evidence: self.require_evidence };
         paths.extend(sets.iter().filter(|set| snapshot.select(std::slice::from_ref(set)).is_ok()).cloned());
         if paths.is_empty() && !self.targets.is_empty() {
             return Ok(Default::default());
         }
+        let roots = if paths.is_empty() { [String::new()].into() } else { paths.iter().cloned().collect() };
+        let options =
+            Options { named, roots, is_verifying: false, since, requires_evidence: self.require_evidence };
         let selection = snapshot.select(&paths)?;
         let mut report = check::check(&snapshot, &selection.documents, &options)?;
         let read = selection.documents.len() - report.skipped.len();

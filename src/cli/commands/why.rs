@@ -8,7 +8,7 @@ use crate::check::evidence::{PassageEvidence, explain_passage};
 use crate::check::{Snapshot, State, is_document_path};
 use crate::cli::audit::{Explanation, subject, why};
 use crate::cli::output::{self, Output};
-use crate::format::{RunId, evidence_path};
+use crate::format::RunId;
 use crate::git::Repo;
 use crate::run::store::{Run, run_ids};
 use crate::util::error::advise;
@@ -39,9 +39,7 @@ impl Args {
         let is_record = run.is_none() && !target.contains(':');
         let history =
             history.or_else(|error| if is_record { in_any_run(&repo, &target, error) } else { Err(error) });
-        let passage = working_line(&repo, &target).filter(|_| run.is_none()).map(|(document, line)| {
-            explain_passage(&Snapshot::new(repo.reopen()?, State::WorkingTree)?, &document, line)
-        });
+        let passage = if run.is_none() { working_passage(&repo, &target).transpose() } else { None };
         let answer = match (history, passage) {
             (Ok(history), passage) => {
                 Answer { history, passage: passage.and_then(|found| found.map_err(output::note).ok()) }
@@ -74,13 +72,23 @@ fn in_any_run(repo: &Repo, record: &str, error: anyhow::Error) -> Result<Explana
     found.pop().ok_or(error)
 }
 
-/// The document in the working tree that `FILE:LINE` means. One with no evidence file is left to the runs,
-/// if there are any.
-fn working_line(repo: &Repo, target: &str) -> Option<(String, usize)> {
+/// The passage in the working tree that `FILE:LINE` means. A document with no evidence file is left to the
+/// runs, if there are any.
+fn working_passage(repo: &Repo, target: &str) -> Result<Option<PassageEvidence>> {
+    let Some((path, line)) = file_and_line(repo, target) else { return Ok(None) };
+    let mut snapshot = Snapshot::new(repo.reopen()?, State::WorkingTree)?;
+    let document = snapshot.follow_links(&path);
+    snapshot.include(&document)?;
+    let is_meant = snapshot.evidence_files()?.of(&document).is_some() || run_ids(repo)?.is_empty();
+    if !is_meant || !is_document_path(&document) {
+        return Ok(None);
+    }
+    explain_passage(&snapshot, &document, line).map(Some)
+}
+
+fn file_and_line(repo: &Repo, target: &str) -> Option<(String, usize)> {
     let (name, lines) = target.rsplit_once(':')?;
     let line = lines.split(['-', ',']).next()?.parse().ok()?;
-    let document = repo.path_from_root(Path::new(name)).filter(|path| is_document_path(path))?;
-    let is_there = |path: &str| repo.work_dir().is_some_and(|root| root.join(path).is_file());
-    let is_meant = is_there(&evidence_path(&document)) || run_ids(repo).is_ok_and(|ids| ids.is_empty());
-    (is_there(&document) && is_meant).then_some((document, line))
+    let path = repo.path_from_root(Path::new(name))?;
+    repo.work_dir()?.join(&path).is_file().then_some((path, line))
 }

@@ -1,6 +1,7 @@
 //! What `check` found in documents, for people and for GitHub Actions.
 
-use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use serde_json::json;
@@ -31,6 +32,24 @@ fn shown(found: &[Problem], with_notes: bool) -> Vec<Finding> {
     found.iter().filter(|problem| with_notes || is_wanted(problem)).map(Problem::to_finding).collect()
 }
 
+/// Many passages may rest on the same lines. Only the first finding keeps their diff, and the others point to it.
+fn drop_repeated_diffs(findings: &mut [Finding]) {
+    let mut first_places = HashMap::new();
+    for finding in findings {
+        // A diff is the only help that has several lines. Its heading starts with `PATH:`.
+        let Some((heading, diff)) = finding.help.as_ref().and_then(|help| help.split_once('\n')) else {
+            continue;
+        };
+        let path = heading.split(':').next().unwrap_or_default();
+        match first_places.entry((path.to_owned(), diff.to_owned())) {
+            Entry::Vacant(entry) => drop(entry.insert(format!("{}:{}", finding.file, finding.line))),
+            Entry::Occupied(first) => {
+                finding.help = Some(format!("{heading} the same change as for {}", first.get()))
+            }
+        }
+    }
+}
+
 pub fn explain(rule: &Rule, output: Output) -> Result<()> {
     let Rule { code, summary, explanation, .. } = rule;
     let severity = rule.severity_in_words();
@@ -51,16 +70,19 @@ pub fn explain(rule: &Rule, output: Output) -> Result<()> {
 
 pub fn report(report: &Report, documents: usize, with_notes: bool) {
     let Report { skipped, verification, problems: found } = report;
-    verification.iter().for_each(super::run::coverage);
+    if let Some(verification) = verification {
+        super::run::coverage(verification);
+    }
     let open = verification
         .as_ref()
         .map_or(0, |verification| verification.coverage.changed + verification.coverage.unchecked);
-    let shown = shown(found, with_notes);
+    let mut shown = shown(found, with_notes);
+    drop_repeated_diffs(&mut shown);
     print(format_args!(
         "{}{} checked: {}",
         findings(&shown, ""),
         count(documents, "document"),
-        if documents == 0 && found.is_empty() && !skipped.is_empty() {
+        if documents == 0 && found.is_empty() && verification.is_none() && !skipped.is_empty() {
             paint(DOUBTFUL, "all were skipped")
         } else {
             verdict(found, open)

@@ -8,6 +8,9 @@ use crate::artifact::Proof;
 use crate::page::finding::Finding;
 use crate::util::text::{count, shorten};
 
+/// A passage may be one very long line, of which a few terminal rows are enough to recognise it.
+const MAX_EXCERPT_BYTES: usize = 400;
+
 /// `folder` is put before each finding's file, so that an editor can open the place.
 pub fn findings(findings: &[Finding], folder: &str) -> String {
     findings.iter().map(|finding| render(finding, folder) + "\n\n").collect()
@@ -22,7 +25,8 @@ fn render(finding: &Finding, folder: &str) -> String {
         group = group.element(Origin::path(path).line(finding.line));
     } else {
         let is_whole = finding.column <= before.chars().count() + 1;
-        let (before, text) = (printable(before), printable(shorten(&finding.text, 400)));
+        let before = printable(before);
+        let text = printable(shorten(&finding.text, MAX_EXCERPT_BYTES));
         let span = before.len()..before.len() + text.len();
         let line = Snippet::source(before + &text + &printable(after)).line_start(finding.line);
         let line = line.annotation(AnnotationKind::Primary.span(span));
@@ -39,7 +43,9 @@ fn render(finding: &Finding, folder: &str) -> String {
 
 pub fn proof(name: &str, proof: &Proof) {
     let blockers = proof.findings.iter().filter(|finding| finding.blocks()).count();
-    proof.verification.iter().for_each(super::run::coverage);
+    if let Some(verification) = &proof.verification {
+        super::run::coverage(verification);
+    }
     let is_covered = proof.verification.as_ref().is_none_or(|verified| verified.coverage.is_complete());
     let verdict = if blockers == 0 && (proof.quotations_verified < proof.quotations || proof.lacked_source) {
         paint(DOUBTFUL, "passes as far as it could be checked")
