@@ -126,6 +126,7 @@ impl PinnedSource {
         }
         let mut evidence = Results::default();
         let mut inspector = Inspector::new(&self.source);
+        inspector.expect(results.iter().flat_map(|filed| &filed.result.evidence));
         evidence.extend(results);
         let texts = evidence.of_texts(texts);
         let carried = texts.iter().flat_map(|text| text.results());

@@ -20,6 +20,8 @@ pub enum Dependency<'a> {
     File(&'a str),
     /// Which files are under this folder, which is empty for the root.
     Folder(&'a str),
+    /// What the files under this folder hold, and which they are.
+    Tree(&'a str),
     /// Which files and folders have this name.
     Name(&'a str),
     /// What any document holds.
@@ -110,7 +112,8 @@ impl Changes {
     }
 
     fn add(&mut self, path: &str, came_or_went: bool) {
-        let mut touched = vec![Dependency::File(path)];
+        let mut touched = vec![Dependency::File(path), Dependency::Tree("")];
+        touched.extend(path.match_indices('/').map(|(end, _)| Dependency::Tree(&path[..end])));
         if is_checked_path(path) {
             touched.push(Dependency::Documents);
         }

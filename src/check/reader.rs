@@ -2,18 +2,20 @@
 //! be cached without any rule having to say what it depends on.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 use std::rc::Rc;
 
 use super::cache::{Dependencies, Dependency};
+use super::history::whole_log;
 use super::selection::Patterns;
 use super::snapshot::{Contents, Snapshot};
-use crate::code::source_files::{SourceFile, SourceFiles};
+use crate::code::source_files::{EntryKind, SourceFile, SourceFiles, SourceHistory};
 use crate::git::Repo;
 use crate::util::files::{MAX_BYTES, read_limited};
 use crate::util::id::Id;
 use crate::util::text::in_folder;
+use crate::util::tree::BlobChange;
 
 /// How much text a thread keeps in memory before it starts afresh.
 const KEPT_BYTES: usize = 32 << 20;
@@ -129,12 +131,11 @@ impl<'s> Reader<'s> {
     }
 }
 
-/// A file that is not UTF-8 is read all the same, as it was when it was cited.
 impl SourceFiles for Reader<'_> {
     fn file(&self, path: &str) -> SourceFile {
         let Some(blob) = self.blob(path) else { return SourceFile::Absent("no longer exists".to_owned()) };
         if let Some(text) = self.contents.pending.texts.get(blob) {
-            return SourceFile::Text(text.clone());
+            return SourceFile::of(text.as_bytes());
         }
         let bytes = if self.repo.contains(blob) {
             self.repo.content(blob).ok().flatten()
@@ -148,11 +149,83 @@ impl SourceFiles for Reader<'_> {
             self.recorded.borrow_mut().is_volatile = true;
             return SourceFile::Unavailable("has not been downloaded, or is no ordinary file".to_owned());
         };
-        SourceFile::Text(String::from_utf8_lossy(&bytes).into_owned())
+        SourceFile::of(&bytes)
     }
 
     fn paths_under(&self, path: &str) -> Vec<String> {
         self.under(path).map(str::to_owned).collect()
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.under(path).next().is_some()
+    }
+
+    fn object_at(&self, path: &str) -> Option<Id> {
+        self.blob(path).cloned()
+    }
+
+    fn kind(&self, path: &str) -> EntryKind {
+        let Some(blob) = self.blob(path) else { return EntryKind::File };
+        if let Some(tip) = &self.contents.tip
+            && self.repo.blob_at(tip, path).as_ref() == Some(blob)
+        {
+            return self.repo.kind_at(tip, path);
+        }
+        match self.repo.work_dir().and_then(|root| root.join(path).symlink_metadata().ok()) {
+            Some(found) if found.is_symlink() => EntryKind::Link,
+            Some(found) if found.is_dir() => EntryKind::Submodule,
+            _ => EntryKind::File,
+        }
+    }
+
+    fn history(&self) -> Option<&dyn SourceHistory> {
+        Some(self)
+    }
+
+    fn watch(&self, path: &str) {
+        self.depend_on(Dependency::File(path));
+        self.depend_on(Dependency::Tree(path));
+    }
+
+    fn unwatched(&self, work: &mut dyn FnMut()) {
+        self.record(work);
+    }
+}
+
+/// What it says of the present records nothing: whoever follows a path through it also asks for that path.
+impl SourceHistory for Reader<'_> {
+    fn steps(&self) -> Vec<Vec<BlobChange>> {
+        let log = self.contents.tip.as_ref().and_then(|tip| whole_log(self.repo, tip).ok());
+        log.unwrap_or_default().with_uncommitted(&self.contents.pending.changes).steps()
+    }
+
+    fn files(&self) -> BTreeMap<String, Id> {
+        self.contents.files.clone()
+    }
+
+    fn files_at(&self, commit: &Id) -> BTreeMap<String, Id> {
+        self.repo.listing(commit).unwrap_or_default()
+    }
+
+    fn blob_at(&self, commit: &Id, path: &str) -> Option<Id> {
+        let found = self.repo.contains(commit).then(|| commit.clone());
+        self.recorded.borrow_mut().add_object(commit.as_str(), found);
+        self.repo.blob_at(commit, path)
+    }
+
+    fn object_named(&self, abbreviation: &str) -> Option<Id> {
+        let found = self.repo.object(abbreviation);
+        self.recorded.borrow_mut().add_object(abbreviation, found.clone());
+        found
+    }
+
+    fn text_of(&self, blob: &Id) -> Option<String> {
+        let stored = || Some(String::from_utf8_lossy(&self.repo.local_bytes(blob)?).into_owned());
+        let text = self.contents.pending.texts.get(blob).cloned().or_else(stored);
+        if text.is_none() {
+            self.lacks(blob);
+        }
+        text
     }
 }
 

@@ -70,6 +70,20 @@ impl FlatFile {
         LineRange::new(line_at(span.start), line_at(span.end - 1))
     }
 
+    /// The bytes of `raw` that a part of `text` came from.
+    pub fn raw_span(&self, span: &Range<usize>) -> Range<usize> {
+        let raw_offset = |offset: usize| {
+            let line = self.line_starts.partition_point(|&start| start <= offset) - 1;
+            let before =
+                self.text.as_bytes()[self.line_starts[line]..offset].iter().filter(|byte| **byte != b' ');
+            let start = self.raw_starts[line];
+            let kept = self.raw[start..].char_indices().filter(|(_, character)| !character.is_whitespace());
+            let mut bytes = kept.flat_map(|(at, character)| at..at + character.len_utf8());
+            bytes.nth(before.count()).map_or(self.raw.len(), |at| start + at)
+        };
+        raw_offset(span.start)..raw_offset(span.end - 1) + 1
+    }
+
     /// Each place in a part of `text` that has a needle with collapsed whitespace, overlapping ones too.
     pub fn matches<'a>(
         &'a self,

@@ -1,11 +1,13 @@
 //! How the checks of reports read the source's files without depending on git.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use super::flat_file::FlatFile;
 use super::resolve::Paths;
+use crate::util::id::Id;
+use crate::util::tree::BlobChange;
 
 /// Before a path, it names the file as it was at the base of a branch.
 pub const BASE: &str = "base:";
@@ -16,6 +18,35 @@ pub enum SourceFile {
     Absent(String),
     /// The file exists but cannot be read here, so a quotation of it can be neither proved nor refused.
     Unavailable(String),
+}
+
+impl SourceFile {
+    /// A file that is not UTF-8 is read all the same, unless not even its ASCII would show.
+    pub fn of(bytes: &[u8]) -> Self {
+        if is_wide_text(bytes) {
+            return Self::Unavailable("is in UTF-16 or UTF-32".to_owned());
+        }
+        Self::Text(String::from_utf8_lossy(bytes).into_owned())
+    }
+}
+
+/// Whether a file starts with a byte-order mark of UTF-16, or with ASCII that is padded with zeros.
+fn is_wide_text(bytes: &[u8]) -> bool {
+    /// Enough to get past the header of a binary file.
+    const SAMPLED_BYTES: usize = 1024;
+    let start = &bytes[..bytes.len().min(SAMPLED_BYTES)];
+    let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    let pairs = start.chunks_exact(2);
+    let padded = pairs.filter(|pair| pair.contains(&0) && pair.iter().any(is_text)).count();
+    // ASCII in UTF-32 has such a pair in every four bytes. One in five leaves room for other characters.
+    matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) || padded * 5 > start.len()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum EntryKind {
+    File,
+    Link,
+    Submodule,
 }
 
 /// The source at its pinned commit.
@@ -29,6 +60,54 @@ pub trait SourceFiles {
     fn covers(&self, _path: &str) -> bool {
         true
     }
+
+    /// As [`Self::paths_under`], with the submodules.
+    fn entries_under(&self, path: &str) -> Vec<String> {
+        self.paths_under(path)
+    }
+
+    /// Whether there is anything at a path.
+    fn has(&self, path: &str) -> bool {
+        !self.entries_under(path).is_empty()
+    }
+
+    /// The blob of a file or a link, or the commit of a submodule, if the source is in git.
+    fn object_at(&self, _path: &str) -> Option<Id> {
+        None
+    }
+
+    fn kind(&self, _path: &str) -> EntryKind {
+        EntryKind::File
+    }
+
+    fn history(&self) -> Option<&dyn SourceHistory> {
+        None
+    }
+
+    /// Tells a source that records what is read of it that an answer rests on all that is under a path.
+    fn watch(&self, _path: &str) {}
+
+    /// Does work for many answers, each of which says for itself what it rests on.
+    fn unwatched(&self, work: &mut dyn FnMut()) {
+        work();
+    }
+}
+
+/// The repository around a source, as far as this clone has it.
+pub trait SourceHistory {
+    /// What each commit changed, newest first, along first parents. Uncommitted work comes before them.
+    fn steps(&self) -> Vec<Vec<BlobChange>>;
+
+    /// Every present file, outside the source's scope too.
+    fn files(&self) -> BTreeMap<String, Id>;
+
+    fn files_at(&self, commit: &Id) -> BTreeMap<String, Id>;
+
+    fn blob_at(&self, commit: &Id, path: &str) -> Option<Id>;
+
+    fn object_named(&self, abbreviation: &str) -> Option<Id>;
+
+    fn text_of(&self, blob: &Id) -> Option<String>;
 }
 
 /// Why a path gives no text.

@@ -15,8 +15,7 @@ pub const EVIDENCE: &str = "evidence.md";
 
 /// A verifier has few attempts, so one refusal names far more defects than that of a report does.
 const MAX_DEFECTS: usize = 500;
-const PIECE_FORMS: &str =
-    "a piece is path:first-last `deciding words`, absent `words` in PATH, exists PATH, or missing PATH";
+const PIECE_FORMS: &str = "a piece is path:first-last `deciding words`, path::symbol, absent `words` in PATH, exists PATH, or missing PATH";
 
 pub struct EvidenceRules<'a> {
     /// All of the step's passages, in the order of their numbers.
@@ -52,6 +51,11 @@ impl EvidenceRules<'_> {
     pub fn accept(&self, text: &str) -> Result<StatedResults, Vec<Finding>> {
         let (statements, mut findings) = statements(text);
         let mut inspector = Inspector::new(self.source);
+        for piece in statements.iter().flat_map(|statement| pieces(&statement.rest).0) {
+            if let WrittenPiece::Absent { words, within } = piece {
+                inspector.searches.expect(&words, &within);
+            }
+        }
         let mut stated = StatedResults::new();
         for statement in &statements {
             let mut faults = Vec::new();
@@ -139,6 +143,14 @@ if written.is_empty() && unread.is_empty() {
         StatedResult { judgement, reason, evidence }
     }
 
+    fn may_cite(&self, path: &str) -> Result<(), String> {
+        if (self.is_under_verification)(path) || is_our_own(path) {
+            return Err("a text that is itself verified, or its evidence, cannot be evidence; cite the code"
+                .to_owned());
+        }
+        Ok(())
+    }
+
     /// An error repeats the piece, and says what is wrong with it.
     fn check(
         &self,
@@ -147,13 +159,12 @@ if written.is_empty() && unread.is_empty() {
         inspector: &mut Inspector<'_>,
     ) -> Result<Evidence, String> {
         let piece = match written {
+            WrittenPiece::Symbol { path, symbol } => {
+                let cited = self.may_cite(&path).and_then(|()| inspector.cite_symbol(&path, &symbol));
+                Evidence::Lines(cited.map_err(|why| format!("{path}::{symbol}: {why}"))?)
+            }
             WrittenPiece::Lines { path, lines, quote } => {
-                let cited = if (self.is_under_verification)(&path) || is_our_own(&path) {
-                    Err("a text that is itself verified, or its evidence, cannot be evidence; cite the code"
-                        .to_owned())
-                } else {
-                    inspector.cite(&path, lines, &quote)
-                };
+                let cited = self.may_cite(&path).and_then(|()| inspector.cite(&path, lines, &quote));
                 let range = lines.map(|lines| format!(":{lines}")).unwrap_or_default();
                 Evidence::Lines(cited.map_err(|why| format!("{path}{range} `{quote}`: {why}"))?)
             }

@@ -13,7 +13,7 @@ pub mod wording;
 pub use crate::page::passage::Passage;
 pub use acceptance::{EVIDENCE, EvidenceRules, StatedResult, StatedResults, rests_on_source};
 pub use due::{Due, NumberedPassage, divide, id_ranges, numbered, passages_named, with_ids};
-pub use inspector::{EvidenceState, Inspector, cited_lines_in};
+pub use inspector::{EvidenceState, Inspector, Searches, cited_lines_in};
 pub use results::{
     PassageWithResult, Results, TextWithResults, Verification, passages, read_evidence_file, read_lines,
     write_lines,

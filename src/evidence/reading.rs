@@ -26,6 +26,7 @@ pub struct Statement<'a> {
 #[derive(Debug, PartialEq)]
 pub enum WrittenPiece {
     Lines { path: String, lines: Option<LineRange>, quote: String },
+    Symbol { path: String, symbol: String },
     Absent { words: String, within: String },
     Exists(String),
     Missing(String),
@@ -100,7 +101,7 @@ pub fn pieces(mut rest: &str) -> (Vec<WrittenPiece>, Vec<&str>) {
 
 /// Whether a part that is no piece was meant as one. Anything else is a verifier's aside.
 pub fn looks_like_piece(remark: &str) -> bool {
-    regex!(r"\w:L?[0-9]|^(?i:absent|exists)\s").is_match(remark)
+    regex!(r"\w:L?[0-9]|\.\w+::\w|^(?i:absent|exists)\s").is_match(remark)
 }
 
 /// The piece that a text starts with, and what follows it.
@@ -124,6 +125,14 @@ fn piece(text: &str) -> Option<(WrittenPiece, &str)> {
         let (words, after) = quoted(&text[keyword.end()..])?;
         let within = regex!(r"^\s+(?:in|from|under)\s+(`[^`\n]+`|[^\s;,`]+)").captures(after)?;
         return Some((WrittenPiece::Absent { words, within: path(&within[1]) }, &after[within[0].len()..]));
+    }
+    if let Some(found) = regex!(
+        r"^`?([^\s;,`:]*(?::[^\s;,`:]+)?[./][^\s;,`:]+)::([\w$#-]+(?:(?:::|\.)[\w$#-]+)*)(?:\(\))?`?(?:[ \t]+`[^`\n]+`)?([ \t]*(?:$|[;,\n|(]|\.(?:\s|$))|[ \t]+and\s)"
+    )
+    .captures(text)
+    {
+        let piece = WrittenPiece::Symbol { path: path(&found[1]), symbol: found[2].to_owned() };
+        return Some((piece, &text[found.get(3)?.start()..]));
     }
     let head = regex!(r#"^([^;\n]+?):?\s+([`"])"#).captures(text)?;
     let (file, lines) = place(&head[1])?;
@@ -188,6 +197,16 @@ mod tests {
             assert_eq!(read, expected, "{text}");
             assert!(!remarks.into_iter().any(looks_like_piece), "{text}");
         }
+    }
+
+    #[test]
+    fn a_definition_is_named_after_its_path() {
+        let symbol =
+            |name: &str| WrittenPiece::Symbol { path: "src/a.rs".to_owned(), symbol: name.to_owned() };
+        let (read, remarks) =
+            pieces("src/a.rs::Store::save; `./src/a.rs::load` and src/a.rs::A.b. See std::fs");
+        assert_eq!(read, [symbol("Store::save"), symbol("load"), symbol("A.b")]);
+        assert!(!remarks.into_iter().any(looks_like_piece));
     }
 
     #[test]

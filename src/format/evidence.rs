@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::names::{PassageKey, TextId};
 use crate::code::LineRange;
+use crate::code::syntax::Fingerprint;
 use crate::util::id::Id;
 use crate::util::text::suffixed;
 
@@ -82,22 +83,62 @@ pub enum Evidence {
 }
 
 /// Some lines of a source file, in a form by which they can be found again with no history.
-/// Lengths and hashes are those of the text with its whitespace collapsed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CitedLines {
     pub path: String,
     pub lines: LineRange,
-    /// The deciding words.
+    /// The deciding words, or a definition's own name.
     pub quote: String,
+    /// If the lines are a whole definition, the name by which it is looked up again, such as `Store::save`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
+    /// How many copies of the lines stood in the same place. If one has gone, it may have been this one.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub copies: usize,
+    #[serde(flatten)]
+    pub identity: RangeIdentity,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum RangeIdentity {
+    Tokens(TokenIdentity),
+    Text(TextIdentity),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TokenIdentity {
+    pub tokens: Fingerprint,
+    /// The abbreviated blob that has the range at its lines. While the file is that blob, it need not be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blob: Option<String>,
+    /// Whether another file was the same blob, so that the blob alone cannot show a rename.
+    #[serde(default, rename = "twin", skip_serializing_if = "super::is_default")]
+    pub has_twin: bool,
+}
+
+/// What release 0.1.0 stored. Lengths and hashes are those of the text with its whitespace collapsed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TextIdentity {
     /// How many bytes of the lines come before the quote, and how many they have in all.
     pub offset: usize,
     pub length: usize,
     pub hash: String,
-    /// How many other places of the file had the same lines. If one has gone, it may have been this one.
-    #[serde(default, skip_serializing_if = "super::is_default")]
-    pub copies: usize,
-    /// Hashes of a few long lines of the file, by which it is recognised under another name.
+    /// Nothing uses it. It is kept so that such a piece is written as it was read.
     pub sample: String,
+}
+
+impl CitedLines {
+    pub fn blob(&self) -> Option<&str> {
+        match &self.identity {
+            RangeIdentity::Tokens(known) => known.blob.as_deref().filter(|blob| !blob.is_empty()),
+            RangeIdentity::Text(_) => None,
+        }
+    }
+
+    pub fn is_of_blob(&self, blob: &Id) -> bool {
+        self.blob().is_some_and(|known| blob.as_str().starts_with(known))
+    }
 }
 
 impl Evidence {
@@ -117,6 +158,7 @@ impl Evidence {
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Lines(CitedLines { path, symbol: Some(symbol), .. }) => write!(f, "{path}::{symbol}"),
             Self::Lines(CitedLines { path, lines, quote, .. }) => {
                 write!(f, "{path}:{lines} `{quote}`")
             }

@@ -17,7 +17,8 @@ pub use event::{
     Tokens, Versions, Work, is_builtin,
 };
 pub use evidence::{
-    CitedLines, Coverage, EVIDENCE_FOLDER, Evidence, FiledResult, Judgement, PassageResult, evidence_path,
+    CitedLines, Coverage, EVIDENCE_FOLDER, Evidence, FiledResult, Judgement, PassageResult, RangeIdentity,
+    TextIdentity, TokenIdentity, evidence_path,
 };
 pub use job::{JobId, Part, SectionTask, Task};
 pub use manifest::{

@@ -59,6 +59,11 @@ impl ChangeLog {
         self.entries.len()
     }
 
+    /// The changes of each commit.
+    pub fn steps(&self) -> Vec<Vec<BlobChange>> {
+        (0..self.len()).map(|index| self.get(index).changes.clone()).collect()
+    }
+
     pub fn drop_oldest(&mut self) {
         self.entries.pop();
     }

@@ -1,17 +1,18 @@
 //! The source of a run: one commit, whole or cut to some paths, read straight from git.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use git2::FileMode;
 
-use super::convert::oid;
+use super::convert::{id, oid, optional};
 use super::objects::{LFS_POINTER_BYTES, TreeEntry, in_scope};
 use super::repo::Repo;
-use crate::code::source_files::{BASE, SourceFile, SourceFiles};
+use crate::code::source_files::{BASE, EntryKind, SourceFile, SourceFiles, SourceHistory};
 use crate::util::id::Id;
 use crate::util::text::commas;
 use crate::util::tree::BlobChange;
@@ -106,11 +107,18 @@ impl Source {
 
     /// The files of the scope at or under a path, with their blobs.
     pub fn files_under(&self, path: &str) -> Result<Vec<(String, Id)>> {
+        let (prefix, entries) = self.walk(path)?;
+        let files = entries.into_iter().filter(|entry| !entry.is_submodule());
+        Ok(files.map(TreeEntry::named).map(|(path, blob)| (format!("{prefix}{path}"), blob)).collect())
+    }
+
+    /// The prefix of a path's side, and the scope's files and submodules at or under it.
+    fn walk(&self, path: &str) -> Result<(&'static str, Vec<TreeEntry>)> {
         let (commit, prefix, path) = self.side(path);
         let roots = if path.is_empty() { self.scope.clone() } else { vec![path.to_owned()] };
-        let entries = self.repo.walk(commit, &roots)?.into_iter();
-        let files = entries.filter(|entry| !entry.is_submodule() && in_scope(&self.scope, &entry.path));
-        Ok(files.map(TreeEntry::named).map(|(path, blob)| (format!("{prefix}{path}"), blob)).collect())
+        let mut entries = self.repo.walk(commit, &roots)?;
+        entries.retain(|entry| in_scope(&self.scope, &entry.path));
+        Ok((prefix, entries))
     }
 
     fn is_lost(&self, blob: &Id) -> Result<bool> {
@@ -156,29 +164,113 @@ impl SourceFiles for Source {
         self.files_under(path).unwrap_or_default().into_iter().map(|(path, _)| path).collect()
     }
 
+    fn entries_under(&self, path: &str) -> Vec<String> {
+        let (prefix, entries) = self.walk(path).unwrap_or_default();
+        entries.into_iter().map(|entry| format!("{prefix}{}", entry.named().0)).collect()
+    }
+
+    fn has(&self, path: &str) -> bool {
+        let (commit, _, inside) = self.side(path);
+        if inside.is_empty() || !self.covers(path) {
+            return !self.entries_under(path).is_empty();
+        }
+        self.repo.tree_entry(commit, inside).is_some()
+    }
+
+    fn object_at(&self, path: &str) -> Option<Id> {
+        let (commit, _, inside) = self.side(path);
+        let entry = self.repo.tree_entry(commit, inside).filter(|_| self.covers(path))?;
+        (entry.mode != i32::from(FileMode::Tree)).then_some(entry.id)
+    }
+
+    fn kind(&self, path: &str) -> EntryKind {
+        let (commit, _, path) = self.side(path);
+        self.repo.kind_at(commit, path)
+    }
+
+    fn history(&self) -> Option<&dyn SourceHistory> {
+        Some(self)
+    }
+
     fn file(&self, path: &str) -> SourceFile {
         let absent = |why: &str| SourceFile::Absent(why.to_owned());
         let (commit, _, path) = self.side(path);
-        if !Path::new(path).components().all(|part| matches!(part, Component::Normal(_))) {
+        if !is_inside(path) {
             return absent("is not a path inside the source");
         }
         if !self.covers(path) {
             return absent(&format!("is outside the scope, which is {}", commas(&self.scope)));
         }
-        let found = match self.repo.walk(commit, &[path.to_owned()]) {
-            Ok(found) => found,
-            Err(error) => return SourceFile::Unavailable(format!("cannot be looked up: {error:#}")),
-        };
-        match found.first() {
-            None => absent(&format!("does not exist at {}", commit.short())),
-            Some(entry) if entry.is_submodule() || entry.path != Path::new(path) => {
+        match self.repo.find_entry(commit, path) {
+            Err(error) => SourceFile::Unavailable(format!("cannot be looked up: {error:#}")),
+            Ok(None) => absent(&format!("does not exist at {}", commit.short())),
+            Ok(Some(entry)) if entry.is_submodule() || entry.mode == i32::from(FileMode::Tree) => {
                 absent("is a folder, not a file")
             }
-            Some(entry) => match self.repo.content(&entry.id) {
-                Ok(Some(bytes)) => SourceFile::Text(String::from_utf8_lossy(&bytes).into_owned()),
+            Ok(Some(entry)) => match self.repo.content(&entry.id) {
+                Ok(Some(bytes)) => SourceFile::of(&bytes),
                 Ok(None) => SourceFile::Unavailable("is in Git LFS, and was not downloaded".to_owned()),
                 Err(error) => SourceFile::Unavailable(format!("cannot be read: {error:#}")),
             },
+        }
+    }
+}
+
+impl SourceHistory for Source {
+    fn steps(&self) -> Vec<Vec<BlobChange>> {
+        self.repo.log(&self.commit, None).unwrap_or_default().steps()
+    }
+
+    fn files(&self) -> BTreeMap<String, Id> {
+        self.files_at(&self.commit)
+    }
+
+    fn files_at(&self, commit: &Id) -> BTreeMap<String, Id> {
+        self.repo.listing(commit).unwrap_or_default()
+    }
+
+    fn blob_at(&self, commit: &Id, path: &str) -> Option<Id> {
+        self.repo.blob_at(commit, path)
+    }
+
+    fn object_named(&self, abbreviation: &str) -> Option<Id> {
+        self.repo.object(abbreviation)
+    }
+
+    fn text_of(&self, blob: &Id) -> Option<String> {
+        Some(String::from_utf8_lossy(&self.repo.local_bytes(blob)?).into_owned())
+    }
+}
+
+fn is_inside(path: &str) -> bool {
+    Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+}
+
+impl Repo {
+    /// Looks up one path without listing its folder.
+    fn find_entry(&self, commit: &Id, path: &str) -> Result<Option<TreeEntry>> {
+        if path.is_empty() || path.contains('\0') || !is_inside(path) {
+            return Ok(None);
+        }
+        let path: PathBuf = Path::new(path).components().collect();
+        let entry = optional(self.root_tree(commit)?.get_path(&path))?;
+        Ok(entry.map(|entry| TreeEntry { path, mode: entry.filemode(), id: id(entry.id()) }))
+    }
+
+    fn tree_entry(&self, commit: &Id, path: &str) -> Option<TreeEntry> {
+        self.find_entry(commit, path).ok()?
+    }
+
+    /// The object at a path of a commit, which this clone may lack.
+    pub fn blob_at(&self, commit: &Id, path: &str) -> Option<Id> {
+        if self.contains(commit) { self.tree_entry(commit, path).map(|entry| entry.id) } else { None }
+    }
+
+    pub fn kind_at(&self, commit: &Id, path: &str) -> EntryKind {
+        match self.tree_entry(commit, path) {
+            Some(entry) if entry.is_submodule() => EntryKind::Submodule,
+            Some(entry) if entry.mode == i32::from(FileMode::Link) => EntryKind::Link,
+            _ => EntryKind::File,
         }
     }
 }

@@ -38,6 +38,7 @@ mod pipeline_guards;
 mod proofs;
 mod providers;
 mod publish;
+mod ranges;
 mod references;
 mod refresh;
 mod repair;

@@ -1,13 +1,14 @@
 //! The evidence files that the user commits: what a run takes over from them, and what `apply` writes back.
 
 use std::collections::HashSet;
+use std::mem::{Discriminant, discriminant};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 
 use crate::code::flat_file::FlatFile;
 use crate::evidence::{Results, cited_lines_in, passages, read_evidence_file, write_lines};
-use crate::format::{Evidence, FiledResult, Judgement, PassageResult, TextId, evidence_path};
+use crate::format::{Evidence, FiledResult, Judgement, PassageResult, RangeIdentity, TextId, evidence_path};
 use crate::run::store::{Run, evidence_after};
 use crate::util::files::{MAX_BYTES, read_limited};
 
@@ -61,10 +62,10 @@ impl RunEvidence {
         for passage in passages(document, text) {
             let newest = match (self.now.get(document, &passage), in_file.get(document, &passage)) {
                 // A line that the run only took over stays as it is, even if its ranges have moved, so that the
-                // file's diff shows what was verified. A renamed file is worth writing, since it is slow to find.
+                // file's diff shows what was verified. A renamed file and a range in the present form are worth writing.
                 (Some(ours), Some(theirs))
                     if self.inherited.get(document, &passage).as_ref() == Some(&ours)
-                        && paths(&ours) == paths(&theirs) =>
+                        && paths_and_forms(&ours) == paths_and_forms(&theirs) =>
                 {
                     Some(theirs)
                 }
@@ -77,7 +78,10 @@ impl RunEvidence {
     }
 }
 
-fn paths(result: &PassageResult) -> Vec<&str> {
-    let cited = result.evidence.iter().filter(|piece| matches!(piece, Evidence::Lines(_)));
-    cited.filter_map(Evidence::path).collect()
+fn paths_and_forms(result: &PassageResult) -> Vec<(&str, Discriminant<RangeIdentity>)> {
+    let ranges = result.evidence.iter().filter_map(|piece| match piece {
+        Evidence::Lines(cited) => Some((cited.path.as_str(), discriminant(&cited.identity))),
+        _ => None,
+    });
+    ranges.collect()
 }

@@ -53,19 +53,21 @@ impl ChangedRange {
     }
 }
 
-pub fn recheck(reader: &Reader<'_>, document: &str, file: &str) -> Outcome {
+pub fn recheck(reader: &Reader<'_>, inspector: &mut Inspector<'_>, document: &str, file: &str) -> Outcome {
     let mut unbacked = Vec::new();
     let mut unreadable =
         |problem: Box<Problem>| unbacked.push(Unbacked { problem: *problem, passage: None, range: None });
     let text = text_of(reader, document).map_err(&mut unreadable).unwrap_or_default();
     let evidence = evidence_of(reader, document, file).map_err(&mut unreadable).unwrap_or_default();
     let mut judged = with_results(&evidence, document, &text);
-    let mut inspector = Inspector::new(reader);
     let mut page = None;
     for passage in &mut judged.passages {
-        let pieces =
-            passage.result.iter().filter(|result| is_watched(result)).flat_map(|result| &result.evidence);
-        let states: Vec<_> = pieces.map(|piece| (piece, inspector.recheck(piece, Some(document)))).collect();
+        let mut states = Vec::new();
+        if let Some(result) = passage.result.as_ref().filter(|result| is_watched(result)) {
+            for piece in &result.evidence {
+                states.push((piece, inspector.recheck(piece, &result.at, Some(document))));
+            }
+        }
         let Some((problem, range)) = objection(passage, &states) else { continue };
         let page = page.get_or_insert_with(|| Page::of(document, &text));
         let problem = problem.in_file(document).at(first_words(page, &passage.passage.span));

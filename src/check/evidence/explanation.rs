@@ -98,7 +98,7 @@ fn pieces_now(reader: &Reader<'_>, document: &str, result: &PassageResult) -> Ve
     let mut inspector = Inspector::new(reader);
     let mut diffs = RangeDiffs::new(reader);
     let now = |piece: &Evidence| {
-        let state = inspector.recheck(piece, Some(document));
+        let state = inspector.recheck(piece, &result.at, Some(document));
         let diff = ChangedRange::of(result, piece, &state).and_then(|range| diffs.of(&range));
         let good =
             PieceNow { piece: piece.to_string(), state: PieceStanding::Good, problem: None, now: None, diff };
@@ -120,15 +120,17 @@ fn pieces_now(reader: &Reader<'_>, document: &str, result: &PassageResult) -> Ve
     result.evidence.iter().map(now).collect()
 }
 
-/// Where a changed range is now. Only its quote can be found, so the rest is taken to have kept its shape.
+/// Where a changed range is now. Only its quote can be found, so that is taken to be in its middle.
 fn widened(LineRange { first, last }: LineRange, piece: &Evidence) -> LineRange {
     let Evidence::Lines(cited) = piece else { return LineRange { first, last } };
+    if cited.symbol.is_some() {
+        return LineRange { first, last };
+    }
     if cited.lines.first <= first && last <= cited.lines.last {
         return cited.lines;
     }
     let height = cited.lines.last.saturating_sub(cited.lines.first);
-    let above = height.saturating_mul(cited.offset).div_ceil(cited.length.max(1));
-    let start = first.saturating_sub(above).max(1);
+    let start = first.saturating_sub(height.div_ceil(2)).max(1);
     LineRange::new(start, last.max(start.saturating_add(height)))
 }
 

@@ -5,6 +5,7 @@ mod explanation;
 mod files;
 mod gaps;
 mod range_diff;
+mod searches;
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -14,6 +15,7 @@ use self::document::{Outcome, Unbacked, recheck};
 pub use self::explanation::{PassageEvidence, PieceNow, PieceStanding, explain_passage};
 pub use self::files::{EvidenceFiles, named_document};
 use self::range_diff::RangeDiffs;
+use self::searches::with_inspector;
 use super::cache::Cache;
 use super::policy::Grounds;
 use super::problem::Problem;
@@ -38,14 +40,17 @@ pub(super) fn check(
     let mut unbacked = Vec::new();
     if !watched.is_empty() {
         let mut cache = Cache::<Outcome>::load(snapshot, "evidence.json", "");
-        for &(document, file) in &watched {
-            // A renamed document keeps its old file, so neither name tells the other.
-            let key = format!("{document}\0{file}");
-            if cache.get(&key).is_none() {
-                let (outcome, dependencies) = reader.record(|| recheck(&reader, document, file));
-                cache.insert(&key, outcome, dependencies);
+        // A renamed document keeps its old file, so neither name tells the other.
+        let key = |document: &str, file: &str| format!("{document}\0{file}");
+        let mut stale = watched.clone();
+        stale.retain(|(document, file)| cache.get(&key(document, file)).is_none());
+        with_inspector(snapshot, &reader, stale.iter().map(|&(_, file)| file), |inspector| {
+            for (document, file) in &stale {
+                let (outcome, dependencies) = reader.record(|| recheck(&reader, inspector, document, file));
+                cache.insert(&key(document, file), outcome, dependencies);
             }
-            let Some(outcome) = cache.get(&key) else { continue };
+        });
+        for outcome in watched.iter().filter_map(|(document, file)| cache.get(&key(document, file))) {
             verification.get_or_insert_default().absorb(outcome.verification.clone());
             unbacked.extend_from_slice(&outcome.unbacked);
         }
@@ -84,12 +89,19 @@ fn drop_older(unbacked: &mut Vec<Unbacked>, snapshot: &Snapshot, base: &Snapshot
     let identity =
         |document: &str, entry: &Unbacked| (document.to_owned(), entry.passage.clone(), entry.problem.rule);
     let of_passages = unbacked.iter().filter(|entry| entry.passage.is_some());
-    let mut older = HashSet::new();
+    let mut compared = Vec::new();
     for document in of_passages.map(|entry| entry.problem.file.as_str()).collect::<BTreeSet<_>>() {
         let Some(former) = gaps::path_in(base, snapshot, document)? else { continue };
         let Some(file) = base.evidence_files()?.of(&former) else { continue };
-        older.extend(recheck(&reader, &former, file).unbacked.iter().map(|entry| identity(document, entry)));
+        compared.push((document, former, file));
     }
+    let mut older = HashSet::new();
+    with_inspector(base, &reader, compared.iter().map(|&(_, _, file)| file), |inspector| {
+        for (document, former, file) in &compared {
+            let outcome = recheck(&reader, inspector, former, file);
+            older.extend(outcome.unbacked.iter().map(|entry| identity(document, entry)));
+        }
+    });
     unbacked.retain(|entry| {
         entry.problem.rule == &evidence_unreadable::RULE
             || !older.contains(&identity(&entry.problem.file, entry))

@@ -16,6 +16,7 @@ use std::sync::OnceLock;
 use anyhow::Result;
 
 pub use self::dating::{Written, stands_at};
+pub use self::log::whole_log;
 pub use self::moves::Whereabouts;
 use super::cache::Dependency;
 use super::reader::Reader;

@@ -34,6 +34,7 @@ pub fn prove_evidence(
     proof.lacked_source |= source.is_none() && !results.is_empty();
     if let Some(source) = source.filter(|_| !results.is_empty()) {
         let mut inspector = Inspector::new(source);
+        inspector.expect(results.iter().flat_map(|filed| &filed.result.evidence));
         evidence.extend(results.into_iter().map(|FiledResult { file, result }| FiledResult {
             result: inspector.carry(result, file.file()),
             file,

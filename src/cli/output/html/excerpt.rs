@@ -83,10 +83,8 @@ impl<'a> Excerpts<'a> {
 /// The first and the last line of the quote, if it stands where it was cited.
 fn deciding_lines(file: &FlatFile, cited: &CitedLines) -> Option<LineRange> {
     let range = file.has_lines(cited.lines).then(|| file.span_of(cited.lines))?;
-    let rest = file.text[range.clone()].get(cited.offset..)?;
-    let is_there = range.len() == cited.length && !cited.quote.is_empty() && rest.starts_with(&cited.quote);
-    let start = range.start + cited.offset;
-    is_there.then(|| file.lines_of(&(start..start + cited.quote.len())))
+    let quoted = file.matches(&cited.quote, range).find(|span| !span.is_empty() && file.is_whole(span))?;
+    Some(file.lines_of(&quoted))
 }
 
 /// Lines with their numbers, from 1, and without the indentation that they share.
