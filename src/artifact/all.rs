@@ -13,7 +13,7 @@ use super::opening::{ArtifactRequest, DocumentRequest, Opened, Opening, SourceRe
 use super::packet::Packet;
 use super::report::{self, ReportArtifact};
 use super::transcript::{self, TranscriptArtifact};
-use super::verifier::{VerifierBrief, VerifierJob};
+use super::verifier::{SharedPassages, VerifierBrief, VerifierJob};
 use super::writing::TextContext;
 use crate::format::{JobId, Manifest, RoleName, TextKind};
 use crate::run::store::{NewEntry, Run, Settings, note_applied};
@@ -60,6 +60,7 @@ impl<'a> ArtifactRequest<'a> {
 pub struct Artifacts {
     documents: DocumentArtifact,
     transcripts: TranscriptArtifact,
+    passages: SharedPassages,
 }
 
 impl Artifacts {
@@ -129,7 +130,7 @@ impl Artifacts {
         for kind in run.workflow.steps[run.state.current].artifacts() {
             self.get(kind).brief_verifier(run, settings, &mut brief)?;
         }
-        VerifierJob::new(run, settings, id, brief)
+        VerifierJob::new(run, settings, id, brief, &self.passages)
     }
 
     fn plain_brief(&self, workflow: &Workflow) -> VerifierBrief {

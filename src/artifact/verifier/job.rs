@@ -1,8 +1,9 @@
 //! One attempt at a verification, or at one part of it.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
@@ -26,6 +27,7 @@ use crate::git::Source;
 use crate::page::finding::Finding;
 use crate::run::store::{NewEntry, Run, Settings, evidence_after};
 use crate::run::workflow::common;
+use crate::util::id::Id;
 use crate::util::text::{bullet, count};
 use crate::worker::Spec;
 
@@ -85,7 +87,31 @@ pub struct VerifierJob {
     /// The texts of its part, if the verification is divided.
     part: Option<BTreeSet<TextId>>,
     /// Cut only when they are needed, since a verifier that is not asked for evidence may need none.
-    passages: OnceCell<StepPassages>,
+    passages: LazyPassages,
+}
+
+type LazyPassages = Rc<OnceCell<StepPassages>>;
+
+/// The passages of a run's current verification. Each part numbers those of all the texts, so cutting them
+/// for each part would take quadratic time.
+#[derive(Default)]
+pub struct SharedPassages(RefCell<Option<(Id, LazyPassages)>>);
+
+impl SharedPassages {
+    /// They stay the same until something happens besides the parts' own attempts.
+    fn of(&self, run: &Run<'_>) -> LazyPassages {
+        let is_attempt = |event: &Event| {
+            matches!(
+                event,
+                Event::PartAccepted { .. } | Event::CandidateRefused { .. } | Event::LaunchFailed { .. }
+            )
+        };
+        let last = run.entries.iter().rfind(|entry| !is_attempt(&entry.event));
+        let since = last.map_or(&run.tip, |entry| &entry.commit);
+        let mut kept = self.0.borrow_mut();
+        kept.take_if(|(commit, _)| commit != since);
+        Rc::clone(&kept.get_or_insert_with(|| (since.clone(), Rc::default())).1)
+    }
 }
 
 /// What the step's earlier verifications have left.
@@ -99,7 +125,13 @@ struct StepHistory {
 }
 
 impl VerifierJob {
-    pub fn new(run: &Run<'_>, settings: &Settings, id: &JobId, brief: VerifierBrief) -> Result<Self> {
+    pub fn new(
+        run: &Run<'_>,
+        settings: &Settings,
+        id: &JobId,
+        brief: VerifierBrief,
+        shared: &SharedPassages,
+    ) -> Result<Self> {
         let context = TextContext::new(run, id)?;
         let step = &run.state.steps[run.state.current];
         let rule = if brief.source.is_some() {
@@ -121,14 +153,14 @@ impl VerifierJob {
             Part::Number(number) => Some(step.parts[number - 1].texts.iter().cloned().collect()),
             _ => None,
         };
-        Ok(Self { context, brief, history, rule, part, passages: OnceCell::new() })
+        Ok(Self { context, brief, history, rule, part, passages: shared.of(run) })
     }
 
     pub fn preview(context: TextContext, brief: VerifierBrief, reviews_change: bool) -> Packet {
         let rule = if reviews_change { EvidenceRule::NotAsked } else { EvidenceRule::Required };
         let verifications_left = context.workflow.steps[context.text.role.step].verifications();
         let history = StepHistory { verifications_left, ..StepHistory::default() };
-        Self { context, brief, history, rule, part: None, passages: OnceCell::new() }
+        Self { context, brief, history, rule, part: None, passages: Rc::default() }
             .packet(Some(Path::new(EXAMPLE_CHECKOUT)))
     }
 

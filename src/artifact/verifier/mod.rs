@@ -8,4 +8,4 @@ mod job;
 mod passages;
 
 pub use conclusion::number_blockers;
-pub use job::{VerifierBrief, VerifierJob};
+pub use job::{SharedPassages, VerifierBrief, VerifierJob};
