@@ -156,6 +156,19 @@ fn evidence_follows_a_renamed_document() {
 }
 
 #[test]
+fn the_evidence_file_of_a_renamed_document_moves_when_it_is_next_written() {
+    let stage = verified();
+    stage.git(&["mv", "docs/a.md", "z.md"]);
+    stage.commit("Rename a page");
+    write(stage.repo.join("z.md"), format!("{CLAIM}\nThen it gives up.\n"));
+    stage.correx(&["verify", "z.md", "--dry-run"]).says("due: 1 passage");
+    verify(&stage, "z.md");
+    assert!(!stage.repo.join(EVIDENCE).exists());
+    assert_eq!(gate(&stage, &[]), NOTHING);
+    assert_eq!(stage.correx(&["check", "z.md", "--json"]).json()["coverage"]["backed"], 2);
+}
+
+#[test]
 fn a_shallow_clone_finds_a_renamed_document_by_its_passages() {
     let mut stage = verified();
     stage.git(&["mv", "docs/a.md", "z.md"]);

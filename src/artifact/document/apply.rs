@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::evidence::RunEvidence;
 use crate::artifact::applying::{Applied, commit_on_branch};
+use crate::check::{Snapshot, State};
 use crate::format::{Event, TextId, evidence_path};
 use crate::git::{hash_blob, merge};
 use crate::run::store::{Run, enclosing_run};
@@ -24,6 +25,14 @@ struct Correction<'a> {
     corrected: String,
     /// Each version that its author has handed in.
     versions: Vec<Id>,
+}
+
+#[derive(Default)]
+struct EvidenceChanges {
+    /// The paths and the texts of the files to write.
+    written: Vec<(String, String)>,
+    /// The files that these replace, because their documents were renamed.
+    superseded: Vec<String>,
 }
 
 enum Merged {
@@ -70,8 +79,11 @@ pub fn apply(run: &Run<'_>) -> Result<Applied> {
     refuse("of uncommitted edits to", &commas(unsaved), "commit or stash them, or review again")?;
     let help = "review the documents as they are now: `git correx run review --apply`";
     refuse("the corrections conflict with later changes to", &commas(conflicts), help)?;
-    let evidence = evidence_files(run, root, &evidence, &due)?;
+    let EvidenceChanges { written: evidence, superseded } = evidence_files(run, root, &evidence, &due)?;
     replace_all(due.iter().chain(&evidence).map(|(path, text)| (root.join(path), text.as_bytes())))?;
+    for path in superseded {
+        files::remove(&root.join(path))?;
+    }
     let paths = |written: Vec<(String, String)>| written.into_iter().map(|(path, _)| path).collect();
     Ok(Applied { evidence: paths(evidence), left_out, ..Applied::to(paths(due)) })
 }
@@ -92,7 +104,8 @@ pub fn apply_on_branch(run: &Run<'_>, name: &str) -> Result<Applied> {
     let root = root.with_context(|| format!("this is not a working tree of the source of {}", run.id))?;
     let path_and_text = |correction: Correction<'_>| (correction.id.to_string(), correction.corrected);
     let corrected: Vec<_> = corrections(run)?.into_iter().map(path_and_text).collect();
-    let evidence = evidence_files(run, root, &RunEvidence::of(run)?, &corrected)?;
+    let EvidenceChanges { written: evidence, superseded } =
+        evidence_files(run, root, &RunEvidence::of(run)?, &corrected)?;
     ensure!(corrected.len() + evidence.len() > 0, "{} has changed no file of this repository", run.id);
     let change = |(path, text): &(String, String)| {
         let old = repo.file_at(&run.spec.source.commit, path)?;
@@ -106,7 +119,12 @@ pub fn apply_on_branch(run: &Run<'_>, name: &str) -> Result<Applied> {
         let mode = old.as_ref().map_or("100644", |old| &old.mode).to_owned();
         Ok(FileChange { path: path.clone(), old, new: Some(File { mode, blob: repo.store(text)? }) })
     };
-    let change = corrected.iter().chain(&evidence).map(change).collect::<Result<Vec<_>>>()?;
+    let mut change = corrected.iter().chain(&evidence).map(change).collect::<Result<Vec<_>>>()?;
+    for path in superseded {
+        if let Some(old) = repo.file_at(&run.spec.source.commit, &path)? {
+            change.push(FileChange { path, old: Some(old), new: None });
+        }
+    }
     let message = match &corrected[..] {
         [] => "Record the evidence of verified documents".to_owned(),
         [(path, _)] => format!("Correct {path}"),
@@ -148,11 +166,12 @@ fn evidence_files(
     root: &Path,
     evidence: &RunEvidence,
     corrected: &[(String, String)],
-) -> Result<Vec<(String, String)>> {
-    let mut files = Vec::new();
+) -> Result<EvidenceChanges> {
+    let mut changes = EvidenceChanges::default();
     if evidence.is_empty() {
-        return Ok(files);
+        return Ok(changes);
     }
+    let snapshot = Snapshot::new(run.repo.reopen()?, State::WorkingTree)?;
     let corrected: HashMap<_, _> = corrected.iter().map(|(path, text)| (path.as_str(), text)).collect();
     for id in run.workflow.published().map(|text| &text.id).filter(|id| is_in_repository(run, id)) {
         let present =
@@ -160,16 +179,18 @@ fn evidence_files(
         let Some(text) = corrected.get(id.as_str()).map(|text| text.to_string()).or_else(present) else {
             continue;
         };
-        let Some(merged) = evidence.merged(root, id, &text)? else { continue };
         let path = evidence_path(id.as_str());
+        let former = snapshot.evidence_files()?.of(id.as_str()).filter(|file| *file != path);
+        let Some(merged) = evidence.merged(root, former.unwrap_or(&path), id, &text)? else { continue };
         // A repository may come with a link there, which must not lead our writes out of it.
         let is_linked = Path::new(&path)
             .ancestors()
             .any(|part| !part.as_os_str().is_empty() && root.join(part).is_symlink());
         ensure!(!is_linked, "nothing is applied, because the way to {path} leads through a link");
-        files.push((path, merged));
+        changes.superseded.extend(former.map(str::to_owned));
+        changes.written.push((path, merged));
     }
-    Ok(files)
+    Ok(changes)
 }
 
 fn corrections<'a>(run: &'a Run<'_>) -> Result<Vec<Correction<'a>>> {

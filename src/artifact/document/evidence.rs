@@ -49,12 +49,11 @@ impl RunEvidence {
         results.flat_map(|result| result.evidence).filter_map(changed_file).collect()
     }
 
-    /// The new content of a document's evidence file, if it changes. `text` is the document as the user
+    /// The new content of the evidence file at `path`, if it changes. `text` is the document as the user
     /// will have it, which may hold passages that the run never saw.
-    pub fn merged(&self, root: &Path, document: &TextId, text: &str) -> Result<Option<String>> {
-        let path = evidence_path(document.as_str());
+    pub fn merged(&self, root: &Path, path: &str, document: &TextId, text: &str) -> Result<Option<String>> {
         let bytes =
-            read_limited(&root.join(&path), MAX_BYTES).with_context(|| format!("cannot read {path}"))?;
+            read_limited(&root.join(path), MAX_BYTES).with_context(|| format!("cannot read {path}"))?;
         let old = results_in(document, bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))?;
         let mut in_file = Results::default();
         in_file.extend(old.iter().cloned());
