@@ -98,6 +98,8 @@ fn evidence(text: &str) {
     }
     let rules = EvidenceRules {
         passages: &passages,
+        texts: &texts,
+        known_claims: &[1].into(),
         is_own: &|_| true,
         is_under_verification: &|path| path == "docs/a.md",
         earlier_records: &Default::default(),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::due::{NumberedPassage, id_ranges};
 use super::inspector::{Inspector, is_our_own};
+use super::laziness;
 use super::reading::{FORMS, Statement, WrittenPiece, looks_like_piece, pieces, statements};
 use crate::code::source_files::SourceFiles;
 use crate::format::{Evidence, Judgement, TextId};
@@ -20,6 +21,10 @@ const PIECE_FORMS: &str = "a piece is path:first-last `deciding words`, path::sy
 pub struct EvidenceRules<'a> {
     /// All of the step's passages, in the order of their numbers.
     pub passages: &'a [NumberedPassage],
+    /// The texts that they were cut from.
+    pub texts: &'a BTreeMap<TextId, String>,
+    /// The numbers of the passages for which `no claim` is refused.
+    pub known_claims: &'a HashSet<usize>,
     /// Whether a text is this job's to judge. One part of a divided verification has only some.
     pub is_own: &'a dyn Fn(&TextId) -> bool,
     /// Whether a file of the source is itself under verification.
@@ -57,6 +62,8 @@ impl EvidenceRules<'_> {
             }
         }
         let mut stated = StatedResults::new();
+        // The line of the last statement about each passage, unless one of its statements has a fault.
+        let mut sound_lines = BTreeMap::new();
         for statement in &statements {
             let mut faults = Vec::new();
             match self.subjects(statement) {
@@ -64,11 +71,18 @@ impl EvidenceRules<'_> {
                     for passage in passages {
                         let new = self.read(statement, passage, &mut inspector, &mut faults);
                         faults.extend(add(&mut stated, passage.number, new));
+                        let line = sound_lines.entry(passage.number).or_insert(Some(0));
+                        *line = line.and(faults.is_empty().then_some(statement.line.number));
                     }
                 }
                 Err(message) => faults.push(Finding::new("unknown-passage", message)),
             }
             findings.extend(faults.into_iter().map(|fault| Finding { line: statement.line.number, ..fault }));
+        }
+        for (number, line) in sound_lines {
+            let Some(line) = line else { continue };
+            findings
+                .extend(self.laziness(number, &stated[&number]).map(|finding| Finding { line, ..finding }));
         }
         findings.extend(self.resolve_records(&mut stated));
         let due = self.passages.iter().filter(|passage| passage.is_due && (self.is_own)(&passage.text));
@@ -83,6 +97,12 @@ impl EvidenceRules<'_> {
         let mut seen = HashSet::new();
         findings.retain(|finding| seen.insert((finding.line, finding.message.clone())));
         Err(findings.into_iter().take(MAX_DEFECTS).map(|finding| finding.in_file(EVIDENCE)).collect())
+    }
+
+    fn laziness(&self, number: usize, result: &StatedResult) -> Option<Finding> {
+        let NumberedPassage { text, passage, .. } = &self.passages[number - 1];
+        let written = &self.texts[text][passage.span.clone()];
+        laziness::refusal(number, result, written, self.known_claims.contains(&number))
     }
 
     /// The passages that a statement is about. A range skips those that are not due, so that a sweeping
@@ -119,8 +139,10 @@ impl EvidenceRules<'_> {
         match judgement {
             Judgement::Holds => {
                 let unread: Vec<_> = remarks.into_iter().filter(|remark| looks_like_piece(remark)).collect();
-for remark in &unread { malformed(format!("this is no piece: {remark}"), PIECE_FORMS); }
-if written.is_empty() && unread.is_empty() {
+                for remark in &unread {
+                    malformed(format!("this is no piece: {remark}"), PIECE_FORMS);
+                }
+                if written.is_empty() && unread.is_empty() {
                     malformed("`holds` needs at least one piece of evidence".to_owned(), PIECE_FORMS);
                 }
             }

@@ -65,6 +65,9 @@ pub struct Due {
     pub documents: usize,
     pub bytes: usize,
     pub jobs: usize,
+    /// The open blockers that name no passage.
+    #[serde(skip_serializing_if = "crate::format::is_default")]
+    pub blockers: usize,
 }
 
 impl Due {
@@ -77,8 +80,13 @@ impl Due {
             counts.push(open.count());
         }
         counts.retain(|&count| count > 0);
-        let jobs = if counts.is_empty() { 0 } else { divide(counts.iter().copied().enumerate()).len() };
-        Self { passages: counts.iter().sum(), documents: counts.len(), bytes, jobs }
+        let blockers = texts.iter().flat_map(TextWithResults::open_blockers).count();
+        let jobs = if counts.is_empty() {
+            usize::from(blockers > 0)
+        } else {
+            divide(counts.iter().copied().enumerate()).len()
+        };
+        Self { passages: counts.iter().sum(), documents: counts.len(), bytes, jobs, blockers }
     }
 }
 

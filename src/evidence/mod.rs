@@ -5,7 +5,9 @@
 
 mod acceptance;
 mod due;
+mod file;
 mod inspector;
+mod laziness;
 mod reading;
 mod results;
 pub mod wording;
@@ -13,8 +15,9 @@ pub mod wording;
 pub use crate::page::passage::Passage;
 pub use acceptance::{EVIDENCE, EvidenceRules, StatedResult, StatedResults, rests_on_source};
 pub use due::{Due, NumberedPassage, divide, id_ranges, numbered, passages_named, with_ids};
+pub use file::{read_evidence_file, without_rivals, write_evidence_file};
 pub use inspector::{EvidenceState, Inspector, Searches, cited_lines_in};
+pub use laziness::{known_claims, mentions};
 pub use results::{
-    PassageWithResult, Results, TextWithResults, Verification, passages, read_evidence_file, read_lines,
-    write_lines,
+    PassageWithResult, Results, TextWithResults, Verification, passages, read_lines, write_lines,
 };

@@ -7,9 +7,12 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::format::{Coverage, Evidence, FiledResult, Judgement, PassageKey, PassageResult, TextId};
+use crate::format::{
+    Blocker, CodeCheck, Coverage, Evidence, FiledResult, Judgement, PassageKey, PassageResult, TextId, Waiver,
+};
 use crate::page::Page;
 use crate::page::passage::Passage;
+use crate::util::id::Id;
 use crate::util::text::commas;
 
 /// Reads JSON Lines, as an editor or git's conversion of line ends may have left them.
@@ -19,23 +22,6 @@ pub fn read_lines<T: DeserializeOwned>(text: &str) -> Result<Vec<T>> {
         serde_json::from_str(line).with_context(|| format!("line {number} is no result of a passage"))
     };
     lines.filter(|(line, _)| !line.trim().is_empty()).map(read).collect()
-}
-
-/// The results of an evidence file, or the number of a line that cannot be read. One bad line spoils the
-/// file: between the marks of a conflict, neither side can be trusted.
-pub fn read_evidence_file(document: &TextId, text: &str) -> Result<Vec<FiledResult>, usize> {
-    let mut results = Vec::new();
-    for (index, line) in text.lines().enumerate() {
-        results.extend(read_lines::<PassageResult>(line).map_err(|_| index + 1)?);
-    }
-    // No verifier can hand in `holds` with no evidence, and nothing could ever unseat it.
-    results.retain(|result| result.judgement != Judgement::Holds || !result.evidence.is_empty());
-    // A merge can leave two results of a passage, and then an objection must not be lost.
-    let objects = |result: &PassageResult| matches!(result.judgement, Judgement::False | Judgement::Changed);
-    let disputed: HashSet<_> =
-        results.iter().filter(|result| objects(result)).map(|result| result.passage.clone()).collect();
-    results.retain(|result| objects(result) || !disputed.contains(&result.passage));
-    Ok(results.into_iter().map(|result| FiledResult { file: document.clone(), result }).collect())
 }
 
 pub fn write_lines(values: impl IntoIterator<Item = impl Serialize>) -> Result<String> {
@@ -59,6 +45,58 @@ impl Results {
         self.0.is_empty()
     }
 
+    /// The results of a text, in no order.
+    pub fn of(&self, text: &TextId) -> impl Iterator<Item = &PassageResult> {
+        self.0.get(text).into_iter().flat_map(HashMap::values)
+    }
+
+    /// The blockers to a text that name no passage, be they open, waived or closed, in the order of their keys.
+    pub fn against_document(&self, text: &TextId) -> Vec<PassageResult> {
+        let mut results: Vec<_> =
+            self.of(text).filter(|result| result.is_about_document()).cloned().collect();
+        results.sort_by(|a, b| a.passage.cmp(&b.passage));
+        results
+    }
+
+    /// Puts a waiver on the `false` results that a blocker stands for, and returns them.
+    pub fn waive(&mut self, blocker: &Blocker, waiver: &Waiver) -> Vec<FiledResult> {
+        let waive = |result: &PassageResult| FiledResult {
+            file: blocker.to.clone(),
+            result: PassageResult { waiver: Some(waiver.clone()), ..result.clone() },
+        };
+        let waived: Vec<_> =
+            self.of(&blocker.to).filter(|result| stands_for(result, blocker)).map(waive).collect();
+        self.extend(waived.clone());
+        waived
+    }
+
+    /// Records those blockers to documents for which no passage's result stands, and returns their results.
+    pub fn raise(&mut self, blockers: &[Blocker], by: &str, at: &Id) -> Vec<FiledResult> {
+        let is_unrecorded = |blocker: &&Blocker| {
+            blocker.to.file().is_some()
+                && blocker.passage.is_none()
+                // `check` finds a broken reference again by itself.
+                && blocker.check != Some(CodeCheck::Reference)
+                && !self.of(&blocker.to).any(|result| result.objects() && stands_for(result, blocker))
+        };
+        let record = |blocker: &Blocker| FiledResult {
+            file: blocker.to.clone(),
+            result: PassageResult::against_document(&blocker.text, by, at),
+        };
+        let raised: Vec<_> = blockers.iter().filter(is_unrecorded).map(record).collect();
+        self.extend(raised.clone());
+        raised
+    }
+
+    /// Closes the open blockers of a text that name no passage. They stay as `unchecked`, which tells
+    /// `apply` to take them out of the evidence file.
+    pub fn close_blockers(&mut self, text: &TextId) {
+        let results = self.0.get_mut(text).into_iter().flat_map(HashMap::values_mut);
+        for result in results.filter(|result| result.is_about_document() && result.objects()) {
+            result.judgement = Judgement::Unchecked;
+        }
+    }
+
     /// A passage's own result, or else that of the former passage which held it, under its own key.
     pub fn get(&self, text: &TextId, passage: &Passage) -> Option<PassageResult> {
         let results = self.0.get(text)?;
@@ -79,7 +117,7 @@ impl Results {
             let with_result =
                 |passage: Passage| PassageWithResult { result: self.get(id, &passage), passage };
             let passages = passages(id, text).into_iter().map(with_result).collect();
-            TextWithResults { id: id.clone(), passages }
+            TextWithResults { id: id.clone(), passages, blockers: self.against_document(id) }
         };
         let mut texts: Vec<_> = texts.into_iter().map(cut).collect();
         // A passage that rests on a record is backed only while that version of the record is.
@@ -101,6 +139,12 @@ impl Results {
     }
 }
 
+/// A blocker that names a passage only in its words has left those words as the passage's reason.
+fn stands_for(result: &PassageResult, blocker: &Blocker) -> bool {
+    result.judgement == Judgement::False
+        && (blocker.passage.as_ref() == Some(&result.passage) || result.reason == blocker.text)
+}
+
 impl Extend<FiledResult> for Results {
     fn extend<I: IntoIterator<Item = FiledResult>>(&mut self, results: I) {
         for FiledResult { file, result } in results {
@@ -112,6 +156,8 @@ impl Extend<FiledResult> for Results {
 pub struct TextWithResults {
     pub id: TextId,
     pub passages: Vec<PassageWithResult>,
+    /// The blockers that name none of its passages.
+    pub blockers: Vec<PassageResult>,
 }
 
 pub struct PassageWithResult {
@@ -123,7 +169,12 @@ impl TextWithResults {
     /// Its results, in the order of the text.
     pub fn results(&self) -> impl Iterator<Item = FiledResult> {
         let results = self.passages.iter().filter_map(|passage| passage.result.clone());
-        results.map(|result| FiledResult { file: self.id.clone(), result })
+        let blockers = self.blockers.iter().filter(|blocker| blocker.judgement == Judgement::False);
+        results.chain(blockers.cloned()).map(|result| FiledResult { file: self.id.clone(), result })
+    }
+
+    pub fn open_blockers(&self) -> impl Iterator<Item = &PassageResult> {
+        self.blockers.iter().filter(|blocker| blocker.objects())
     }
 }
 
@@ -132,9 +183,14 @@ impl PassageWithResult {
         self.result.as_ref().map_or(Judgement::Unchecked, |result| result.judgement)
     }
 
+    pub fn is_waived(&self) -> bool {
+        self.result.as_ref().is_some_and(|result| result.waiver.is_some())
+    }
+
     /// Whether a verifier must judge it, because it has no result that still stands.
     pub fn is_open(&self) -> bool {
         matches!(self.judgement(), Judgement::False | Judgement::Changed | Judgement::Unchecked)
+            && !self.is_waived()
     }
 }
 
@@ -157,6 +213,7 @@ impl Verification {
                 Judgement::Changed => coverage.changed += 1,
                 Judgement::NoClaim => coverage.no_claim += 1,
                 Judgement::Unknown => coverage.unknown += 1,
+                Judgement::False if passage.is_waived() => coverage.waived += 1,
                 Judgement::False | Judgement::Unchecked => {
                     coverage.unchecked += 1;
                     continue;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::names::{PassageKey, TextId};
 use crate::code::LineRange;
 use crate::code::syntax::Fingerprint;
+use crate::util::home::sha256;
 use crate::util::id::Id;
 use crate::util::text::suffixed;
 
@@ -34,6 +35,59 @@ pub struct PassageResult {
     pub reason: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub evidence: Vec<Evidence>,
+    /// The user's decision to let a `false` passage stand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiver: Option<Waiver>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Waiver {
+    pub by: String,
+    pub reason: String,
+}
+
+/// The start of a key that names no passage. A passage's own key is hexadecimal.
+const DOCUMENT_KEY: &str = "document-";
+
+impl PassageResult {
+    /// A blocker that names no passage, such as one about a heading or an omission.
+    pub fn against_document(blocker: &str, by: &str, at: &Id) -> Self {
+        Self {
+            passage: PassageKey::new(format!("{DOCUMENT_KEY}{}", &sha256(blocker.as_bytes())[..16])),
+            starts: String::new(),
+            judgement: Judgement::False,
+            by: by.to_owned(),
+            at: at.clone(),
+            reason: blocker.to_owned(),
+            evidence: Vec::new(),
+            waiver: None,
+        }
+    }
+
+    pub fn is_about_document(&self) -> bool {
+        self.passage.as_str().starts_with(DOCUMENT_KEY)
+    }
+
+    /// Whether it is `false`, and not waived.
+    pub fn objects(&self) -> bool {
+        self.judgement == Judgement::False && self.waiver.is_none()
+    }
+
+    /// Notes that its evidence no longer stands. A `false` stays, but its waiver does not.
+    pub fn lapse(&mut self) {
+        self.waiver = None;
+        if self.judgement == Judgement::Holds {
+            self.judgement = Judgement::Changed;
+        }
+    }
+
+    /// Whether both record the same act of judging, whatever has become of the cited code since.
+    pub fn is_same_verdict(&self, other: &Self) -> bool {
+        let as_given = |judgement| if judgement == Judgement::Changed { Judgement::Holds } else { judgement };
+        as_given(self.judgement) == as_given(other.judgement)
+            && (&self.by, &self.at, &self.reason) == (&other.by, &other.at, &other.reason)
+            && self.waiver == other.waiver
+    }
 }
 
 /// A result in a file that covers several texts, as those of a run and of a publication do.
@@ -172,7 +226,7 @@ impl fmt::Display for Evidence {
     }
 }
 
-/// How many passages there are, and how they stand. The last five add up to the first.
+/// How many passages there are, and how they stand. The other counts add up to the first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Coverage {
     pub passages: usize,
@@ -182,6 +236,9 @@ pub struct Coverage {
     pub unknown: usize,
     /// Those that no verifier has judged, and those that one found false.
     pub unchecked: usize,
+    /// Those that a verifier found false, and the user let stand.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub waived: usize,
 }
 
 impl Coverage {
@@ -199,6 +256,7 @@ impl AddAssign for Coverage {
         self.no_claim += other.no_claim;
         self.unknown += other.unknown;
         self.unchecked += other.unchecked;
+        self.waived += other.waived;
     }
 }
 
@@ -209,6 +267,7 @@ impl fmt::Display for Coverage {
         let others = [
             (self.unchecked, "unchecked"),
             (self.changed, "with changed evidence"),
+            (self.waived, "waived"),
             (self.unknown, "unknown"),
             (self.no_claim, "with no claim"),
         ];

@@ -18,7 +18,7 @@ pub use event::{
 };
 pub use evidence::{
     CitedLines, Coverage, EVIDENCE_FOLDER, Evidence, FiledResult, Judgement, PassageResult, RangeIdentity,
-    TextIdentity, TokenIdentity, evidence_path,
+    TextIdentity, TokenIdentity, Waiver, evidence_path,
 };
 pub use job::{JobId, Part, SectionTask, Task};
 pub use manifest::{
@@ -30,6 +30,6 @@ pub use proposal::{Checked, Fault, FaultCode, Proposal, Reply, Skip};
 pub use review::{Answer, Blocker, CodeCheck, Limit, Objection, Response, Supersession};
 pub use spec::{Pin, Reading, RunSpec, Section, TranscriptFile, read_stored};
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

@@ -129,7 +129,7 @@ fn a_false_passage_that_its_author_keeps_is_due_again() {
 fn a_later_step_may_rest_on_a_record_that_the_source_backs() {
     let stage = Stage::new();
     let record = r#"sed -n 's/.*"id":"\(P[0-9]*\)".*/\1 holds: PIECE/p' in/passages.json >out/evidence.md"#;
-    stage.hook("verify-0", &record.replace("PIECE", "exists agent"));
+    stage.hook("verify-0", &record.replace("PIECE", "absent `retry` in agent"));
     for job in ["verify-profile-0", "verify-synthesis-0"] {
         stage.hook(job, &record.replace("PIECE", "record RT-OBJ-store"));
     }

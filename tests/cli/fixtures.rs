@@ -55,7 +55,7 @@ fn an_interrupted_run_of_format_1_needs_evidence_for_the_steps_that_are_left() {
     let [_, _, stored] = coverage(&stage, run);
     stage.gives_evidence("verify-profile", "");
     stage.correx(&resume).exits(1).says("nothing is said of P1");
-    stage.gives_evidence("verify-profile", "P1 holds: exists agent");
+    stage.gives_evidence("verify-profile", "P1 holds: absent `retry` in agent");
     stage.correx(&resume).exits(0);
     // The profile is backed now, and the synthesis is new. The first step was accepted without evidence.
     assert_eq!(coverage(&stage, run), [1, 1, stored - 1]);

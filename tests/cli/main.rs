@@ -56,6 +56,7 @@ mod support;
 mod tools;
 mod transcripts;
 mod untrusted;
+mod verdicts;
 mod verify;
 mod watching;
 mod workers;

@@ -65,7 +65,7 @@ fn reviewed() -> Stage {
         "P1 false: not if it is ephemeral; agent/store.py:3-4 `if self.ephemeral:`\n\
          P2 holds: agent/store.py:7-8 `self.notes[-3:]`\nP3 unknown: no <b>disk</b> in the source\n\
          P4 holds: agent/store.py:2 `def save`; absent `delete` in agent/\nP5 false: there is no such method\n\
-         P6 holds: exists agent/store.py\nP7 no claim\n",
+         P6 holds: agent/store.py:2 `def save`; exists agent/store.py\nP7 no claim\n",
     );
     stage.corrects("author", GUIDE);
     stage.gives_evidence("verify-1", "P1 holds: agent/store.py:2-5 `if self.ephemeral:`\n");

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::support::*;
 
 const GUIDE: &str = "# Guide\n\nIt waits thirty seconds for an answer.\n\nIt never tries again.\n\n\
-                     It has a pool, and no proxy.\n\nEnjoy.\n";
+                     It has a pool, and no proxy.py.\n\nEnjoy.\n";
 const CLIENT: &str = "import socket\n\ndef connect(address):\n    timeout = 30\n    \
                       return socket.create_connection(address, timeout)\n\ndef close(link):\n    link.close()\n";
 const RESULTS: &str = "P1 holds: net/client.py:3-5 `timeout = 30`\nP2 holds: absent `retry` in net/\n\
@@ -84,7 +84,7 @@ fn a_result_for_the_whole_body_of_an_admonition_backs_each_of_its_paragraphs() {
     // Only the marker is due, and the file then has a line for each passage.
     write(stage.path("results"), "P1 no claim\n");
     verify();
-    assert_eq!(fs::read_to_string(stage.repo.join(EVIDENCE)).unwrap().lines().count(), 3);
+    assert_eq!(fs::read_to_string(stage.repo.join(EVIDENCE)).unwrap().matches("}\n").count(), 3);
     edit(stage.repo.join("guide.md"), "It waits.", "It hurries.");
     assert_eq!(backed(), 1);
 }

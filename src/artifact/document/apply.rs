@@ -8,13 +8,14 @@ use anyhow::{Context, Result, ensure};
 use super::evidence::RunEvidence;
 use crate::artifact::applying::{Applied, commit_on_branch};
 use crate::check::{Snapshot, State};
+use crate::evidence::mentions;
 use crate::format::{Event, TextId, evidence_path};
 use crate::git::{hash_blob, merge};
 use crate::run::store::{Run, enclosing_run};
 use crate::util::error::advise;
 use crate::util::files::{self, MAX_BYTES};
 use crate::util::id::Id;
-use crate::util::text::{commas, name_of, with_line_ends_of};
+use crate::util::text::{commas, with_line_ends_of};
 use crate::util::tree::{File, FileChange};
 use crate::util::user_files::replace_all;
 
@@ -142,7 +143,7 @@ fn is_in_repository(run: &Run<'_>, document: &TextId) -> bool {
 fn outdated(
     run: &Run<'_>,
     root: &Path,
-    evidence: &RunEvidence,
+    evidence: &RunEvidence<'_>,
     corrections: &[Correction<'_>],
     uncommitted: HashSet<String>,
 ) -> Result<BTreeSet<String>> {
@@ -164,7 +165,7 @@ fn outdated(
 fn evidence_files(
     run: &Run<'_>,
     root: &Path,
-    evidence: &RunEvidence,
+    evidence: &RunEvidence<'_>,
     corrected: &[(String, String)],
 ) -> Result<EvidenceChanges> {
     let mut changes = EvidenceChanges::default();
@@ -250,46 +251,5 @@ impl Correction<'_> {
             }
             None => Merged::Conflict,
         })
-    }
-}
-
-/// Whether a line names a file: by its whole path, by the end of it, or in a URL.
-fn mentions(line: &str, path: &str) -> bool {
-    let in_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
-    line.match_indices(name_of(path)).any(|(at, name)| {
-        let mut after = &line[at + name.len()..];
-        let mut start = line[..at].trim_end_matches(|c: char| in_name(c) || "./".contains(c)).len();
-        // Underscores on both sides are emphasis.
-        if line[start..].starts_with('_') && after.starts_with('_') {
-            start = at.min(start + 1);
-            after = &after[1..];
-        }
-        let written = &line[start..at + name.len()];
-        let relative = written.trim_start_matches("../").trim_start_matches("./").trim_start_matches('/');
-        let is_url = written.starts_with("//") && written.ends_with(&format!("/{path}"));
-        !after.trim_start_matches('.').starts_with(in_name) && (Path::new(path).ends_with(relative) || is_url)
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_file_is_mentioned_by_whole_components_only() {
-        for line in [
-            "`lib/a.py:3`",
-            "see a.py.",
-            "_a.py_",
-            "文件a.py里",
-            "[x](../lib/a.py#L2)",
-            "https://example.com/o/r/blob/main/lib/a.py",
-        ] {
-            assert!(mentions(line, "lib/a.py"), "{line}");
-        }
-        for line in ["`lib/data.py`", "`other/a.py`", "a.pyc", "a.py.bak"] {
-            assert!(!mentions(line, "lib/a.py"), "{line}");
-        }
-        assert!(!mentions("`lib/a.py`", "a.py"));
     }
 }

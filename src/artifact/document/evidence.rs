@@ -1,15 +1,27 @@
 //! The evidence files that the user commits: what a run takes over from them, and what `apply` writes back.
 
-use std::collections::HashSet;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::mem::{Discriminant, discriminant};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 
+use super::named::results_of;
+use crate::check::Snapshot;
 use crate::code::flat_file::FlatFile;
-use crate::evidence::{Results, cited_lines_in, passages, read_evidence_file, write_lines};
-use crate::format::{Evidence, FiledResult, Judgement, PassageResult, RangeIdentity, TextId, evidence_path};
-use crate::run::store::{Run, evidence_after};
+use crate::evidence::{
+    Inspector, Results, cited_lines_in, passages, read_evidence_file, without_rivals, write_evidence_file,
+    write_lines,
+};
+use crate::format::{
+    RangeIdentity, Evidence, FiledResult, Judgement, PassageKey, PassageResult, TextId, evidence_path,
+};
+use crate::git::{Repo, Source};
+use crate::run::store::{
+    EARLIER_RUNS, FOUND_EVIDENCE, NewRun, Run, every_result, evidence_after, results_of_earlier_runs,
+    run_ids, tip,
+};
 use crate::util::files::{MAX_BYTES, read_limited};
 
 /// The results in a document's evidence file, given that file's text.
@@ -19,15 +31,82 @@ pub fn results_in(document: &TextId, text: Option<String>) -> Result<Vec<FiledRe
     })
 }
 
-/// What a run knows, ready to be merged into the user's evidence files.
-pub struct RunEvidence {
-    now: Results,
-    inherited: Results,
+/// The results in the evidence files of a new run's documents. It also records what the run starts from.
+/// `apply` tells by that, and by no clock, which results are newer than the run's.
+pub fn take_evidence(
+    run: &mut NewRun,
+    repo: &Repo,
+    source: &Source,
+    snapshot: &Snapshot,
+    documents: &BTreeMap<TextId, String>,
+) -> Result<Vec<FiledResult>> {
+    let mut found = Vec::new();
+    let mut results = Vec::new();
+    let mut inspector = Inspector::new(source);
+    for (document, text) in documents {
+        let lines = results_of(snapshot, document)?;
+        found.extend_from_slice(&lines);
+        results.extend(without_rivals(lines, text, &mut inspector));
+    }
+    let tips: Vec<_> = run_ids(repo)?.iter().filter_map(|id| tip(repo, id).ok()).collect();
+    for (path, text) in [(FOUND_EVIDENCE, write_lines(found)?), (EARLIER_RUNS, write_lines(tips)?)] {
+        if !text.is_empty() {
+            run.files.insert(path.to_owned(), text);
+        }
+    }
+    Ok(results)
 }
 
-impl RunEvidence {
-    pub fn of(run: &Run<'_>) -> Result<Self> {
-        Ok(Self { now: evidence_after(run, &run.entries)?, inherited: evidence_after(run, &[])? })
+/// Results by their documents and keys. A key may have several.
+struct Versions(HashMap<TextId, HashMap<PassageKey, Vec<PassageResult>>>);
+
+impl Versions {
+    fn new(results: Vec<FiledResult>) -> Self {
+        let mut all = HashMap::<_, HashMap<_, Vec<_>>>::new();
+        for FiledResult { file, result } in results {
+            all.entry(file).or_default().entry(result.passage.clone()).or_default().push(result);
+        }
+        Self(all)
+    }
+
+    fn of<'a>(&'a self, subject: &'a Subject<'_>) -> impl Iterator<Item = &'a PassageResult> {
+        subject.keys.iter().filter_map(|key| self.0.get(subject.document)?.get(key)).flatten()
+    }
+
+    fn has(&self, subject: &Subject<'_>, result: &PassageResult) -> bool {
+        self.of(subject).any(|known| known.is_same_verdict(result))
+    }
+}
+
+/// A passage, or a blocker that names none, with what a run has for it.
+struct Subject<'a> {
+    document: &'a TextId,
+    /// The keys under which it may be filed.
+    keys: Vec<PassageKey>,
+    inherited: Option<PassageResult>,
+    now: Option<PassageResult>,
+}
+
+/// What a run knows, ready to be merged into the user's evidence files.
+pub struct RunEvidence<'r> {
+    run: &'r Run<'r>,
+    now: Results,
+    inherited: Results,
+    /// What the run found in the files, and what an earlier `apply` of it may have written there.
+    seen: Versions,
+    /// Read only for a conflict, since it takes opening other runs.
+    of_earlier_runs: OnceCell<Versions>,
+}
+
+impl<'r> RunEvidence<'r> {
+    pub fn of(run: &'r Run<'r>) -> Result<Self> {
+        Ok(Self {
+            run,
+            now: evidence_after(run, &run.entries)?,
+            inherited: evidence_after(run, &[])?,
+            seen: Versions::new(every_result(run)?),
+            of_earlier_runs: OnceCell::new(),
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -55,25 +134,76 @@ impl RunEvidence {
         let bytes =
             read_limited(&root.join(path), MAX_BYTES).with_context(|| format!("cannot read {path}"))?;
         let old = results_in(document, bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))?;
-        let mut in_file = Results::default();
-        in_file.extend(old.iter().cloned());
-        let mut new = Vec::new();
+        let in_file = Versions::new(old.clone());
+        let mut new = self.merge_blockers(document, &old, &in_file)?;
         for passage in passages(document, text) {
-            let newest = match (self.now.get(document, &passage), in_file.get(document, &passage)) {
-                // A line that the run only took over stays as it is, even if its ranges have moved, so that the
-                // file's diff shows what was verified. A renamed file and a range in the present form are worth writing.
-                (Some(ours), Some(theirs))
-                    if self.inherited.get(document, &passage).as_ref() == Some(&ours)
-                        && paths_and_forms(&ours) == paths_and_forms(&theirs) =>
-                {
-                    Some(theirs)
-                }
-                (ours, theirs) => ours.or(theirs),
+            let subject = Subject {
+                document,
+                keys: passage.keys().cloned().collect(),
+                inherited: self.inherited.get(document, &passage),
+                now: self.now.get(document, &passage),
             };
-            new.extend(newest.filter(|result| result.judgement != Judgement::Unchecked));
+            for mut result in self.merge(&subject, &in_file)? {
+                if result.passage != passage.key {
+                    result.passage = passage.key.clone();
+                    result.starts = passage.first_words();
+                }
+                new.push(result);
+            }
         }
+        new.retain(|result| result.judgement != Judgement::Unchecked);
+        new.dedup();
         let is_same = new.iter().eq(old.iter().map(|filed| &filed.result));
-        if is_same { Ok(None) } else { write_lines(new).map(Some) }
+        if is_same { Ok(None) } else { write_evidence_file(&new).map(Some) }
+    }
+
+    fn merge_blockers(
+        &self,
+        document: &TextId,
+        old: &[FiledResult],
+        in_file: &Versions,
+    ) -> Result<Vec<PassageResult>> {
+        let inherited = self.inherited.against_document(document);
+        let now = self.now.against_document(document);
+        let filed = old.iter().map(|filed| &filed.result).filter(|result| result.is_about_document());
+        // One that the run only took over, and that has left the file, was closed in the meantime.
+        let raised = now.iter().filter(|result| !inherited.contains(result));
+        let mut merged = Vec::new();
+        for key in filed.chain(raised).map(|result| &result.passage).collect::<BTreeSet<_>>() {
+            let find =
+                |results: &[PassageResult]| results.iter().find(|result| result.passage == *key).cloned();
+            let subject =
+                Subject { document, keys: vec![key.clone()], inherited: find(&inherited), now: find(&now) };
+            merged.extend(self.merge(&subject, in_file)?);
+        }
+        Ok(merged)
+    }
+
+    /// A three-way merge: the run's result replaces only lines that the run has seen.
+    fn merge(&self, subject: &Subject<'_>, in_file: &Versions) -> Result<Vec<PassageResult>> {
+        let theirs: Vec<_> = in_file.of(subject).cloned().collect();
+        let Some(ours) = &subject.now else { return Ok(theirs) };
+        let is_taken_over = subject.now == subject.inherited;
+        for unseen in theirs.iter().filter(|line| !self.seen.has(subject, line)) {
+            // An objection must not be lost because an older run was applied first.
+            let is_overruled =
+                ours.objects() && !is_taken_over && self.of_earlier_runs()?.has(subject, unseen);
+            if !is_overruled {
+                return Ok(theirs);
+            }
+        }
+        // The file's diff should show what was verified, and not that ranges have moved. A renamed file,
+        // which is slow to find, is worth writing, and so is the new form of a key or a range.
+        let stays = is_taken_over && matches!(&theirs[..], [line] if line.passage == ours.passage && paths_and_forms(line) == paths_and_forms(ours));
+        Ok(if stays { theirs } else { vec![ours.clone()] })
+    }
+
+    fn of_earlier_runs(&self) -> Result<&Versions> {
+        if let Some(known) = self.of_earlier_runs.get() {
+            return Ok(known);
+        }
+        let results = results_of_earlier_runs(self.run)?;
+        Ok(self.of_earlier_runs.get_or_init(|| Versions::new(results)))
     }
 }
 

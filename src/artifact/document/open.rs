@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use super::branch::add_branch;
-use super::named::{NamedDocuments, results_of};
+use super::evidence::take_evidence;
+use super::named::NamedDocuments;
 use super::refresh::{DocumentTexts, carried_corrections};
 use crate::artifact::opening::{DocumentRequest, Opened, Opening, untracked_warning};
 use crate::artifact::source::PinnedSource;
@@ -65,11 +66,10 @@ pub fn open(opening: &Opening<'_>, request: &DocumentRequest<'_>) -> Result<Open
     };
     warnings.extend(untracked_warning(run.spec.documents.iter().filter(is_private)));
     let mut results = from.map_or(Vec::new(), |from| from.results.clone());
-    for id in documents.keys() {
-        results.extend(results_of(&snapshot, id)?);
-    }
+    results.extend(take_evidence(&mut run, opening.repo, &pinned.source, &snapshot, &documents)?);
+    results.retain(|filed| !request.all || filed.result.is_about_document());
     let texts = documents.iter().map(|(id, text)| (id, corrected.get(id).unwrap_or(text)));
-    pinned.inherit(&mut run, if request.all { Vec::new() } else { results }, texts)?;
+    pinned.inherit(&mut run, results, texts)?;
     run.imports =
         vec![Import::of("import", documents), Import::of("take the earlier corrections of", corrected)];
     Ok(Opened { warnings, ..pinned.opened(run, true) })

@@ -20,15 +20,15 @@ use crate::evidence::{
     write_lines,
 };
 use crate::format::{
-    Blocker, Event, HandedEvidence, JobId, Judgement, LaunchRecord, LimitId, Objection, Part, RunId,
-    StoredVerdict, TextId, TextKind, evidence_path,
+    Blocker, Event, FiledResult, HandedEvidence, JobId, Judgement, LaunchRecord, LimitId, Objection, Part,
+    RunId, StoredVerdict, TextId, TextKind, evidence_path,
 };
 use crate::git::Source;
 use crate::page::finding::Finding;
-use crate::run::store::{NewEntry, Run, Settings, evidence_after};
+use crate::run::store::{NewEntry, Run, Settings, evidence_after, found_evidence};
 use crate::run::workflow::common;
 use crate::util::id::Id;
-use crate::util::text::{bullet, count};
+use crate::util::text::{bullet, collapse_whitespace, count};
 use crate::worker::Spec;
 
 /// What the artifacts of a step add to its verifier's job.
@@ -121,6 +121,8 @@ struct StepHistory {
     waived: Vec<Blocker>,
     waivers: BTreeSet<LimitId>,
     evidence: Results,
+    /// The lines that the evidence files had when the run opened.
+    found: Vec<FiledResult>,
     verifications_left: u32,
 }
 
@@ -147,6 +149,7 @@ impl VerifierJob {
             waived: step.waived.clone(),
             waivers: step.waivers.clone(),
             evidence: evidence_after(run, &run.entries[..known])?,
+            found: found_evidence(run)?,
             verifications_left: step.verifications_left,
         };
         let part = match id.part {
@@ -172,8 +175,27 @@ impl VerifierJob {
     }
 
     fn passages(&self) -> &StepPassages {
-        self.passages
-            .get_or_init(|| StepPassages::new(&self.context, &self.history.evidence, &self.history.waived))
+        let StepHistory { evidence, found, waived, .. } = &self.history;
+        self.passages.get_or_init(|| StepPassages::new(&self.context, evidence, found, waived))
+    }
+
+    /// What earlier runs left standing against this job's documents, and against no passage of them.
+    fn standing_blockers(&self) -> Vec<String> {
+        let mut facts = Vec::new();
+        for text in self.context.inputs.texts.keys().filter(|text| self.is_own(text)) {
+            for blocker in self.history.evidence.against_document(text) {
+                let words = collapse_whitespace(&blocker.reason);
+                let is_of_this_run = self.history.raised.iter().any(|raised| raised.text == blocker.reason);
+                if blocker.waiver.is_some() {
+                    facts.push(format!(
+                        "The user has waived this blocker to `{text}`, so do not raise it again: {words}"
+                    ));
+                } else if blocker.objects() && !is_of_this_run {
+                    facts.push(format!("An earlier run left this blocker to `{text}` open. Raise it again if it still applies: {words}"));
+                }
+            }
+        }
+        facts
     }
 
     fn is_own(&self, text: &TextId) -> bool {
@@ -226,6 +248,8 @@ impl VerifierJob {
         }
         let rules = EvidenceRules {
             passages: &self.passages().all,
+            texts: &self.context.inputs.texts,
+            known_claims: &self.passages().known_claims,
             is_own: &|text| self.is_own(text),
             is_under_verification: &|path| {
                 // Otherwise two documents, verified one after the other, could back each other.
@@ -325,6 +349,7 @@ impl Job for VerifierJob {
                 brief.notes += &bullet(&format!("{passage}`{}` {}", note.file, note.as_note()));
             }
             brief.inputs.extend(self.passages().input_files(texts, &notes, &|text| self.is_own(text)));
+            brief.facts.extend(self.standing_blockers());
             if self.part.is_some() {
                 brief.facts.push("Other verifiers judge the other texts at the same time.".to_owned());
             }

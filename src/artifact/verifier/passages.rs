@@ -9,7 +9,7 @@ use crate::artifact::writing::TextContext;
 use crate::code::quotation;
 use crate::code::source_files::BASE;
 use crate::evidence::{
-    EVIDENCE, NumberedPassage, Results, StatedResult, StatedResults, numbered, passages_named,
+    EVIDENCE, NumberedPassage, Results, StatedResult, StatedResults, known_claims, numbered, passages_named,
     rests_on_source, with_ids,
 };
 use crate::format::{Blocker, CodeCheck, Evidence, FiledResult, Judgement, Objection, PassageResult, TextId};
@@ -24,12 +24,15 @@ pub struct StepPassages {
     pub all: Vec<NumberedPassage>,
     /// The records of earlier steps that the source backs, as pieces, by their IDs.
     pub earlier_records: HashMap<String, Evidence>,
+    /// The numbers of those in which a verifier has found a claim before.
+    pub known_claims: HashSet<usize>,
     register: Register,
 }
 
 impl StepPassages {
     /// `waived` are the blockers that the user has waived, whose passages are not asked about again.
-    pub fn new(context: &TextContext, evidence: &Results, waived: &[Blocker]) -> Self {
+    /// `found` are the lines that the evidence files had when the run opened.
+    pub fn new(context: &TextContext, evidence: &Results, found: &[FiledResult], waived: &[Blocker]) -> Self {
         let texts = evidence.of_texts(&context.inputs.texts);
         let register = context.register();
         let step = context.text.role.step;
@@ -58,7 +61,7 @@ impl StepPassages {
         for numbered in &mut all {
             numbered.is_due &= !numbered.passage.keys().any(|key| waived.contains(&(&numbered.text, key)));
         }
-        Self { all, earlier_records, register }
+        Self { known_claims: known_claims(&all, found), all, earlier_records, register }
     }
 
     /// The number of the passage at a line of a document.
@@ -101,6 +104,9 @@ impl StepPassages {
                 if let Some(result) = result.as_ref().filter(|result| result.judgement == Judgement::Changed)
                 {
                     entry["rested_on"] = result.evidence.iter().map(Evidence::to_string).collect();
+                }
+                if self.known_claims.contains(number) {
+                    entry["has_claim"] = true.into();
                 }
                 if let Some(notes) = notes_by_passage.remove(&Some(*number)) {
                     entry["notes"] = notes.into();
@@ -198,6 +204,7 @@ impl StepPassages {
                 at: commit.clone(),
                 reason,
                 evidence,
+                waiver: None,
             };
             FiledResult { file: text.clone(), result }
         })

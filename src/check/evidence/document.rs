@@ -13,6 +13,7 @@ use crate::check::rules::{
 use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::evidence::{
     EvidenceState, Inspector, PassageWithResult, Results, TextWithResults, Verification, read_evidence_file,
+    without_rivals,
 };
 use crate::format::{CitedLines, Evidence, Judgement, PassageKey, PassageResult, TextId};
 use crate::page::finding::Columns;
@@ -58,12 +59,12 @@ pub fn recheck(reader: &Reader<'_>, inspector: &mut Inspector<'_>, document: &st
     let mut unreadable =
         |problem: Box<Problem>| unbacked.push(Unbacked { problem: *problem, passage: None, range: None });
     let text = text_of(reader, document).map_err(&mut unreadable).unwrap_or_default();
-    let evidence = evidence_of(reader, document, file).map_err(&mut unreadable).unwrap_or_default();
+    let evidence = evidence_of(reader, document, &text, file).map_err(&mut unreadable).unwrap_or_default();
     let mut judged = with_results(&evidence, document, &text);
     let mut page = None;
     for passage in &mut judged.passages {
         let mut states = Vec::new();
-        if let Some(result) = passage.result.as_ref().filter(|result| is_watched(result)) {
+        if let Some(result) = &passage.result {
             for piece in &result.evidence {
                 states.push((piece, inspector.recheck(piece, &result.at, Some(document))));
             }
@@ -72,9 +73,14 @@ pub fn recheck(reader: &Reader<'_>, inspector: &mut Inspector<'_>, document: &st
         let page = page.get_or_insert_with(|| Page::of(document, &text));
         let problem = problem.in_file(document).at(first_words(page, &passage.passage.span));
         unbacked.push(Unbacked { problem, passage: Some(passage.passage.key.clone()), range });
-        if let Some(result) = passage.result.as_mut().filter(|result| result.judgement == Judgement::Holds) {
-            result.judgement = Judgement::Changed;
+        if let Some(result) = &mut passage.result {
+            result.lapse();
         }
+    }
+    for blocker in judged.open_blockers() {
+        let message = format!("{} raised a blocker that is still open: {}", blocker.by, blocker.reason);
+        let problem = Problem::new(&evidence_false::RULE, Grounds::Evidence, message).in_file(document);
+        unbacked.push(Unbacked { problem, passage: Some(blocker.passage.clone()), range: None });
     }
     Outcome { verification: Verification::of(&[judged]), unbacked }
 }
@@ -105,7 +111,7 @@ pub fn is_watched(result: &PassageResult) -> bool {
 pub fn with_results(evidence: &Results, document: &str, text: &String) -> TextWithResults {
     let id = TextId::File(document.to_owned());
     let judged = evidence.of_texts([(&id, text)]).pop();
-    judged.unwrap_or(TextWithResults { id, passages: Vec::new() })
+    judged.unwrap_or(TextWithResults { id, passages: Vec::new(), blockers: Vec::new() })
 }
 
 pub fn text_of(reader: &Reader<'_>, path: &str) -> Result<String, Box<Problem>> {
@@ -121,17 +127,24 @@ fn unreadable(path: &str, message: impl Into<String>) -> Problem {
     Problem::new(&evidence_unreadable::RULE, Grounds::Evidence, message).in_file(path)
 }
 
-pub fn evidence_of(reader: &Reader<'_>, document: &str, file: &str) -> Result<Results, Box<Problem>> {
+/// `words` is the document's text.
+pub fn evidence_of(
+    reader: &Reader<'_>,
+    document: &str,
+    words: &str,
+    file: &str,
+) -> Result<Results, Box<Problem>> {
     let text = text_of(reader, file)?;
-    let mut results = Results::default();
-    results.extend(read_evidence_file(&TextId::File(document.to_owned()), &text).map_err(|line| {
+    let lines = read_evidence_file(&TextId::File(document.to_owned()), &text).map_err(|line| {
         let help = if text.lines().nth(line - 1).is_some_and(|line| line.starts_with("<<<<<<<")) {
             "resolve the merge conflict; keeping the lines of both sides will do"
         } else {
             "restore the file or remove the line; its passage is then unchecked"
         };
         unreadable(file, "this line cannot be read as a passage's result").at(Location::line(line)).help(help)
-    })?);
+    })?;
+    let mut results = Results::default();
+    results.extend(without_rivals(lines, words, &mut Inspector::new(reader)));
     Ok(results)
 }
 
@@ -146,7 +159,7 @@ fn objection(
         return Some((Problem::new(&evidence_unchecked::RULE, Grounds::NoEvidence, message), None));
     };
     let broken = states.iter().filter_map(|(piece, state)| {
-        let (rule, message) = match state {
+        let (rule, mut message) = match state {
             EvidenceState::Good(_) => return None,
             EvidenceState::Gone(why) => {
                 (&evidence_gone::RULE, format!("this passage's evidence is gone: {why}"))
@@ -156,11 +169,14 @@ fn objection(
                 format!("this passage's evidence has changed around {path}:{}", lines.first),
             ),
         };
+        if result.judgement == Judgement::False {
+            message += "; it was found false before that, and is due again";
+        }
         Some((Problem::new(rule, Grounds::Evidence, message), ChangedRange::of(result, piece, state)))
     });
     broken.min_by_key(|(problem, _)| problem.rule != &evidence_gone::RULE).or_else(|| {
         let (rule, message) = match result.judgement {
-            Judgement::False => {
+            Judgement::False if result.objects() => {
                 (&evidence_false::RULE, format!("{} found this passage false: {}", result.by, result.reason))
             }
             Judgement::Changed => (

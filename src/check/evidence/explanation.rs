@@ -10,7 +10,7 @@ use crate::check::Snapshot;
 use crate::check::reader::Reader;
 use crate::code::LineRange;
 use crate::evidence::{EvidenceState, Inspector, PassageWithResult, Results};
-use crate::format::{Evidence, Judgement, PassageResult};
+use crate::format::{Evidence, Judgement, PassageResult, Waiver};
 use crate::util::error::advise;
 use crate::util::id::Id;
 
@@ -22,6 +22,9 @@ pub struct PassageEvidence {
     /// The verifier's, except that `holds` becomes `changed` when a piece is no longer good.
     pub result: Judgement,
     pub reason: Option<String>,
+    /// The user's waiver of a `false`, unless it has lapsed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiver: Option<Waiver>,
     pub verified_by: Option<String>,
     pub verified_at: Option<Id>,
     pub evidence: Vec<PieceNow>,
@@ -59,7 +62,7 @@ pub fn explain_passage(snapshot: &Snapshot, document: &str, line: usize) -> Resu
     let error = |problem: Box<Problem>| anyhow::anyhow!("{}", problem.to_finding());
     let text = text_of(&reader, document).map_err(error)?;
     let results = match snapshot.evidence_files()?.of(document) {
-        Some(file) => evidence_of(&reader, document, file).map_err(error)?,
+        Some(file) => evidence_of(&reader, document, &text, file).map_err(error)?,
         None => Results::default(),
     };
     let passages = with_results(&results, document, &text).passages;
@@ -75,6 +78,7 @@ pub fn explain_passage(snapshot: &Snapshot, document: &str, line: usize) -> Resu
         text: text[passage.span].to_owned(),
         result: Judgement::Unchecked,
         reason: None,
+        waiver: None,
         verified_by: None,
         verified_at: None,
         evidence: Vec::new(),
@@ -83,10 +87,11 @@ pub fn explain_passage(snapshot: &Snapshot, document: &str, line: usize) -> Resu
         return Ok(unchecked);
     };
     let evidence = pieces_now(&reader, document, &result);
-    let has_changed = is_watched(&result) && evidence.iter().any(|piece| piece.state != PieceStanding::Good);
+    let has_changed = evidence.iter().any(|piece| piece.state != PieceStanding::Good);
     Ok(PassageEvidence {
-        result: if has_changed { Judgement::Changed } else { result.judgement },
+        result: if has_changed && is_watched(&result) { Judgement::Changed } else { result.judgement },
         reason: Some(result.reason).filter(|reason| !reason.is_empty()),
+        waiver: result.waiver.filter(|_| !has_changed),
         verified_by: Some(result.by),
         verified_at: Some(result.at),
         evidence,

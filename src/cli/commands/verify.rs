@@ -83,7 +83,7 @@ impl Args {
         let texts = prepared.run.texts_with_results()?;
         let due = Due::among(&texts);
         // A branch that says nothing of itself may still fail its test, or leave a change unmentioned.
-        if self.dry_run || (due.passages == 0 && self.place.base.is_none()) {
+        if self.dry_run || (due.jobs == 0 && self.place.base.is_none()) {
             return describe(&texts, &due, output).map(|()| Exit::Done);
         }
         if let Some(command) = &self.flags.test {
@@ -130,12 +130,13 @@ fn describe(texts: &[TextWithResults], due: &Due, output: Output) -> Result<()> 
         "corrected": conclusions.corrected, "unknown": conclusions.unknown,
     });
     output.show(&document, || {
-        if due.passages == 0 {
+        if due.jobs == 0 {
             output::conclusions(&conclusions);
         }
         output::coverage(&verification);
-        output::print(match due.passages {
-            0 => "nothing is due".to_owned(),
+        output::print(match (due.passages, due.blockers) {
+            (0, 0) => "nothing is due".to_owned(),
+            (0, blockers) => format!("due: {}", count(blockers, "open blocker")),
             _ => format!(
                 "due: {} of {}, {}, in {}",
                 count(due.passages, "passage"),
@@ -144,7 +145,7 @@ fn describe(texts: &[TextWithResults], due: &Due, output: Output) -> Result<()> 
                 count(due.jobs, "job")
             ),
         });
-        if due.passages == 0 {
+        if due.jobs == 0 {
             output::hint("links and paths were not looked at; `git correx check` does that");
         }
     })

@@ -43,7 +43,7 @@ fn headline(status: &Status, corrections: usize, is_report: bool) -> String {
         return format!("not verified, since the run is {}", phase_word(status.state).1);
     }
     let coverage = status.verification.as_ref().map(|verified| verified.coverage).unwrap_or_default();
-    let open = coverage.unknown + coverage.unchecked + coverage.changed;
+    let open = coverage.unknown + coverage.unchecked + coverage.changed + coverage.waived;
     let parts = [
         status.test_failed.then(|| "the tests failed".to_owned()),
         Some(if is_report { "a report".to_owned() } else { count(corrections, "correction") }),

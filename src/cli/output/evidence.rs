@@ -23,6 +23,9 @@ pub fn passage_evidence(passage: &PassageEvidence) -> String {
     if let Some((by, at)) = passage.verified_by.as_ref().zip(passage.verified_at.as_ref()) {
         text += &printable(format_args!("verified by {by} at {}\n", at.short()));
     }
+    if let Some(waiver) = &passage.waiver {
+        text += &printable(format_args!("waived by {}: {}\n", waiver.by, waiver.reason));
+    }
     text.extend(passage.evidence.iter().map(piece));
     text
 }

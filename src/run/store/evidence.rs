@@ -9,26 +9,94 @@ use super::new_run::NewRun;
 use super::run::Run;
 use super::set::Set;
 use crate::evidence::{Results, TextWithResults, Verification, read_lines};
-use crate::format::{Event, FiledResult, LaunchRecord, Manifest, SET_EVIDENCE, TextId, Work};
+use crate::format::{Event, FiledResult, LaunchRecord, Manifest, RunId, SET_EVIDENCE, TextId, Waiver, Work};
 
 /// In a run's first commit: the results that it took over, as they stand at its source commit.
 pub const INHERITED_EVIDENCE: &str = ".correx/inherited.jsonl";
 
-/// What a run knew when it opened, and what its verifiers have added in some of its entries.
+/// In a run's first commit: the lines of its documents' evidence files, as it found them.
+pub const FOUND_EVIDENCE: &str = ".correx/found.jsonl";
+/// In a run's first commit: the tips of the runs that were there before it, one to a line.
+pub const EARLIER_RUNS: &str = ".correx/earlier-runs.jsonl";
+
+fn opening_results(run: &Run<'_>, path: &str) -> Result<Vec<FiledResult>> {
+    read_lines(&run.opening_file(path)?.unwrap_or_default())
+}
+
+pub fn found_evidence(run: &Run<'_>) -> Result<Vec<FiledResult>> {
+    opening_results(run, FOUND_EVIDENCE)
+}
+
+/// What a run knew when it opened, and what its verifiers and its user have added in some of its entries.
 pub fn evidence_after(run: &Run<'_>, entries: &[Entry]) -> Result<Results> {
     let mut evidence = Results::default();
-    evidence.extend(read_lines::<FiledResult>(&run.opening_file(INHERITED_EVIDENCE)?.unwrap_or_default())?);
-    for Entry { event, commit } in entries {
-        let handed = if let Event::PartAccepted { verdict, .. } = event {
-            Some(&verdict.evidence)
-        } else {
-            event.accepted().map(|(_, work)| &work.evidence)
-        };
-        let Some(blob) = handed.and_then(|handed| handed.results.as_ref()) else { continue };
-        let cannot_read = || format!("cannot read the evidence of commit {}", commit.short());
-        evidence.extend(read_lines::<FiledResult>(&run.repo.text(blob)?).with_context(cannot_read)?);
+    evidence.extend(opening_results(run, INHERITED_EVIDENCE)?);
+    for entry in entries {
+        take_in(&mut evidence, run, entry)?;
     }
     Ok(evidence)
+}
+
+/// Every result of a document that a run has held at some time, also one that it has since replaced.
+pub fn every_result(run: &Run<'_>) -> Result<Vec<FiledResult>> {
+    let mut all = found_evidence(run)?;
+    let inherited = opening_results(run, INHERITED_EVIDENCE)?;
+    all.extend_from_slice(&inherited);
+    let mut evidence = Results::default();
+    evidence.extend(inherited);
+    for entry in &run.entries {
+        all.extend(take_in(&mut evidence, run, entry)?);
+    }
+    Ok(all)
+}
+
+/// The results that earlier runs held when this one opened. A run that has been removed adds none.
+pub fn results_of_earlier_runs(run: &Run<'_>) -> Result<Vec<FiledResult>> {
+    let mut all = Vec::new();
+    for tip in read_lines(&run.opening_file(EARLIER_RUNS)?.unwrap_or_default())? {
+        let Ok(earlier) = Run::at(run.repo, &RunId::default(), tip) else { continue };
+        all.extend(every_result(&earlier)?);
+    }
+    Ok(all)
+}
+
+/// Adds what an entry says of passages and documents. Returns the results that are new.
+fn take_in(
+    evidence: &mut Results,
+    run: &Run<'_>,
+    Entry { event, commit }: &Entry,
+) -> Result<Vec<FiledResult>> {
+    let handed = if let Event::PartAccepted { verdict, .. } = event {
+        Some(&verdict.evidence)
+    } else {
+        event.accepted().map(|(_, work)| &work.evidence)
+    };
+    let mut new = Vec::new();
+    if let Some(blob) = handed.and_then(|handed| handed.results.as_ref()) {
+        let cannot_read = || format!("cannot read the evidence of commit {}", commit.short());
+        new = read_lines::<FiledResult>(&run.repo.text(blob)?).with_context(cannot_read)?;
+        evidence.extend(new.iter().cloned());
+    }
+    let at = &run.spec.source.commit;
+    match event {
+        // Only a verifier that was asked for evidence has read the documents, and was shown their blockers.
+        Event::JobAccepted { launch, work } if work.evidence.written.is_some() => {
+            for text in work.read.keys() {
+                evidence.close_blockers(text);
+            }
+            new.extend(evidence.raise(&work.blockers, &launch.worker, at));
+        }
+        Event::Reopened { blockers, by } => new.extend(evidence.raise(blockers, by, at)),
+        // A report's waiver is published as a limit, and its passage stays unchecked.
+        Event::Waived { blocker: id, reason, by, .. } => {
+            let mut waived = run.state.steps.iter().flat_map(|step| &step.waived);
+            if let Some(blocker) = waived.find(|blocker| blocker.id == *id && blocker.to.file().is_some()) {
+                new.extend(evidence.waive(blocker, &Waiver { by: by.clone(), reason: reason.clone() }));
+            }
+        }
+        _ => {}
+    }
+    Ok(new)
 }
 
 /// The passages of a run's current texts, with their results.

@@ -16,7 +16,10 @@ pub use catalogue::{
     Publication, branch, divergence, enclosing_run, fetched, find_publication, is_local,
     publication_source_ref, run_ids, tip,
 };
-pub use evidence::{INHERITED_EVIDENCE, evidence_after, same_worker, texts_with_results, verification};
+pub use evidence::{
+    EARLIER_RUNS, FOUND_EVIDENCE, INHERITED_EVIDENCE, every_result, evidence_after, found_evidence,
+    results_of_earlier_runs, same_worker, texts_with_results, verification,
+};
 pub use history::Entry;
 pub use lock::Lock;
 pub use message::{event_name, part_summary, reply_summary, subject, work_summary};
