@@ -12,10 +12,10 @@ use crate::util::text::{commas, count};
 /// Green only if every passage is judged.
 pub fn acceptance(page: &PageData) -> Markup {
     let coverage = page.verification.as_ref().map(|verification| verification.coverage);
-    match (&page.objection, coverage.filter(|coverage| !coverage.is_complete())) {
+    match (&page.objection, coverage.filter(|coverage| !coverage.is_complete() || coverage.waived > 0)) {
         (Some(why), _) => html! { span.badge.bad { "Not accepted" } " " (why) "." },
         (None, Some(coverage)) => html! {
-            span.badge.doubt { "Accepted, with " (count(coverage.unchecked + coverage.changed, "passage")) " not verified" }
+            span.badge.doubt { "Accepted, with " (count(coverage.unchecked + coverage.changed + coverage.waived, "passage")) " not verified" }
         },
         (None, None) => html! { span.badge.good { "Accepted" } },
     }
