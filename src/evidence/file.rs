@@ -43,7 +43,8 @@ pub fn without_rivals(
     }
     let strongest = |mut rivals: Vec<FiledResult>| {
         rivals.sort_by_cached_key(|FiledResult { file, result }| {
-            let is_good = |piece| matches!(inspector.recheck(piece, &result.at, file.file()), EvidenceState::Good(_));
+            let is_good =
+                |piece| matches!(inspector.recheck(piece, &result.at, file.file()), EvidenceState::Good(_));
             let stands = result.evidence.iter().all(is_good);
             (precedence(result), stands, serde_json::to_string(result).ok())
         });

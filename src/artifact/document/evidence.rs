@@ -15,7 +15,7 @@ use crate::evidence::{
     write_lines,
 };
 use crate::format::{
-    RangeIdentity, Evidence, FiledResult, Judgement, PassageKey, PassageResult, TextId, evidence_path,
+    Evidence, FiledResult, Judgement, PassageKey, PassageResult, RangeIdentity, TextId, evidence_path,
 };
 use crate::git::{Repo, Source};
 use crate::run::store::{
@@ -194,7 +194,8 @@ impl<'r> RunEvidence<'r> {
         }
         // The file's diff should show what was verified, and not that ranges have moved. A renamed file,
         // which is slow to find, is worth writing, and so is the new form of a key or a range.
-        let stays = is_taken_over && matches!(&theirs[..], [line] if line.passage == ours.passage && paths_and_forms(line) == paths_and_forms(ours));
+        let stays = is_taken_over
+            && matches!(&theirs[..], [line] if line.passage == ours.passage && paths_and_forms(line) == paths_and_forms(ours));
         Ok(if stays { theirs } else { vec![ours.clone()] })
     }
 

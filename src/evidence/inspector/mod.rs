@@ -108,8 +108,8 @@ impl<'s> Inspector<'s> {
     }
 
     /// A result as it stands at this source: with its ranges where they are now, or marked as changed.
-    pub fn carry(&mut self, result: PassageResult, document: Option<&str>) -> PassageResult {
-        if result.judgement != Judgement::Holds {
+    pub fn carry(&mut self, mut result: PassageResult, document: Option<&str>) -> PassageResult {
+        if !matches!(result.judgement, Judgement::Holds | Judgement::False) {
             return result;
         }
         let good = |piece| match self.recheck(piece, &result.at, document) {
@@ -120,9 +120,10 @@ impl<'s> Inspector<'s> {
             EvidenceState::Changed { .. } | EvidenceState::Gone(_) => None,
         };
         match result.evidence.iter().map(good).collect() {
-            Some(evidence) => PassageResult { evidence, ..result },
-            None => PassageResult { judgement: Judgement::Changed, ..result },
+            Some(evidence) => result.evidence = evidence,
+            None => result.lapse(),
         }
+        result
     }
 }
 
