@@ -52,10 +52,11 @@ fn bound(code: &str) -> impl Iterator<Item = &str> {
 fn symbols(code: &str, start: usize) -> impl Iterator<Item = Mention> {
     regex!(r"(?-u)[\w-]+").find_iter(code).filter_map(move |found| {
         let word = found.as_str();
-        let name = match word.strip_prefix("--") {
-            Some(flag) if flag.len() >= SHORTEST_FLAG && flag.starts_with(char::is_lowercase) => {
-                Name::Flag(flag.to_owned())
-            }
+        // The `-linux` of `${arch}-linux` is the end of a word.
+        let is_apart = !code[..found.start()].ends_with(['}', '>', ')', ']', '*', '.']);
+        let is_flag = |flag: &str| flag.len() >= SHORTEST_FLAG && flag.starts_with(char::is_lowercase);
+        let name = match word.strip_prefix("--").or_else(|| word.strip_prefix('-')) {
+            Some(flag) if is_apart && is_flag(flag) => Name::Flag(word.to_owned()),
             None if word.chars().all(is_word_char) && is_compound(word) => Name::Symbol(word.to_owned()),
             _ => return None,
         };

@@ -3,20 +3,22 @@
 //! Each stage leaves less for the next, which costs more: `mentions` reads the documents, `presence` drops
 //! the names that the source still holds, and `past` asks history about the rest.
 
+mod definitions;
 mod mentions;
 mod name;
-mod parsers;
 mod past;
 mod presence;
 mod source;
+mod subcommands;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+pub use self::definitions::Occurrence;
 pub use self::mentions::mentions;
-pub use self::name::Name;
+pub use self::name::{Name, is_word_char};
 pub use self::past::Removal;
 use super::cache::Cache;
 use super::history::{NOW, Timeline};

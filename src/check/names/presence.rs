@@ -3,8 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::RwLock;
 
-use super::Name;
-use super::source::{is_searched, terms};
+use super::definitions::Code;
+use super::name::{Name, is_word_char, target_term};
+use super::source::{holds_targets, is_searched};
+use super::subcommands;
 use crate::check::cache::{Cache, Dependencies, Dependency};
 use crate::check::reader::Reader;
 use crate::check::snapshot::Snapshot;
@@ -13,6 +15,8 @@ use crate::util::id::Id;
 
 /// Versions of one file are packed together, and so are quickest to read one after the other.
 pub const FILES_AT_A_TIME: usize = 64;
+/// No symbol or option that is taken from a document is shorter.
+const SHORTEST_TERM: usize = 4;
 /// Git looks this far for a NUL byte to tell a binary file.
 const SNIFFED_BYTES: usize = 8000;
 
@@ -78,6 +82,29 @@ fn find<'s>(
         found
     });
     found.into_iter().collect()
+}
+
+/// Shows `see` everything in a file that a name may be: see [`Name::terms`].
+fn terms(path: &str, text: &str, mut see: impl FnMut(&str)) {
+    let mut start = 0;
+    for run in text.as_bytes().split(|&byte| !is_word_char(byte.into()) && byte != b'-') {
+        if run.len() >= SHORTEST_TERM {
+            let run = text[start..start + run.len()].trim_matches('-');
+            see(run);
+            if run.contains('-') {
+                run.split('-').for_each(&mut see);
+            }
+        }
+        start += run.len() + 1;
+    }
+    if holds_targets(path) {
+        for run in text.split(|c| !is_word_char(c) && !"-:".contains(c)) {
+            see(&target_term(run.trim_end_matches(':')));
+        }
+    }
+    for term in subcommands::terms(&Code::new(path, text)) {
+        see(&term);
+    }
 }
 
 /// The text of a file in any encoding; nothing if it is binary or not in this clone.

@@ -192,13 +192,14 @@ impl Case<'_> {
                 Err(Some(unknown_history::of_file().into()))
             };
         };
-        if self.falsehood(&old, target).is_some() {
-            return Err(self.falsehood(&new, target).map(Box::new));
+        if self.falsehood(&old_blob, target).is_some() {
+            return Err(self.falsehood(&new_blob, target).map(Box::new));
         }
         if old_blob == new_blob {
             return Ok(unmoved);
         }
-        if let Some(problem) = missing_symbol::check_removed(self, &old, &new)
+        if let Some(problem) = self
+            .removed_symbol(target, &old_blob, &new_blob)
             .or_else(|| changed_quotation::check(self, &old, &new))
         {
             return Err(Some(problem.into()));
@@ -214,6 +215,15 @@ impl Case<'_> {
         followed.is_edited |=
             followed.ranges != unmoved.ranges && !checker.timeline.are_alike(&old_blob, &new_blob);
         Ok(followed)
+    }
+
+    fn removed_symbol(&self, path: &str, old: &Id, new: &Id) -> Option<Problem> {
+        let Target::Symbol(symbol) = &self.reference.target else { return None };
+        missing_symbol::check_removed(
+            symbol,
+            &self.checker.version(path, old)?,
+            &self.checker.version(path, new)?,
+        )
     }
 
     fn versions(&self, then: &Resolved, target: &str) -> Option<(Id, Id)> {
@@ -258,20 +268,21 @@ impl Case<'_> {
 
     /// A citation with no past to go by must be true of one of the files that it may mean.
     fn false_citation(&self, now: &Resolved) -> Option<Problem> {
-        let falsehood = |path: &String| {
-            self.falsehood(&*self.checker.file(self.checker.timeline.blob(path, NOW)?)?, path)
-        };
+        let falsehood = |path: &String| self.falsehood(self.checker.timeline.blob(path, NOW)?, path);
         let problem = falsehood(&now.path)?;
         now.rivals.iter().all(|rival| falsehood(rival).is_some()).then_some(problem)
     }
 
     /// What a version of a file lacks of what the reference cites or quotes.
-    fn falsehood(&self, file: &FlatFile, path: &str) -> Option<Problem> {
+    fn falsehood(&self, blob: &Id, path: &str) -> Option<Problem> {
+        let file = &*self.checker.file(blob)?;
         let grounds = if self.reference.is_citation() { Grounds::FalseCitation } else { Grounds::Other };
         match (&self.reference.quotation, &self.reference.target) {
             (Some(quotation), _) => quotation_not_found::check(quotation, file, path, grounds),
+            (None, Target::Symbol(symbol)) => {
+                missing_symbol::check_cited(grounds, symbol, path, &self.checker.version(path, blob)?)
+            }
             (None, target) if target.is_in(file) => None,
-            (None, Target::Symbol(symbol)) => Some(missing_symbol::never_there(grounds, symbol, path)),
             (None, _) => Some(wrong_lines::problem(grounds, path, file.line_count())),
         }
     }

@@ -24,6 +24,7 @@ pub use self::target::Resolved;
 use super::history::{NOW, Timeline};
 use super::problem::{Location, Problem};
 use super::reader::Memo;
+use super::rules::missing_symbol::Version;
 use super::selection::is_checked_path;
 use super::suppression::Suppressions;
 use crate::code::LineRange;
@@ -31,6 +32,7 @@ use crate::code::citation::Target;
 use crate::code::flat_file::FlatFile;
 use crate::code::quotation::Quotation;
 use crate::code::relocate::Comparison;
+use crate::code::syntax::{Outline, has_grammar};
 use crate::page::anchors::Anchors;
 use crate::page::finding::Columns;
 use crate::page::{Page, Place};
@@ -103,6 +105,7 @@ pub struct Checker<'a> {
     hosts: Memo<(), Rc<target::Hosts>>,
     anchors: Memo<Id, Option<Rc<Anchors>>>,
     files: Memo<Id, Option<Rc<FlatFile>>>,
+    outlines: Memo<(String, Id), Option<Rc<Outline>>>,
     comparisons: Memo<(Id, Id), Option<Rc<Comparison>>>,
 }
 
@@ -115,6 +118,7 @@ impl<'a> Checker<'a> {
             hosts: Memo::default(),
             anchors: Memo::default(),
             files: Memo::default(),
+            outlines: Memo::default(),
             comparisons: Memo::default(),
         }
     }
@@ -174,6 +178,13 @@ impl<'a> Checker<'a> {
     pub fn file(&self, blob: &Id) -> Option<Rc<FlatFile>> {
         let read = || Some(Rc::new(FlatFile::new(self.timeline.reader.text(blob)?.to_string())));
         self.files.get(self.timeline.reader, blob.clone(), read)
+    }
+
+    fn version(&self, path: &str, blob: &Id) -> Option<Version> {
+        let file = self.file(blob)?;
+        let parse = || has_grammar(path).then(|| Rc::new(Outline::of(path, &file.raw)));
+        let outline = self.outlines.get(self.timeline.reader, (path.to_owned(), blob.clone()), parse);
+        Some(Version { file, outline })
     }
 
     pub fn compare(&self, old: &Id, new: &Id) -> Option<Rc<Comparison>> {

@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     default: DefaultSeverity::Note,
     fix: FixKind::Suggestion,
     summary: "A name has left the code",
-    explanation: "The project's code defined this function, type, option, setting, target or subcommand when the \
+    explanation: "The project's code defined this function, type, field, option, setting, target or subcommand when the \
         document mentioned it, and no file of the source has the word now. Other documents and evidence \
         files do not keep a name alive. If the commit that removed it shows a new name, that is suggested.",
 };
