@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use regex::regex;
 use serde::Serialize;
 
-use super::results::{PassageWithResult, TextWithResults, passages};
+use super::results::{PassageWithResult, TextWithResults};
 use crate::evidence::wording::RemovedWording;
 use crate::format::{PassageResult, TextId};
 use crate::page::passage::Passage;
@@ -99,7 +99,7 @@ fn corrections(
     let mut removed = RemovedWording::default();
     for text in texts {
         let Some(old) = before.get(&text.id) else { continue };
-        let old = passages(&text.id, old);
+        let old = text.cut.passages(&text.id, old);
         let mut gone: HashMap<_, _> = old.into_iter().map(|old| (old.key.clone(), old)).collect();
         let now = text.passages.iter().map(|now| &now.passage);
         let added: Vec<_> = now.filter(|now| gone.remove(&now.key).is_none()).collect();

@@ -19,5 +19,5 @@ pub use file::{read_evidence_file, without_rivals, write_evidence_file};
 pub use inspector::{EvidenceState, Inspector, Searches, cited_lines_in};
 pub use laziness::{known_claims, mentions};
 pub use results::{
-    PassageWithResult, Results, TextWithResults, Verification, passages, read_lines, write_lines,
+    Cut, PassageWithResult, Results, TextWithResults, Verification, passages, read_lines, write_lines,
 };

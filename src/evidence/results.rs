@@ -30,24 +30,53 @@ pub fn write_lines(values: impl IntoIterator<Item = impl Serialize>) -> Result<S
 
 /// The passages of a report, which may have records, or of a user's document, in its dialect.
 pub fn passages(id: &TextId, text: &str) -> Vec<Passage> {
-    match id.file() {
-        Some(path) => Page::of(path, text).passages(false),
-        None => Page::parse(text).passages(true),
+    Cut::default().passages(id, text)
+}
+
+/// How documents are cut into passages. A run and its publications keep the cut that the run began with,
+/// since their coverage and the numbers in their jobs' answers depend on it.
+#[derive(Clone, Copy, Default)]
+pub enum Cut {
+    /// By their text as it is written, in formats 1 and 2.
+    Written,
+    #[default]
+    Rendered,
+}
+
+impl Cut {
+    pub fn of_format(format: u32) -> Self {
+        if format <= 2 { Self::Written } else { Self::Rendered }
+    }
+
+    pub fn passages(self, id: &TextId, text: &str) -> Vec<Passage> {
+        match (id.file(), self) {
+            (Some(path), Self::Rendered) => Page::of(path, text).document_passages(),
+            (Some(path), Self::Written) => Page::of(path, text).passages(false),
+            (None, _) => Page::parse(text).passages(true),
+        }
     }
 }
 
 /// The newest result of each passage, including passages that have since been edited away.
 #[derive(Clone, Default)]
-pub struct Results(BTreeMap<TextId, HashMap<PassageKey, PassageResult>>);
+pub struct Results {
+    by_text: BTreeMap<TextId, HashMap<PassageKey, PassageResult>>,
+    cut: Cut,
+}
 
 impl Results {
+    /// For the results of a run or a publication in a stored format.
+    pub fn of_format(format: u32) -> Self {
+        Self { cut: Cut::of_format(format), ..Self::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.by_text.is_empty()
     }
 
     /// The results of a text, in no order.
     pub fn of(&self, text: &TextId) -> impl Iterator<Item = &PassageResult> {
-        self.0.get(text).into_iter().flat_map(HashMap::values)
+        self.by_text.get(text).into_iter().flat_map(HashMap::values)
     }
 
     /// The blockers to a text that name no passage, be they open, waived or closed, in the order of their keys.
@@ -91,7 +120,7 @@ impl Results {
     /// Closes the open blockers of a text that name no passage. They stay as `unchecked`, which tells
     /// `apply` to take them out of the evidence file.
     pub fn close_blockers(&mut self, text: &TextId) {
-        let results = self.0.get_mut(text).into_iter().flat_map(HashMap::values_mut);
+        let results = self.by_text.get_mut(text).into_iter().flat_map(HashMap::values_mut);
         for result in results.filter(|result| result.is_about_document() && result.objects()) {
             result.judgement = Judgement::Unchecked;
         }
@@ -99,13 +128,20 @@ impl Results {
 
     /// A passage's own result, or else that of the former passage which held it, under its own key.
     pub fn get(&self, text: &TextId, passage: &Passage) -> Option<PassageResult> {
-        let results = self.0.get(text)?;
+        let results = self.by_text.get(text)?;
         let mut result = passage.keys().find_map(|key| results.get(key))?.clone();
         if result.passage != passage.key {
             result.passage = passage.key.clone();
             result.starts = passage.first_words();
         }
         Some(result)
+    }
+
+    /// Whether a text's results were all filed under the keys of an earlier cut.
+    fn predate(&self, text: &TextId, passages: &[Passage]) -> bool {
+        let Some(results) = self.by_text.get(text) else { return false };
+        !passages.iter().any(|passage| results.contains_key(&passage.key))
+            && passages.iter().flat_map(|passage| &passage.former_keys).any(|key| results.contains_key(key))
     }
 
     /// Cuts texts into passages, and gives each its result.
@@ -116,8 +152,17 @@ impl Results {
         let cut = |(id, text): (&TextId, &String)| {
             let with_result =
                 |passage: Passage| PassageWithResult { result: self.get(id, &passage), passage };
-            let passages = passages(id, text).into_iter().map(with_result).collect();
-            TextWithResults { id: id.clone(), passages, blockers: self.against_document(id) }
+            let mut passages = self.cut.passages(id, text);
+            // No verifier could have judged what was then no passage. It counts once the results have new keys.
+            if matches!(self.cut, Cut::Rendered) && id.file().is_some() && self.predate(id, &passages) {
+                passages.retain(|passage| !passage.former_keys.is_empty());
+            }
+            TextWithResults {
+                id: id.clone(),
+                cut: self.cut,
+                passages: passages.into_iter().map(with_result).collect(),
+                blockers: self.against_document(id),
+            }
         };
         let mut texts: Vec<_> = texts.into_iter().map(cut).collect();
         // A passage that rests on a record is backed only while that version of the record is.
@@ -148,13 +193,14 @@ fn stands_for(result: &PassageResult, blocker: &Blocker) -> bool {
 impl Extend<FiledResult> for Results {
     fn extend<I: IntoIterator<Item = FiledResult>>(&mut self, results: I) {
         for FiledResult { file, result } in results {
-            self.0.entry(file).or_default().insert(result.passage.clone(), result);
+            self.by_text.entry(file).or_default().insert(result.passage.clone(), result);
         }
     }
 }
 
 pub struct TextWithResults {
     pub id: TextId,
+    pub cut: Cut,
     pub passages: Vec<PassageWithResult>,
     /// The blockers that name none of its passages.
     pub blockers: Vec<PassageResult>,

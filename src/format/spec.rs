@@ -11,7 +11,7 @@ use crate::util::error::advise;
 use crate::util::id::Id;
 
 /// The version of everything that is stored: runs and publications.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunSpec {

@@ -11,6 +11,13 @@ use super::{closes_fence, content, fence_opener};
 /// The end of a tag is sought no further than this, so that a text of unclosed tags is still read quickly.
 const LONGEST_TAG: usize = 4000;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Markdown,
+    Mdx,
+    Rst,
+}
+
 #[derive(Default)]
 pub struct Rewritten<'a> {
     pub source: Cow<'a, str>,
@@ -169,7 +176,7 @@ impl<'a> Rewriter<'a> {
 }
 
 /// The tag with which a text begins. In JSX, braces may hold a `>`.
-fn tag_at(text: &str) -> Option<&str> {
+pub fn tag_at(text: &str) -> Option<&str> {
     let name = text.strip_prefix('<')?.trim_start_matches('/');
     let after_name = name.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '.' || c == '-');
     // Neither an autolink nor a comment is a tag.

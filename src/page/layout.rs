@@ -23,6 +23,11 @@ impl Spans {
         self.touches(&(offset..offset + 1))
     }
 
+    /// The end of the span that holds an offset.
+    pub fn end_of(&self, offset: usize) -> Option<usize> {
+        self.first_ending_after(offset).filter(|own| own.start <= offset).map(|own| own.end)
+    }
+
     pub fn touches(&self, span: &Range<usize>) -> bool {
         self.first_ending_after(span.start).is_some_and(|own| own.start < span.end)
     }

@@ -8,9 +8,11 @@ pub mod finding;
 mod html;
 mod layout;
 mod markdown;
+mod outline;
 pub mod passage;
 mod places;
 pub mod record;
+mod rendering;
 mod rst;
 #[cfg(test)]
 mod tests;
@@ -19,7 +21,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use dialect::Rewritten;
+use dialect::{Dialect, Rewritten};
 pub use events::events;
 pub use layout::LinkKind;
 use layout::{Layout, Spans, span_of};
@@ -128,6 +130,7 @@ pub struct Page<'a> {
     comments: Spans,
     /// Whether its dialect reads it otherwise than CommonMark may.
     is_rewritten: bool,
+    dialect: Dialect,
     places: OnceLock<Places>,
 }
 
@@ -162,11 +165,12 @@ impl<'a> Page<'a> {
     pub fn of(path: &str, text: &'a str) -> Self {
         let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
         if extension.eq_ignore_ascii_case("rst") {
-            return Self::new(text, rst::read(text));
+            return Self { dialect: Dialect::Rst, ..Self::new(text, rst::read(text)) };
         }
-        let rewritten = dialect::rewrite(text, extension.eq_ignore_ascii_case("mdx"));
+        let dialect = if extension.eq_ignore_ascii_case("mdx") { Dialect::Mdx } else { Dialect::Markdown };
+        let rewritten = dialect::rewrite(text, dialect == Dialect::Mdx);
         let is_rewritten = matches!(rewritten.source, Cow::Owned(_));
-        Self { is_rewritten, ..Self::new(text, markdown::read(text, rewritten)) }
+        Self { is_rewritten, dialect, ..Self::new(text, markdown::read(text, rewritten)) }
     }
 
     fn new(text: &'a str, layout: Layout) -> Self {
@@ -188,7 +192,16 @@ impl<'a> Page<'a> {
             lines.push(line);
         }
         let places = OnceLock::new();
-        Self { lines, open_fence, text, layout, comments, is_rewritten: false, places }
+        Self {
+            lines,
+            open_fence,
+            text,
+            layout,
+            comments,
+            is_rewritten: false,
+            dialect: Dialect::Markdown,
+            places,
+        }
     }
 
     /// The line that holds an offset. A line's end belongs to it, and an empty text has one empty line.

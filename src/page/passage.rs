@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use regex::regex;
 
@@ -14,7 +15,7 @@ use crate::util::lines::LineRange;
 use crate::util::text::{collapse_whitespace, nesting, shorten};
 
 name! {
-    /// A hash of a passage's text. With the passage's file, it is how evidence names the passage.
+    /// A hash of what a passage says. With the passage's file, it is how evidence names the passage.
     PassageKey
 }
 
@@ -23,9 +24,9 @@ name! {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Passage {
     pub key: PassageKey,
-    /// The key of the passage that holds it when the text is read as plain CommonMark, if that is another.
-    /// Stored results may be filed under it.
-    pub former_key: Option<PassageKey>,
+    /// The keys that earlier formats gave to the passage that held it, newest first. Stored results may be
+    /// filed under them.
+    pub former_keys: Vec<PassageKey>,
     /// Its bytes in the text, and its first and last line, from 1.
     pub span: Range<usize>,
     pub lines: LineRange,
@@ -33,12 +34,16 @@ pub struct Passage {
     pub text: String,
     /// The ID of the record that it is.
     pub record: Option<String>,
+    /// What a document's passage hangs from, outermost first, such as `heading: Limits` or `step 2`.
+    pub context: Vec<Arc<str>>,
+    /// Where the passage starts that is its lead-in, or else its parent item.
+    pub lead_in: Option<usize>,
 }
 
 impl Passage {
     /// The keys under which something about it may be stored, its own first.
     pub fn keys(&self) -> impl Iterator<Item = &PassageKey> {
-        std::iter::once(&self.key).chain(&self.former_key)
+        std::iter::once(&self.key).chain(&self.former_keys)
     }
 
     pub fn first_words(&self) -> String {
@@ -47,7 +52,20 @@ impl Passage {
 }
 
 impl Page<'_> {
-    /// Its passages, in order. Only a report `has_records`.
+    /// The passages of a user's document, in order, each known by its rendered words and its context.
+    pub fn document_passages(&self) -> Vec<Passage> {
+        let former = self.passages(false);
+        let passages = self.placed().into_iter().map(|placed| {
+            let passage = self.passage(&self.text[placed.span], |_| key_of(&placed.identity));
+            let holder = holder(&former, &passage);
+            let former_keys = holder.into_iter().flat_map(Passage::keys).cloned().collect();
+            Passage { former_keys, context: placed.context, lead_in: placed.lead_in, ..passage }
+        });
+        tell_copies_apart(passages.collect())
+    }
+
+    /// Its passages, in order, each known by its text as it is written. Reports are cut so, and documents
+    /// were up to format 2. Stored keys depend on every detail of it. Only a report `has_records`.
     pub fn passages(&self, has_records: bool) -> Vec<Passage> {
         let mut passages = self.cut(|leaf| !matches!(leaf.kind, LeafKind::Heading | LeafKind::TableHead));
         if has_records {
@@ -60,9 +78,8 @@ impl Page<'_> {
         if self.is_rewritten {
             let former = Page::parse(self.text).passages(has_records);
             for passage in &mut passages {
-                let holder =
-                    around(&former, passage.span.start).filter(|old| passage.span.end <= old.span.end);
-                passage.former_key = holder.map(|old| old.key.clone()).filter(|key| *key != passage.key);
+                let key = holder(&former, passage).map(|old| old.key.clone());
+                passage.former_keys.extend(key.filter(|key| *key != passage.key));
             }
         }
         passages
@@ -83,19 +100,20 @@ impl Page<'_> {
                 columns = sha256(collapse_whitespace(written).as_bytes());
             }
             if is_wanted(leaf) && is_visible(written) {
+                // What its meaning rests on besides its words.
                 let context = match leaf.kind {
                     LeafKind::TableRow => &columns,
                     LeafKind::Code => &nesting(written.lines().skip(1)),
                     _ => "",
                 };
-                passages.push(self.passage(written, context));
+                passages.push(self.passage(written, |text| key_of(&format!("{text}{context}"))));
             }
         }
         passages
     }
 
-    /// `context` is what its meaning rests on besides its words: a row's columns, or the nesting of code.
-    fn passage(&self, written: &str, context: &str) -> Passage {
+    /// `key` is given the passage's `text`.
+    fn passage(&self, written: &str, key: impl FnOnce(&str) -> PassageKey) -> Passage {
         let written = written.trim_end();
         let span = span_of(written, self.text);
         let text = match written.split_once('\n').filter(|_| self.layout.quotes.contains(span.start)) {
@@ -106,8 +124,17 @@ impl Page<'_> {
             None => collapse_whitespace(written),
         };
         let lines = [span.start, span.end].map(|offset| self.line_at(offset).number).into();
-        let key = PassageKey::new(sha256(format!("{text}{context}").as_bytes())[..16].to_owned());
-        Passage { key, former_key: None, span, lines, text, record: None }
+        let key = key(&text);
+        Passage {
+            key,
+            former_keys: Vec::new(),
+            span,
+            lines,
+            text,
+            record: None,
+            context: Vec::new(),
+            lead_in: None,
+        }
     }
 
     /// A passage for each record, from its heading to the next that is not below it.
@@ -122,11 +149,20 @@ impl Page<'_> {
                 let next = starts.get(starts.partition_point(|&start| start < heading.end));
                 end = next.copied().unwrap_or(self.text.len());
                 let record = Some(declaration.id.to_owned());
-                records.push(Passage { record, ..self.passage(&self.text[heading.start..end], "") });
+                records.push(Passage { record, ..self.passage(&self.text[heading.start..end], key_of) });
             }
         }
         records
     }
+}
+
+fn key_of(identity: &str) -> PassageKey {
+    PassageKey::new(sha256(identity.as_bytes())[..16].to_owned())
+}
+
+/// The passage of another cut that holds all of this one.
+fn holder<'p>(others: &'p [Passage], passage: &Passage) -> Option<&'p Passage> {
+    around(others, passage.span.start).filter(|other| passage.span.end <= other.span.end)
 }
 
 fn around(passages: &[Passage], offset: usize) -> Option<&Passage> {
@@ -134,7 +170,7 @@ fn around(passages: &[Passage], offset: usize) -> Option<&Passage> {
     passages.get(index).filter(|passage| passage.span.start <= offset)
 }
 
-/// The same words can be true under one heading and false under another, so each copy has its own key. The
+/// The same words can be true in one place and false in another, so each copy has its own key. The
 /// key counts the copies, so that when one is removed, the next cannot inherit its result.
 fn tell_copies_apart(mut passages: Vec<Passage>) -> Vec<Passage> {
     let mut copies = HashMap::<PassageKey, Vec<usize>>::new();
@@ -220,7 +256,7 @@ mod tests {
         let plain = keys(text);
         let found = Page::of("a.md", text).passages(false);
         assert_eq!([&found[0].key, &found[1].key], [&plain[0], &plain[1]]);
-        let former: Vec<_> = found.iter().map(|passage| passage.former_key.as_ref()).collect();
+        let former: Vec<_> = found.iter().map(|passage| passage.former_keys.first()).collect();
         assert_eq!(former, [None, None, Some(&plain[2]), Some(&plain[2])]);
     }
 

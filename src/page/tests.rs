@@ -283,6 +283,7 @@ proptest! {
             spans.extend(page.comments().iter().map(|comment| comment.span.clone()));
             spans.extend(page.code_blocks().iter().map(|block| block.span.clone()));
             spans.extend(page.passages(false).into_iter().map(|passage| passage.span));
+            spans.extend(page.document_passages().into_iter().map(|passage| passage.span));
             spans.extend((0..=text.len()).map(|offset| page.block_at(offset)));
             prop_assert!(spans.into_iter().all(|span| text.get(span).is_some()));
             prop_assert!(page.anchors().headings.len() >= headings(&page).len());

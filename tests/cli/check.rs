@@ -72,6 +72,6 @@ fn quotations_can_be_held_to_another_commit() {
 #[test]
 fn a_newer_format_asks_for_an_upgrade() {
     let stage = exported();
-    edit(stage.repo.join("set/manifest.yaml"), "format: 2", "format: 99");
+    edit(stage.repo.join("set/manifest.yaml"), "format: 3", "format: 99");
     stage.correx(&["check", "set"]).exits(2).says("upgrade");
 }

@@ -45,7 +45,7 @@ fn prove(format: u32, more: &str) -> Ran {
     replace("set/README.md", overview.replace("2 with no claim", "1 unchecked, 1 with no claim"));
     edit(&manifest, "no_claim: 2", "no_claim: 1");
     edit(&manifest, "unchecked: 0", "unchecked: 1");
-    write(&manifest, read(&manifest).replace("format: 2", &format!("format: {format}")));
+    write(&manifest, read(&manifest).replace("format: 3", &format!("format: {format}")));
     stage.git(&["tag", "-d", "correx/r/v1"]);
     stage.correx(&["rm", "--force", "r"]).exits(0);
     stage.correx(&["check", "set", "--json"])

@@ -97,6 +97,6 @@ fn a_newer_format_asks_for_an_upgrade() {
     stage.run(&stage.small_workflow(), &[]).exits(0);
     stage.commit_by_hand(".correx/event.json", r#"{"sequence": 4, "event": "invented"}"#);
     stage.correx(&["status"]).exits(2).says("upgrade");
-    stage.commit_by_hand(".correx/run.yaml", "format: 3\n");
-    stage.correx(&["resume"]).exits(2).says("has format 3").says("upgrade");
+    stage.commit_by_hand(".correx/run.yaml", "format: 4\n");
+    stage.correx(&["resume"]).exits(2).says("has format 4").says("upgrade");
 }

@@ -96,11 +96,27 @@ impl StepPassages {
             let text = &texts[id];
             let file = id.file().map_or_else(|| id.path(), str::to_owned);
             files.insert(format!("numbered/{file}"), with_ids(text, passages));
+            let mut introduced = HashMap::<_, Vec<_>>::new();
+            for numbered in passages {
+                introduced.entry(numbered.passage.lead_in).or_default().push(numbered);
+            }
             for NumberedPassage { number, passage, result, .. } in
                 passages.iter().filter(|passage| passage.is_due)
             {
                 let words = &text[passage.span.clone()];
                 let mut entry = json!({ "id": format!("P{number}"), "file": file, "lines": passage.lines, "text": words });
+                if !passage.context.is_empty() {
+                    entry["context"] = passage.context.iter().map(|words| &**words).collect();
+                }
+                if let Some(start) = passage.lead_in
+                    && let Ok(index) = passages.binary_search_by_key(&start, |other| other.passage.span.start)
+                {
+                    entry["lead_in"] = format!("P{}", passages[index].number).into();
+                }
+                if let Some(others) = introduced.get(&Some(passage.span.start)) {
+                    let describe = |other: &&NumberedPassage| json!({ "id": format!("P{}", other.number), "text": text[other.passage.span.clone()] });
+                    entry["introduces"] = others.iter().map(describe).collect();
+                }
                 if let Some(result) = result.as_ref().filter(|result| result.judgement == Judgement::Changed)
                 {
                     entry["rested_on"] = result.evidence.iter().map(Evidence::to_string).collect();

@@ -12,8 +12,8 @@ use crate::check::rules::{
 };
 use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::evidence::{
-    EvidenceState, Inspector, PassageWithResult, Results, TextWithResults, Verification, read_evidence_file,
-    without_rivals,
+    Cut, EvidenceState, Inspector, PassageWithResult, Results, TextWithResults, Verification,
+    read_evidence_file, without_rivals,
 };
 use crate::format::{CitedLines, Evidence, Judgement, PassageKey, PassageResult, TextId};
 use crate::page::finding::Columns;
@@ -111,7 +111,7 @@ pub fn is_watched(result: &PassageResult) -> bool {
 pub fn with_results(evidence: &Results, document: &str, text: &String) -> TextWithResults {
     let id = TextId::File(document.to_owned());
     let judged = evidence.of_texts([(&id, text)]).pop();
-    judged.unwrap_or(TextWithResults { id, passages: Vec::new(), blockers: Vec::new() })
+    judged.unwrap_or(TextWithResults { id, cut: Cut::default(), passages: Vec::new(), blockers: Vec::new() })
 }
 
 pub fn text_of(reader: &Reader<'_>, path: &str) -> Result<String, Box<Problem>> {

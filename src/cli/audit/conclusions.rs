@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::evidence::{Passage, PassageWithResult, TextWithResults, passages};
+use crate::evidence::{Passage, PassageWithResult, TextWithResults};
 use crate::format::{Judgement, TextId};
 use crate::run::store::{Run, texts_with_results};
 
@@ -40,7 +40,11 @@ impl Conclusions {
         for text in &texts {
             if let Some(blob) = run.originals().and_then(|originals| originals.get(&text.id)) {
                 let now: Vec<_> = text.passages.iter().map(|judged| judged.passage.clone()).collect();
-                corrected.extend(corrections(&text.id, &passages(&text.id, &run.repo.text(blob)?), &now));
+                corrected.extend(corrections(
+                    &text.id,
+                    &text.cut.passages(&text.id, &run.repo.text(blob)?),
+                    &now,
+                ));
             }
         }
         Ok(Self { corrected, ..Self::before_any_run(&texts) })

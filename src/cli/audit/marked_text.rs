@@ -7,7 +7,7 @@ use similar::DiffTag;
 
 use super::timeline::{BlockerHistory, Fate, Timeline};
 use super::words::compare;
-use crate::evidence::{Passage, PassageWithResult, Results, passages};
+use crate::evidence::{Cut, Passage, PassageWithResult, Results};
 use crate::format::{Decision, Judgement, Limit, LimitId, Manifest, TextId};
 use crate::run::store::Run;
 use crate::util::id::Id;
@@ -75,7 +75,7 @@ pub fn add_history(texts: &mut [MarkedText], run: &Run<'_>, timeline: &Timeline)
     }
     for text in texts {
         for ((_, blob), blockers) in versions.remove(&text.id).unwrap_or_default() {
-            let old = passages(&text.id, &run.repo.text(blob)?);
+            let old = Cut::of_format(run.spec.format).passages(&text.id, &run.repo.text(blob)?);
             add_version(&mut text.passages, &old, &blockers);
         }
     }

@@ -141,7 +141,7 @@ impl PageData {
             manifest.texts.get(&id.path()).map(|text| (text.step, text.kind == TextKind::Reconciliation))
         };
         shown.sort_by_cached_key(|(id, _)| place(id));
-        let mut evidence = Results::default();
+        let mut evidence = Results::of_format(manifest.format);
         evidence.extend(set.results(&manifest)?);
         // It is counted again, since a set of format 1 states no coverage.
         let verification = (!manifest.verdicts.is_empty())

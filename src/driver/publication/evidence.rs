@@ -19,7 +19,7 @@ pub fn prove_evidence(
         |error| proof.findings.push(Finding::new("unverified", format!("{error:#}")).in_file(SET_EVIDENCE));
     let results = set.results(manifest).map_err(unreadable).unwrap_or_default();
     let texts = set.texts(manifest);
-    let mut evidence = Results::default();
+    let mut evidence = Results::of_format(manifest.format);
     evidence.extend(results.clone());
     let published = evidence.of_texts(&texts);
     let mut verification = Verification::of(&published);

@@ -29,7 +29,7 @@ pub fn found_evidence(run: &Run<'_>) -> Result<Vec<FiledResult>> {
 
 /// What a run knew when it opened, and what its verifiers and its user have added in some of its entries.
 pub fn evidence_after(run: &Run<'_>, entries: &[Entry]) -> Result<Results> {
-    let mut evidence = Results::default();
+    let mut evidence = Results::of_format(run.spec.format);
     evidence.extend(opening_results(run, INHERITED_EVIDENCE)?);
     for entry in entries {
         take_in(&mut evidence, run, entry)?;

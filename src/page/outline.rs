@@ -1,0 +1,318 @@
+//! What each block of a document hangs from: its headings, its lead-in or parent item, its step, its columns,
+//! and the components around it. The same words say something else under another of these.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use regex::regex;
+
+use super::Page;
+use super::dialect::Dialect;
+use super::layout::{LeafKind, Title, span_of};
+use super::rendering::Rendered;
+use crate::util::home::sha256;
+
+/// How far a tab indents, and how far the body of an admonition or a footnote is indented.
+const TAB_WIDTH: usize = 4;
+
+/// A block that is a passage.
+pub struct Placed {
+    pub span: Range<usize>,
+    /// Its rendered words, and a hash of each thing in its context.
+    pub identity: String,
+    pub context: Vec<Arc<str>>,
+    /// The start of the block that is its lead-in, or else its parent item.
+    pub lead_in: Option<usize>,
+    /// It is a passage only if nothing hangs from this frame, as with a heading.
+    unless_used: Option<FrameId>,
+}
+
+/// Something that blocks hang from.
+struct Frame {
+    words: Arc<str>,
+    /// Kept so that a long lead-in is not hashed again for each of its items.
+    hash: String,
+    /// The start of the passage that has these words.
+    passage: Option<usize>,
+    is_used: bool,
+}
+
+/// An index into the frames, which are in the order of the text.
+type FrameId = usize;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Container {
+    #[default]
+    Page,
+    Quote,
+    /// A list's item, a tab or a definition. Each belongs to the paragraph before its list.
+    Item,
+    /// An admonition, or a directive of reStructuredText.
+    Aside,
+    /// It is shown at the foot of the page, wherever it is written.
+    Footnote,
+}
+
+/// What the last block of a container was.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Previous {
+    #[default]
+    Nothing,
+    Paragraph,
+    Item {
+        step: Option<usize>,
+    },
+    Other,
+}
+
+/// An open container.
+#[derive(Default)]
+struct Level {
+    container: Container,
+    /// The column from which a line is inside it.
+    column: usize,
+    /// Its step or label, and its own text.
+    frames: Vec<FrameId>,
+    /// The open headings inside it, each with its level.
+    headings: Vec<(usize, FrameId)>,
+    lead_in: Option<FrameId>,
+    columns: Option<FrameId>,
+    previous: Previous,
+}
+
+struct Outline<'a> {
+    page: &'a Page<'a>,
+    /// The start of the page's title, which names the page and qualifies no claim in it.
+    title: Option<usize>,
+    frames: Vec<Frame>,
+    /// The page, and the containers inside it. It is never empty.
+    levels: Vec<Level>,
+    /// The open elements, each with its end.
+    elements: Vec<(usize, FrameId)>,
+    /// The end of the last block.
+    read_to: usize,
+    placed: Vec<Placed>,
+}
+
+impl Page<'_> {
+    /// The blocks that are passages, in order.
+    pub(super) fn placed(&self) -> Vec<Placed> {
+        let title = match &self.layout.titles[..] {
+            [first, rest @ ..] if first.level == 1 && rest.iter().all(|title| title.level > 1) => {
+                Some(first.span.start)
+            }
+            _ => None,
+        };
+        let mut outline = Outline {
+            page: self,
+            title,
+            frames: Vec::new(),
+            levels: vec![Level::default()],
+            elements: Vec::new(),
+            read_to: 0,
+            placed: Vec::new(),
+        };
+        for block in self.rendered() {
+            outline.enter_containers(&block);
+            outline.read(&block);
+            outline.read_to = block.span.end;
+        }
+        let Outline { frames, mut placed, .. } = outline;
+        placed.retain(|block| block.unless_used.is_none_or(|frame| !frames[frame].is_used));
+        placed
+    }
+}
+
+fn width(prefix: &str) -> usize {
+    prefix
+        .chars()
+        .fold(0, |column, c| if c == '\t' { (column / TAB_WIDTH + 1) * TAB_WIDTH } else { column + 1 })
+}
+
+impl Outline<'_> {
+    fn innermost(&mut self) -> &mut Level {
+        let last = self.levels.len() - 1;
+        &mut self.levels[last]
+    }
+
+    fn frame(&mut self, words: String, passage: Option<usize>) -> FrameId {
+        let hash = sha256(words.as_bytes());
+        self.frames.push(Frame { words: words.into(), hash, passage, is_used: false });
+        self.frames.len() - 1
+    }
+
+    /// Closes and opens containers by what stands before a block on its line. The parser's own nesting will
+    /// not do, since it is given MDX with no indentation, and never sees reStructuredText.
+    fn enter_containers(&mut self, block: &Rendered) {
+        let page = self.page;
+        let line = page.line_at(block.span.start).text;
+        let column = |rest: &str| width(&line[..line.len() - rest.len()]);
+        let is_same_quote = page.layout.quotes.covers(&(self.read_to.saturating_sub(1)..block.span.start));
+        let mut rest = line.trim_start();
+        let mut kept = 1;
+        for level in &self.levels[1..] {
+            if level.container == Container::Quote {
+                let Some(quoted) = rest.strip_prefix('>').filter(|_| is_same_quote) else { break };
+                rest = quoted.trim_start();
+            } else if column(rest) < level.column {
+                break;
+            }
+            kept += 1;
+        }
+        self.levels.truncate(kept);
+
+        let is_rst_text = page.dialect == Dialect::Rst && block.kind == LeafKind::Text;
+        let marker = regex!(r"^(?:>|(?:[-*+]|([0-9]{1,9})[.)])(?:\s|$)|\[\^([^\]]+)\]:)\s*");
+        while (is_rst_text || span_of(rest, page.text).start < block.span.start)
+            && let Some(found) = marker.captures(rest)
+        {
+            let start = column(rest);
+            rest = &rest[found[0].len()..];
+            if found[0].starts_with('>') {
+                self.open(Container::Quote, 0, None);
+            } else if let Some(label) = found.get(2) {
+                self.open(
+                    Container::Footnote,
+                    start + TAB_WIDTH,
+                    Some(format!("footnote: {}", label.as_str())),
+                );
+            } else {
+                let after_marker = start + found[0].trim_end().len() + 1;
+                // With more space than this after its marker, an item begins with indented code.
+                let content =
+                    if column(rest) < after_marker + TAB_WIDTH { column(rest) } else { after_marker };
+                self.open_item(content, found.get(1).and_then(|number| number.as_str().parse().ok()));
+            }
+        }
+        if block.kind != LeafKind::Text {
+            return;
+        }
+        if regex!(r#"^(?:===[+!]*\s*"|:\s)"#).is_match(rest) {
+            self.open_item(column(rest) + 2, None);
+        } else if regex!(r"^(?:!!!|\?\?\?|\.\. )").is_match(rest) {
+            self.open(Container::Aside, column(rest) + 1, None);
+        }
+    }
+
+    fn open(&mut self, container: Container, column: usize, label: Option<String>) {
+        let outer = self.innermost();
+        outer.columns = None;
+        if container != Container::Item {
+            outer.previous = Previous::Other;
+            outer.lead_in = None;
+        }
+        let frames = label.map(|label| self.frame(label, None)).into_iter().collect();
+        self.levels.push(Level { container, column, frames, ..Level::default() });
+    }
+
+    /// Only the first number of a list counts, as it does for a reader.
+    fn open_item(&mut self, column: usize, number: Option<usize>) {
+        let outer = self.innermost();
+        let step = match outer.previous {
+            Previous::Item { step: Some(before) } => number.and(Some(before + 1)),
+            _ => number,
+        };
+        if outer.previous == Previous::Other {
+            outer.lead_in = None;
+        }
+        outer.previous = Previous::Item { step };
+        self.open(Container::Item, column, step.map(|step| format!("step {step}")));
+    }
+
+    fn read(&mut self, block: &Rendered) {
+        let start = block.span.start;
+        self.elements.retain(|(end, _)| start <= *end);
+        for element in &block.opens {
+            // What a `<details>` holds is shown under its summary.
+            let summary = if element.label == "<details>" { &block.words } else { "" };
+            let frame = self.frame(format!("inside: {}{summary}", element.label), None);
+            if block.words.is_empty() && element.has_attributes {
+                let is_placed = self.placed.last().is_some_and(|last| last.span == block.span);
+                self.placed.truncate(self.placed.len() - usize::from(is_placed));
+                self.place(block, &element.label, Some(frame));
+            }
+            self.elements.push((element.end, frame));
+        }
+        if block.words.is_empty() {
+            return;
+        }
+        let level = self.innermost();
+        let is_first = level.previous == Previous::Nothing;
+        let is_introduced = matches!(block.kind, LeafKind::Code | LeafKind::TableHead)
+            && level.previous == Previous::Paragraph;
+        if block.kind != LeafKind::TableRow {
+            level.columns = None;
+            level.lead_in = level.lead_in.filter(|_| is_introduced);
+        }
+        level.previous = Previous::Other;
+        match block.kind {
+            LeafKind::Heading => {}
+            LeafKind::TableHead => {
+                let frame = self.frame(format!("columns: {}", block.words), None);
+                self.place(block, &block.words, Some(frame));
+                self.innermost().columns = Some(frame);
+            }
+            LeafKind::Text => self.read_paragraph(block, is_first),
+            LeafKind::TableRow | LeafKind::Code | LeafKind::Html => self.place(block, &block.words, None),
+        }
+        let titles = &self.page.layout.titles;
+        let own = &titles[titles.partition_point(|title| title.span.end <= start)..];
+        for title in own.iter().take_while(|title| title.span.start < block.span.end) {
+            self.read_heading(block, title);
+        }
+    }
+
+    fn read_paragraph(&mut self, block: &Rendered, is_first: bool) {
+        self.place(block, &block.words, None);
+        let start = Some(block.span.start);
+        let container = self.innermost().container;
+        if is_first && matches!(container, Container::Item | Container::Aside) {
+            let frame = self.frame(format!("under: {}", block.words), start);
+            self.innermost().frames.push(frame);
+            return;
+        }
+        if is_first && let Some(alert) = regex!(r"^\[![A-Za-z]+\]").find(&block.words) {
+            let frame = self.frame(format!("inside: {}", alert.as_str()), None);
+            self.innermost().frames.push(frame);
+        }
+        let frame = self.frame(format!("lead-in: {}", block.words), start);
+        let level = self.innermost();
+        level.lead_in = Some(frame);
+        level.previous = Previous::Paragraph;
+    }
+
+    fn read_heading(&mut self, block: &Rendered, title: &Title) {
+        if self.title == Some(title.span.start) {
+            return;
+        }
+        self.innermost().headings.retain(|(level, _)| *level < title.level);
+        let is_whole = block.kind == LeafKind::Heading;
+        let words = if is_whole { &block.words } else { title.shown.trim() };
+        let frame = self.frame(format!("heading: {words}"), None);
+        if is_whole {
+            self.place(block, &format!("# {words}"), Some(frame));
+        }
+        self.innermost().headings.push((title.level, frame));
+    }
+
+    fn place(&mut self, block: &Rendered, words: &str, unless_used: Option<FrameId>) {
+        let footnote = self.levels.iter().rposition(|level| level.container == Container::Footnote);
+        let mut ids: Vec<_> = self.elements.iter().map(|(_, frame)| *frame).collect();
+        for level in &self.levels[footnote.unwrap_or(0)..] {
+            ids.extend(level.headings.iter().map(|(_, frame)| frame));
+            ids.extend(level.frames.iter().chain(&level.lead_in).chain(&level.columns));
+        }
+        ids.sort_unstable();
+        let mut identity = format!("{words}\0");
+        let mut context = Vec::new();
+        let mut lead_in = None;
+        for id in ids {
+            let frame = &mut self.frames[id];
+            frame.is_used = true;
+            identity += &frame.hash;
+            context.push(Arc::clone(&frame.words));
+            lead_in = frame.passage.or(lead_in);
+        }
+        self.placed.push(Placed { span: block.span.clone(), identity, context, lead_in, unless_used });
+    }
+}
