@@ -6,6 +6,8 @@ pub mod escapes;
 mod events;
 pub mod finding;
 mod html;
+#[cfg(test)]
+mod identity_tests;
 mod layout;
 mod markdown;
 mod outline;

@@ -8,7 +8,7 @@ use regex::regex;
 
 use super::Page;
 use super::dialect::Dialect;
-use super::layout::{LeafKind, Title, span_of};
+use super::layout::{LeafKind, Title, indent_of, span_of};
 use super::rendering::Rendered;
 use crate::util::home::sha256;
 
@@ -47,7 +47,7 @@ enum Container {
     Quote,
     /// A list's item, a tab or a definition. Each belongs to the paragraph before its list.
     Item,
-    /// An admonition, or a directive of reStructuredText.
+    /// An admonition, or in reStructuredText a directive, a term or a field.
     Aside,
     /// It is shown at the foot of the page, wherever it is written.
     Footnote,
@@ -113,7 +113,8 @@ impl Page<'_> {
             placed: Vec::new(),
         };
         for block in self.rendered() {
-            outline.enter_containers(&block);
+            outline.enter_lone_markers(&block);
+            outline.enter_containers(outline.page.line_at(block.span.start).text, &block);
             outline.read(&block);
             outline.read_to = block.span.end;
         }
@@ -141,11 +142,23 @@ impl Outline<'_> {
         self.frames.len() - 1
     }
 
+    /// Reads the markers of items and footnotes whose text begins on a later line, or which have none.
+    fn enter_lone_markers(&mut self, block: &Rendered) {
+        let page = self.page;
+        let last = page.line_at(block.span.start).number - 1;
+        let first = if self.read_to == 0 { 0 } else { page.line_at(self.read_to - 1).number };
+        for line in page.lines.get(first..last).unwrap_or_default() {
+            let is_marker = || regex!(r"^[\s>]*(?:[-*+]|[0-9]+[.)]|\[\^[^\]]+\]:)\s*$").is_match(line.text);
+            if !line.is_blank() && is_marker() {
+                self.enter_containers(line.text, block);
+            }
+        }
+    }
+
     /// Closes and opens containers by what stands before a block on its line. The parser's own nesting will
     /// not do, since it is given MDX with no indentation, and never sees reStructuredText.
-    fn enter_containers(&mut self, block: &Rendered) {
+    fn enter_containers(&mut self, line: &str, block: &Rendered) {
         let page = self.page;
-        let line = page.line_at(block.span.start).text;
         let column = |rest: &str| width(&line[..line.len() - rest.len()]);
         let is_same_quote = page.layout.quotes.covers(&(self.read_to.saturating_sub(1)..block.span.start));
         let mut rest = line.trim_start();
@@ -184,14 +197,27 @@ impl Outline<'_> {
                 self.open_item(content, found.get(1).and_then(|number| number.as_str().parse().ok()));
             }
         }
-        if block.kind != LeafKind::Text {
-            return;
+        if block.kind == LeafKind::Text && !rest.is_empty() {
+            self.enter_dialect(rest, column(rest));
         }
-        if regex!(r#"^(?:===[+!]*\s*"|:\s)"#).is_match(rest) {
-            self.open_item(column(rest) + 2, None);
-        } else if regex!(r"^(?:!!!|\?\?\?|\.\. )").is_match(rest) {
-            self.open(Container::Aside, column(rest) + 1, None);
+    }
+
+    /// Opens the container, if any, whose marker is a part of a paragraph's first line.
+    fn enter_dialect(&mut self, line: &str, column: usize) {
+        if regex!(r#"^(?:===[+!]*\s*"|:\s)"#).is_match(line) {
+            self.open_item(column + 2, None);
+        } else if regex!(r"^(?:!!!|\?\?\?|\.\. )").is_match(line)
+            || self.page.dialect == Dialect::Rst && self.introduces_indented(line, column)
+        {
+            self.open(Container::Aside, column + 1, None);
         }
+    }
+
+    /// Whether the next line with words is indented further than this one, as under a term or a field.
+    fn introduces_indented(&self, line: &str, column: usize) -> bool {
+        let mut after = self.page.text[span_of(line, self.page.text).end..].lines().skip(1);
+        let next = after.find(|next| !next.trim().is_empty()).unwrap_or_default();
+        width(&next[..indent_of(next)]) > column
     }
 
     fn open(&mut self, container: Container, column: usize, label: Option<String>) {
@@ -223,9 +249,7 @@ impl Outline<'_> {
         let start = block.span.start;
         self.elements.retain(|(end, _)| start <= *end);
         for element in &block.opens {
-            // What a `<details>` holds is shown under its summary.
-            let summary = if element.label == "<details>" { &block.words } else { "" };
-            let frame = self.frame(format!("inside: {}{summary}", element.label), None);
+            let frame = self.frame(format!("inside: {}", element.label), None);
             if block.words.is_empty() && element.has_attributes {
                 let is_placed = self.placed.last().is_some_and(|last| last.span == block.span);
                 self.placed.truncate(self.placed.len() - usize::from(is_placed));
@@ -255,6 +279,7 @@ impl Outline<'_> {
             LeafKind::Text => self.read_paragraph(block, is_first),
             LeafKind::TableRow | LeafKind::Code | LeafKind::Html => self.place(block, &block.words, None),
         }
+        self.read_summary(block);
         let titles = &self.page.layout.titles;
         let own = &titles[titles.partition_point(|title| title.span.end <= start)..];
         for title in own.iter().take_while(|title| title.span.start < block.span.end) {
@@ -279,6 +304,17 @@ impl Outline<'_> {
         let level = self.innermost();
         level.lead_in = Some(frame);
         level.previous = Previous::Paragraph;
+    }
+
+    /// What a `<details>` holds is shown under its summary.
+    fn read_summary(&mut self, block: &Rendered) {
+        let is_details = |(_, frame): &&(usize, FrameId)| &*self.frames[*frame].words == "inside: <details>";
+        if let Some(&(end, _)) = self.elements.last().filter(is_details)
+            && self.page.text[block.span.clone()].contains("</summary>")
+        {
+            let frame = self.frame(format!("under: {}", block.words), Some(block.span.start));
+            self.elements.push((end, frame));
+        }
     }
 
     fn read_heading(&mut self, block: &Rendered, title: &Title) {

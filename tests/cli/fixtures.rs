@@ -3,7 +3,7 @@
 use crate::support::*;
 
 /// `tests/fixtures/README.md` says what each bundle holds.
-fn clone_of(bundle: &str) -> Stage {
+pub fn clone_of(bundle: &str) -> Stage {
     let bundle = format!("{}/tests/fixtures/{bundle}.bundle", env!("CARGO_MANIFEST_DIR"));
     let mut stage = Stage::with_every_workflow();
     stage.git(&["clone", "--quiet", "--branch=main", &bundle, "../clone"]);

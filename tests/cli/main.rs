@@ -33,6 +33,7 @@ mod models;
 mod names;
 mod oversize;
 mod page;
+mod passages;
 mod pipeline;
 mod pipeline_guards;
 mod proofs;

@@ -65,31 +65,6 @@ fn coverage_and_the_verifier_come_first() {
 }
 
 #[test]
-fn a_result_for_the_whole_body_of_an_admonition_backs_each_of_its_paragraphs() {
-    // With no marker above it, the body is one block of code, as it was for the release that knew no admonitions.
-    let stage = verified();
-    let body = "\n    It waits.\n\n    It waits thirty seconds.\n";
-    write(stage.repo.join("guide.md"), format!("# Guide\n{body}"));
-    write(stage.path("results"), "P1 holds: net/client.py:3-5 `timeout = 30`\n");
-    stage.commit("Shorten the guide");
-    let workers = ["--worker", "verify=command:verifier", "--worker", "author=builtin"];
-    let verify =
-        || stage.correx(&[&["run", "review", "guide.md", "--apply"], &workers[..]].concat()).exits(0);
-    verify();
-    write(stage.repo.join("guide.md"), format!("!!! note\n{body}"));
-    stage.commit("Make a note of it");
-    let backed = || stage.correx(&["check", "--json"]).json()["coverage"]["backed"].clone();
-    assert_eq!(backed(), 2);
-
-    // Only the marker is due, and the file then has a line for each passage.
-    write(stage.path("results"), "P1 no claim\n");
-    verify();
-    assert_eq!(fs::read_to_string(stage.repo.join(EVIDENCE)).unwrap().matches("}\n").count(), 3);
-    edit(stage.repo.join("guide.md"), "It waits.", "It hurries.");
-    assert_eq!(backed(), 1);
-}
-
-#[test]
 fn a_range_may_move_in_its_file_and_with_it() {
     let stage = verified();
     edit(stage.repo.join("net/client.py"), "import socket\n", "import os\nimport socket\n\n");
