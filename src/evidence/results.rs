@@ -37,7 +37,7 @@ pub fn passages(id: &TextId, text: &str) -> Vec<Passage> {
 /// since their coverage and the numbers in their jobs' answers depend on it.
 #[derive(Clone, Copy, Default)]
 pub enum Cut {
-    /// By their text as it is written, in formats 1 and 2.
+    /// As plain CommonMark, and by their text as it is written, in formats 1 and 2.
     Written,
     #[default]
     Rendered,
@@ -51,7 +51,7 @@ impl Cut {
     pub fn passages(self, id: &TextId, text: &str) -> Vec<Passage> {
         match (id.file(), self) {
             (Some(path), Self::Rendered) => Page::of(path, text).document_passages(),
-            (Some(path), Self::Written) => Page::of(path, text).passages(false),
+            (Some(_), Self::Written) => Page::parse(text).passages(false),
             (None, _) => Page::parse(text).passages(true),
         }
     }
@@ -126,15 +126,30 @@ impl Results {
         }
     }
 
-    /// A passage's own result, or else that of the former passage which held it, under its own key.
+    /// A passage's own result, or else that of the former passage which held it, under its own key. If several
+    /// held a part of it, each must have a result. It then has the gravest, and rests on the evidence of all.
     pub fn get(&self, text: &TextId, passage: &Passage) -> Option<PassageResult> {
         let results = self.by_text.get(text)?;
-        let mut result = passage.keys().find_map(|key| results.get(key))?.clone();
-        if result.passage != passage.key {
-            result.passage = passage.key.clone();
-            result.starts = passage.first_words();
+        if let Some(own) = results.get(&passage.key) {
+            return Some(own.clone());
         }
-        Some(result)
+        let former: Vec<_> = passage.former_keys.iter().map(|key| results.get(key)).collect::<Option<_>>()?;
+        let gravest = former.iter().min_by_key(|result| match result.judgement {
+            Judgement::False => 0,
+            Judgement::Changed => 1,
+            Judgement::Unchecked => 2,
+            Judgement::Holds => 3,
+            Judgement::Unknown => 4,
+            Judgement::NoClaim => 5,
+        })?;
+        let mut evidence: Vec<_> = former.iter().flat_map(|result| result.evidence.clone()).collect();
+        evidence.dedup();
+        Some(PassageResult {
+            passage: passage.key.clone(),
+            starts: passage.first_words(),
+            evidence,
+            ..(*gravest).clone()
+        })
     }
 
     /// Whether a text's results were all filed under the keys of an earlier cut.
@@ -285,5 +300,28 @@ impl fmt::Display for Verification {
             write!(f, "; no verifier gave evidence")?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_passage_that_was_cut_apart_needs_every_part_and_takes_the_gravest_result() {
+        let id = TextId::File("a.mdx".to_owned());
+        let [passage] = &passages(&id, "<Tab>\n```\na\n\nb\n```\n</Tab>\n")[..] else { panic!("one block") };
+        let judged = |judgements: &[&str]| {
+            let line = |(key, result)| {
+                let line = serde_json::json!({"file": id, "passage": key, "starts": "", "result": result, "by": "w", "at": "0".repeat(40)});
+                serde_json::from_value::<FiledResult>(line).unwrap()
+            };
+            let mut results = Results::default();
+            results.extend(passage.former_keys.iter().zip(judgements).map(line));
+            results.get(&id, passage).map(|result| result.judgement)
+        };
+        assert_eq!(judged(&["holds", "holds"]), None);
+        assert_eq!(judged(&["no-claim", "holds", "no-claim"]), Some(Judgement::Holds));
+        assert_eq!(judged(&["holds", "holds", "false"]), Some(Judgement::False));
     }
 }

@@ -46,6 +46,7 @@ fn markup_that_shows_the_same_keeps_every_key() {
         ("> - a\n>   - b\n", "- a\n  - b\n"),
         ("A[^a].\n\n[^a]: Note.\n\n## B\n\nb\n", "A[^a].\n\n[^a]:\n    Note.\n\n## B\n\nb\n"),
         ("=== \"A\"\n\n    It *waits*.\n", "=== \"A\"\n\n    It _waits_.\n"),
+        ("!!! tip\n    It waits\n    long.\n", "!!! tip\n\n    It waits long.\n"),
         (":::note\nIt waits.\n:::\n", "::::note\n\nIt waits.\n\n::::\n"),
         ("<img src='a.png' alt=A width=3>\n", "<img\n  alt=\"A\"\n  src=\"a.png\"\n/>\n"),
     ] {
@@ -159,11 +160,15 @@ fn the_context_runs_from_the_outside_in() {
 }
 
 #[test]
-fn a_passage_keeps_the_keys_that_it_had_as_written_text() {
-    let text = "One.\n\n!!! tip\n\n    Two.\n\n    Three.\n\n## Bare\n";
-    let [written, plain] = [Page::of("a.md", text), Page::parse(text)].map(|page| page.passages(false));
-    let found = passages("a.md", text);
-    assert_eq!(found[0].former_keys, [written[0].key.clone()]);
-    assert_eq!(found[2].former_keys, [written[2].key.clone(), plain[2].key.clone()]);
-    assert_eq!(found[4].former_keys, []);
+fn a_passage_keeps_the_keys_that_plain_commonmark_gave_to_its_text() {
+    let former = |path, text| {
+        let plain: Vec<_> =
+            Page::parse(text).passages(false).into_iter().map(|passage| passage.key).collect();
+        let index = |key| plain.iter().position(|old| *old == key).unwrap();
+        let indexes = |passage: Passage| passage.former_keys.into_iter().map(index).collect::<Vec<_>>();
+        passages(path, text).into_iter().map(indexes).collect::<Vec<_>>()
+    };
+    let note = "One.\n\n!!! tip\n\n    Two.\n\n    Three.\n\n## Bare\n";
+    assert_eq!(former("a.md", note), [&[0][..], &[1], &[2], &[2], &[]]);
+    assert_eq!(former("a.mdx", "<Tab>\n```\na\n\nb\n```\n</Tab>\n"), [[0, 1, 2]]);
 }

@@ -19,7 +19,6 @@ mod rst;
 #[cfg(test)]
 mod tests;
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -130,8 +129,6 @@ pub struct Page<'a> {
     pub text: &'a str,
     layout: Layout,
     comments: Spans,
-    /// Whether its dialect reads it otherwise than CommonMark may.
-    is_rewritten: bool,
     dialect: Dialect,
     places: OnceLock<Places>,
 }
@@ -171,8 +168,7 @@ impl<'a> Page<'a> {
         }
         let dialect = if extension.eq_ignore_ascii_case("mdx") { Dialect::Mdx } else { Dialect::Markdown };
         let rewritten = dialect::rewrite(text, dialect == Dialect::Mdx);
-        let is_rewritten = matches!(rewritten.source, Cow::Owned(_));
-        Self { is_rewritten, dialect, ..Self::new(text, markdown::read(text, rewritten)) }
+        Self { dialect, ..Self::new(text, markdown::read(text, rewritten)) }
     }
 
     fn new(text: &'a str, layout: Layout) -> Self {
@@ -194,16 +190,7 @@ impl<'a> Page<'a> {
             lines.push(line);
         }
         let places = OnceLock::new();
-        Self {
-            lines,
-            open_fence,
-            text,
-            layout,
-            comments,
-            is_rewritten: false,
-            dialect: Dialect::Markdown,
-            places,
-        }
+        Self { lines, open_fence, text, layout, comments, dialect: Dialect::Markdown, places }
     }
 
     /// The line that holds an offset. A line's end belongs to it, and an empty text has one empty line.

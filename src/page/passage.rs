@@ -24,8 +24,8 @@ name! {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Passage {
     pub key: PassageKey,
-    /// The keys that earlier formats gave to the passage that held it, newest first. Stored results may be
-    /// filed under them.
+    /// The key that format 2 gave to the passage that held it, under which stored results may be filed. There
+    /// are several if that format cut it apart, and none if it was then no passage.
     pub former_keys: Vec<PassageKey>,
     /// Its bytes in the text, and its first and last line, from 1.
     pub span: Range<usize>,
@@ -54,11 +54,13 @@ impl Passage {
 impl Page<'_> {
     /// The passages of a user's document, in order, each known by its rendered words and its context.
     pub fn document_passages(&self) -> Vec<Passage> {
-        let former = self.passages(false);
+        // Format 2 read every document as plain CommonMark.
+        let former = Page::parse(self.text).passages(false);
         let passages = self.placed().into_iter().map(|placed| {
             let passage = self.passage(&self.text[placed.span], |_| key_of(&placed.identity));
-            let holder = holder(&former, &passage);
-            let former_keys = holder.into_iter().flat_map(Passage::keys).cloned().collect();
+            let first = former.partition_point(|old| old.span.end <= passage.span.start);
+            let holders = former[first..].iter().take_while(|old| old.span.start < passage.span.end);
+            let former_keys = holders.map(|old| old.key.clone()).collect();
             Passage { former_keys, context: placed.context, lead_in: placed.lead_in, ..passage }
         });
         tell_copies_apart(passages.collect())
@@ -74,15 +76,7 @@ impl Page<'_> {
             passages.extend(records);
             passages.sort_by_key(|passage| passage.span.start);
         }
-        let mut passages = tell_copies_apart(passages);
-        if self.is_rewritten {
-            let former = Page::parse(self.text).passages(has_records);
-            for passage in &mut passages {
-                let key = holder(&former, passage).map(|old| old.key.clone());
-                passage.former_keys.extend(key.filter(|key| *key != passage.key));
-            }
-        }
-        passages
+        tell_copies_apart(passages)
     }
 
     /// The writer's own words, in order: headings too, but neither code nor quotations.
@@ -158,11 +152,6 @@ impl Page<'_> {
 
 fn key_of(identity: &str) -> PassageKey {
     PassageKey::new(sha256(identity.as_bytes())[..16].to_owned())
-}
-
-/// The passage of another cut that holds all of this one.
-fn holder<'p>(others: &'p [Passage], passage: &Passage) -> Option<&'p Passage> {
-    around(others, passage.span.start).filter(|other| passage.span.end <= other.span.end)
 }
 
 fn around(passages: &[Passage], offset: usize) -> Option<&Passage> {
@@ -248,16 +237,6 @@ mod tests {
         let twice = keys("Same.\n\nSame.\n");
         assert_ne!(twice[0], twice[1]);
         assert!(!twice.contains(&keys("Same.\n")[0]));
-    }
-
-    #[test]
-    fn only_a_passage_that_a_dialect_cuts_otherwise_has_a_former_key() {
-        let text = "Before.\n\n!!! tip\n\n    One.\n\n    Two.\n";
-        let plain = keys(text);
-        let found = Page::of("a.md", text).passages(false);
-        assert_eq!([&found[0].key, &found[1].key], [&plain[0], &plain[1]]);
-        let former: Vec<_> = found.iter().map(|passage| passage.former_keys.first()).collect();
-        assert_eq!(former, [None, None, Some(&plain[2]), Some(&plain[2])]);
     }
 
     #[test]

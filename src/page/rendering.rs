@@ -8,7 +8,7 @@ use pulldown_cmark::{Event, Tag, TagEnd};
 use regex::regex;
 
 use super::dialect::{self, Dialect, tag_at};
-use super::layout::{LeafKind, span_of};
+use super::layout::{Leaf, LeafKind, span_of};
 use super::{Page, content, events};
 use crate::util::text::{collapse_whitespace, nesting};
 
@@ -55,8 +55,7 @@ enum Part {
 impl Page<'_> {
     /// Its blocks, in order.
     pub(super) fn rendered(&self) -> Vec<Rendered> {
-        let mut blocks: Vec<_> =
-            self.layout.leaves.iter().map(|leaf| (leaf.span.clone(), leaf.kind)).collect();
+        let mut blocks: Vec<_> = self.layout.leaves.iter().flat_map(|leaf| self.blocks_of(leaf)).collect();
         let mut reader = Reader { page: self, parts: Vec::new(), links: Vec::new(), done: 0 };
         if self.dialect != Dialect::Rst {
             let rewritten = dialect::rewrite(self.text, self.dialect == Dialect::Mdx);
@@ -87,6 +86,19 @@ impl Page<'_> {
             block
         };
         blocks.into_iter().map(render).collect()
+    }
+
+    /// The marker of an admonition or a tab is a block of its own, even with no blank line after it.
+    fn blocks_of(&self, leaf: &Leaf) -> Vec<(Range<usize>, LeafKind)> {
+        let written = &self.text[leaf.span.clone()];
+        let is_marker = leaf.kind == LeafKind::Text
+            && ["!!!", "???", "==="].iter().any(|marker| written.starts_with(marker));
+        match written.split_once('\n').filter(|_| is_marker) {
+            Some((marker, body)) => {
+                [marker, body.trim_start()].map(|part| (span_of(part, self.text), leaf.kind)).into()
+            }
+            None => vec![(leaf.span.clone(), leaf.kind)],
+        }
     }
 
     fn render(&self, block: &mut Rendered, parts: &[(usize, Part)]) {

@@ -33,7 +33,7 @@ fn headings<'a>(page: &Page<'a>) -> Vec<(usize, &'a str)> {
 }
 
 fn passages(page: &Page<'_>) -> Vec<String> {
-    page.passages(false).into_iter().map(|passage| passage.text).collect()
+    page.document_passages().into_iter().map(|passage| passage.text).collect()
 }
 
 #[test]
