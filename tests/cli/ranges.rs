@@ -159,6 +159,18 @@ fn a_copy_that_was_there_before_inherits_nothing() {
 }
 
 #[test]
+fn a_merge_does_not_turn_a_copy_into_a_move() {
+    let stage = with_files(&[("a.js", FUNCTIONS)]);
+    stage.git(&["switch", "--quiet", "--create", "topic"]);
+    change(&stage, &[("b.js", F)]);
+    verify(&stage, "a.js:2 `sync`").exits(0);
+    change(&stage, &[("a.js", G)]);
+    stage.git(&["switch", "--quiet", "main"]);
+    stage.git(&["merge", "--quiet", "--no-ff", "--no-edit", "topic"]);
+    assert!(!stands(&stage));
+}
+
+#[test]
 fn a_file_that_is_renamed_and_edited_is_named_where_it_is() {
     let stage = backed(&[("prod.yaml", SETTINGS), ("dev.yaml", SETTINGS)], "prod.yaml:4 `tls: true`");
     change(&stage, &[("prod.yaml", ""), ("production.yaml", &SETTINGS.replace("true", "false"))]);

@@ -109,7 +109,15 @@ impl Inspector<'_> {
                 .or_else(|| self.moved_since(history, cited, at))
                 .or_else(|| self.renamed_unchanged(cited))
         });
-        moved.unwrap_or_else(|| cited.path.clone())
+        moved.filter(|path| !self.was_copy(cited, at, path)).unwrap_or_else(|| cited.path.clone())
+    }
+
+    /// Whether another file had a range as well when it was verified. A merged branch is one step, which hides that.
+    fn was_copy(&self, cited: &CitedLines, at: &Id, other: &str) -> bool {
+        let Some(history) = self.source.history().filter(|_| other != cited.path) else { return false };
+        [other, &cited.path]
+            .iter()
+            .all(|path| self.has_range(cited, path, history.blob_at(at, path).as_ref()))
     }
 
     /// Whether the file still has the definition around a range, so that no log need be read.
