@@ -29,7 +29,11 @@ pub fn add_branch(
     let mut after = Inspector::new(source);
     for (path, _) in snapshot.evidence_files()?.iter().filter(|(path, _)| is_document_path(path)) {
         let id = TextId::File(path.to_owned());
-        let results = results_of(snapshot, &id)?.into_iter().map(|filed| filed.result);
+        let results = results_of(snapshot, &id)?;
+        for inspector in [&mut before, &mut after] {
+            inspector.expect(results.iter().flat_map(|filed| &filed.result.evidence));
+        }
+        let results = results.into_iter().map(|filed| filed.result);
         // Evidence that was stale at the base is not this branch's doing.
         let is_touched = results.filter(|result| result.judgement == Judgement::Holds).any(|result| {
             after.carry(result.clone(), Some(path)).judgement == Judgement::Changed
