@@ -153,7 +153,7 @@ impl Page<'_> {
               ^(?:```|:::)+\ ?\{(?<myst>include|eval-rst|auto|argparse|click)
             | ^\ *:::\ +(?<object>\w+)(?:\.|\s*$) | ^:::\ +mkdocs   # mkdocstrings and its kin
             | ^::\w+[{\[] | ^\.\.\ (?:auto|include::)               # directives
-            | -8<- | \{! | <!--\ *@include | \[!INCLUDE             # inclusions
+            | -8<- | \{! | <!--\ *@?include | \[!INCLUDE             # inclusions
             | \{\{\ *[\#<%] | ^\{\{ | \{% | <script[\ >]            # templates and scripts
             | ^(?:openapi|template):                                # front matter
             | ^import\s[^;'"]*['"](?<module>[^'"]+)"#

@@ -29,6 +29,7 @@ use super::selection::is_checked_path;
 use super::suppression::Suppressions;
 use crate::code::LineRange;
 use crate::code::citation::Target;
+use crate::code::file_name::may_be_file;
 use crate::code::flat_file::FlatFile;
 use crate::code::quotation::Quotation;
 use crate::code::relocate::Comparison;
@@ -86,7 +87,9 @@ impl Reference<'_> {
 
     /// Whether it vouches for what a file holds. A `path:line` in a code block is a program's output.
     pub fn is_citation(&self) -> bool {
-        (self.target != Target::Whole || self.quotation.is_some()) && self.place != Place::CodeBlock
+        (self.target != Target::Whole || self.quotation.is_some())
+            && may_be_file(self.path)
+            && self.place != Place::CodeBlock
     }
 
     pub fn lines(&self) -> &[LineRange] {

@@ -97,8 +97,8 @@ fn destination<'a>(
     let (address, anchor) =
         citation.path.split_once('#').map_or((citation.path, None), |(path, anchor)| (path, Some(anchor)));
     citation.path = address.split('?').next().unwrap_or(address);
-    let is_ours =
-        !citation.path.starts_with("//") && !citation.path.contains([':', '{', '<', '$', '*', '…', '\n']);
+    let is_ours = !citation.path.starts_with("//")
+        && !citation.path.contains([':', '{', '<', '$', '*', '…', '`', '\n']);
     let names_something = !citation.path.is_empty() || (anchor.is_some() && notation == Notation::Link);
     let reference = Reference::new(page, notation, span, citation);
     (is_ours && names_something).then_some(Reference { path_start: Some(start), anchor, ..reference })

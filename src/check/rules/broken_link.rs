@@ -37,7 +37,9 @@ pub fn check(case: &Case<'_>) -> Option<Problem> {
     if may_be_no_file || is_beyond_link || timeline.reader.is_ignored(&path) {
         return None;
     }
-    let is_built = reference.notation == Notation::Link && checker.is_built(document);
+    // Only a build makes HTML of a document, whether or not its generator is known here.
+    let is_built =
+        reference.notation == Notation::Link && (path.ends_with(".html") || checker.is_built(document));
     let mut namesakes = timeline.ending_with(name_of(&path), NOW);
     namesakes.truncate(MOST_CANDIDATES);
     let message = format!("this link leads to `{path}`, which does not exist");

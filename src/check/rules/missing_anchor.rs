@@ -45,7 +45,9 @@ pub fn problem(case: &Case<'_>, page: &str) -> Problem {
     let worked = versions
         .find(|(path, time)| checker.anchors(path, *time).is_some_and(|then| then.has(&anchor, slugs)));
 
-    let grounds = Grounds::Anchor { has_worked: worked.is_some(), is_built: slugs == Slugs::Any };
+    // Raw HTML is mostly a tool's output, whose `href="#…"` only holds a place.
+    let is_html = case.page.text[..reference.span.start].ends_with(['"', '\'', '=']);
+    let grounds = Grounds::Anchor { has_worked: worked.is_some(), is_built: slugs == Slugs::Any || is_html };
     let mut problem = Problem::new(&RULE, grounds, format!("`{page}` has no heading `#{anchor}`"));
     let Some(now) = checker.anchors(page, NOW) else { return problem };
     let renamed = worked.and_then(|(_, time)| renamed(checker, page, &anchor, slugs, time));
