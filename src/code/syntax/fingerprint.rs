@@ -86,9 +86,7 @@ impl Outline {
     /// The lines of each range that has this fingerprint.
     pub fn find(&self, wanted: &Fingerprint) -> Vec<LineRange> {
         if wanted.tokens == 0 {
-            let is_wanted =
-                |aside: &&Aside| wanted.asides == [aside.words] && self.place_of_aside(aside) == wanted.code;
-            return self.asides.iter().filter(is_wanted).map(|aside| aside.lines).collect();
+            return self.find_asides(wanted);
         }
         let mut runs = self.index.runs.borrow_mut();
         let starts =
@@ -98,6 +96,16 @@ impl Outline {
             .flatten()
             .filter_map(|&start| self.lines_with(start..start + wanted.tokens, &wanted.asides))
             .collect()
+    }
+
+    /// The lines of each row of comments that has a fingerprint without tokens.
+    fn find_asides(&self, wanted: &Fingerprint) -> Vec<LineRange> {
+        let is_wanted = |row: &&[Aside]| {
+            row.iter().map(|aside| &aside.words).eq(&wanted.asides)
+                && self.place_of_aside(&row[0]) == wanted.code
+        };
+        let rows = self.asides.windows(wanted.asides.len().max(1)).filter(is_wanted);
+        rows.map(|row| LineRange::new(row[0].lines.first, row[row.len() - 1].lines.last)).collect()
     }
 
     /// The tokens of some lines, with the rest of any expression that they cut.

@@ -149,12 +149,17 @@ impl<'t> Reader<'t> {
         let name = if field.is_empty() { node.named_child(0) } else { node.child_by_field_name(field) };
         // `struct stat *buffer` only uses the type.
         let is_use = kind.ends_with("_specifier") && node.child_by_field_name("body").is_none();
-        let Some(name) = name.filter(|_| !is_use).map(|name| self.name_in(name, field)) else { return false };
+        let Some(name) = name.filter(|_| !is_use) else { return false };
+        let is_key = self.language.is_data || self.language.strings.contains(&name.kind());
+        let name = self.name_in(name, field);
+        // A pattern such as `{ first, second }` has layout of its own.
+        let is_layout =
+            |character: char| !is_key && (character.is_whitespace() || ",()\"'".contains(character));
         let receiver = node
             .child_by_field_name("receiver")
             .and_then(|receiver| receiver.named_child(0)?.child_by_field_name("type"));
         let receiver = receiver.map(|receiver| self.name_in(receiver, "type").trim_start_matches('*'));
-        parent.place = parent.place.with(receiver.unwrap_or_default()).with(name);
+        parent.place = parent.place.with(receiver.unwrap_or_default()).with(&name.replace(is_layout, ""));
         if !parent.around.is_local {
             let span = parent.around.start.unwrap_or(node.start_byte())
                 ..node.start_byte() + self.text[node.byte_range()].trim_end().len();
@@ -346,7 +351,7 @@ impl<'t> Reader<'t> {
         // A list's elements are nodes, so its commas say nothing. A macro's arguments are only tokens.
         let is_implied = || {
             (parent.is_bracketed && !parent.is_token_tree())
-                || next().is_some_and(|next| is_closing(next.kind()))
+                || next().is_some_and(|next| is_closing(next.kind()) || next.kind() == ">")
         };
         (kind == "," && is_implied())
             || (parent.is_wrapper && (is_opening(kind) || is_closing(kind)))
