@@ -35,6 +35,7 @@ pub fn level(grounds: Grounds, context: &Context) -> Level {
         Grounds::InventedPath => Silent,
 
         Grounds::Unreadable if context.is_named => Blocker,
+        Grounds::UnreadableEvidence => Blocker,
         Grounds::Evidence | Grounds::NoEvidence if context.requires_evidence => Blocker,
         Grounds::NoEvidence => Silent,
 
@@ -85,6 +86,8 @@ pub enum Grounds {
     /// Line numbers that have shifted.
     Lines,
     Unreadable,
+    /// An evidence file that is damaged, so that nobody can tell what it backed.
+    UnreadableEvidence,
     /// Evidence that no longer backs its passage.
     Evidence,
     /// A passage or a document that was never verified.

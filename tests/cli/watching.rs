@@ -182,7 +182,7 @@ fn a_corrupt_evidence_file_fails_the_gate_and_one_with_no_document_is_noted() {
     let stage = verified();
     edit(stage.repo.join(EVIDENCE), "\n", "\n<<<<<<< HEAD\n");
     stage.correx(&["check", "--require-evidence"]).exits(1).says("error[evidence-unreadable]");
-    let corrupt = stage.correx(&["check", "--json"]).exits(0).says("merge conflict");
+    let corrupt = stage.correx(&["check", "--json"]).exits(1).says("merge conflict");
     assert_eq!(corrupt.findings(), [format!("{EVIDENCE}:2:1 evidence-unreadable")]);
     fs::remove_file(stage.repo.join("guide.md")).unwrap();
     assert_eq!(found(&stage, &[]), [format!("{EVIDENCE}:1:1 evidence-orphaned")]);

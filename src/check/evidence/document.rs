@@ -124,7 +124,7 @@ pub fn text_of(reader: &Reader<'_>, path: &str) -> Result<String, Box<Problem>> 
 }
 
 fn unreadable(path: &str, message: impl Into<String>) -> Problem {
-    Problem::new(&evidence_unreadable::RULE, Grounds::Evidence, message).in_file(path)
+    Problem::new(&evidence_unreadable::RULE, Grounds::UnreadableEvidence, message).in_file(path)
 }
 
 /// `words` is the document's text.

@@ -5,6 +5,6 @@ pub static RULE: Rule = Rule {
     default: DefaultSeverity::Fixed,
     fix: FixKind::None,
     summary: "An evidence file cannot be read",
-    explanation: "One of its lines is not a result, as after a merge conflict, or it lies in a `.correx/` below \
-        the repository's root. It blocks under `--require-evidence`.",
+    explanation: "One of its lines is not a result, as after a merge conflict, which always blocks. A file in a \
+        `.correx/` below the repository's root is not read either, and blocks under `--require-evidence`.",
 };

@@ -1,7 +1,5 @@
 use std::rc::Rc;
 
-use regex::regex;
-
 use super::{DefaultSeverity, FixKind, Rule};
 use crate::check::names::{Occurrence, is_word_char};
 use crate::check::policy::Grounds;
@@ -33,22 +31,16 @@ impl Version {
     /// An import, a macro or a nested function can supply a symbol that the outline does not list. Only a
     /// comment or a call surely does not.
     fn may_supply(&self, symbol: &str) -> bool {
-        if self.outline.is_none() {
-            return !self.file.occurrences(symbol, None).is_empty();
-        }
+        let Some(outline) = &self.outline else { return !self.file.occurrences(symbol, None).is_empty() };
         let text = &self.file.raw;
         let supplies = |(start, _)| {
             let end = start + symbol.len();
             let is_whole = !text[..start].ends_with(is_word_char) && !text[end..].starts_with(is_word_char);
-            is_whole && !Occurrence::at(text, start..end).is_some_and(|place| is_comment_or_call(&place))
+            let is_call = |place: Occurrence<'_>| place.after.starts_with('(') && !place.looks_defined();
+            is_whole && !outline.is_aside(start) && !Occurrence::at(text, start..end).is_some_and(is_call)
         };
         self.defines(symbol) || text.match_indices(symbol).any(supplies)
     }
-}
-
-fn is_comment_or_call(place: &Occurrence<'_>) -> bool {
-    regex!(r"(?-u)(?:^|\s)(?://|/\*|# )|^\s*\* ").is_match(place.before)
-        || (place.after.starts_with('(') && !place.looks_defined())
 }
 
 pub fn check_cited(grounds: Grounds, symbol: &str, path: &str, version: &Version) -> Option<Problem> {

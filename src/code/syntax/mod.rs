@@ -120,6 +120,12 @@ impl Outline {
             .find(|definition| definition.lines.first <= lines.first && lines.last <= definition.lines.last)
     }
 
+    /// Whether a byte lies in a comment, a docstring or a type annotation.
+    pub fn is_aside(&self, byte: usize) -> bool {
+        let next = self.asides.partition_point(|aside| aside.span.end <= byte);
+        self.asides.get(next).is_some_and(|aside| aside.span.contains(&byte))
+    }
+
     pub fn strings(&self) -> impl Iterator<Item = StringLiteral> {
         self.strings.iter().cloned()
     }
