@@ -44,6 +44,11 @@ pub fn machine(text: &str, home: &Path) -> String {
     pattern!(r"(?m)^! warning: this system lacks Landlock.*\n").replace_all(&text, "").into_owned()
 }
 
+/// Stored evidence names the commit that it was checked at, so the ids of its blobs vary as commits do.
+pub fn blobs_with_commits(text: &str) -> String {
+    pattern!(r#"("accounts":"|\| evidence: )[0-9a-f]{40}"#).replace_all(text, "$1<blob>").into_owned()
+}
+
 /// Numbers commits as they first appear, so it still shows which are the same. A full hash becomes
 /// `<commit 7>` and a short one `<c7>`. Blobs depend on their content alone, and are kept.
 pub fn commits(text: &str, varying: &[String]) -> String {

@@ -93,7 +93,8 @@ impl Terminal {
     pub fn compare(self, name: &str) {
         let mut varying = commits(&self.stage);
         varying.retain(|commit| !self.frozen.contains(commit));
-        let screen = masks::commits(&masks::machine(&self.screen, &self.stage.path("")), &varying);
+        let screen = masks::machine(&self.screen, &self.stage.path(""));
+        let screen = masks::commits(&masks::blobs_with_commits(&screen), &varying);
         insta::with_settings!({
             snapshot_path => "../../snapshots",
             prepend_module_to_snapshot => false,
