@@ -68,7 +68,11 @@ fn reviewed() -> Stage {
          P6 holds: agent/store.py:2 `def save`; exists agent/store.py\nP7 no claim\n",
     );
     stage.corrects("author", GUIDE);
-    stage.gives_evidence("verify-1", "P1 holds: agent/store.py:2-5 `if self.ephemeral:`\n");
+    stage.gives_evidence(
+        "verify-1",
+        "P1 holds: agent/store.py:2-5 `if self.ephemeral:`\n\
+         P2 holds: agent/store.py:7-8 `self.notes[-3:]`\nP3 unknown: no <b>disk</b> in the source\n",
+    );
     stage.run("review", &["docs/guide.md", "--worker", "author=manual"]).exits(3);
     stage.correx(&["waive", "r", "B2", "-m", "it comes next week"]).exits(0);
     stage.correx(&["resume", "--worker", WORKER]).exits(0);
@@ -102,6 +106,7 @@ fn each_passage_of_a_document_has_its_marks_and_its_evidence() {
     for text in ["4 of 7 passages backed", "Accepted, with 1 passage not verified", "<td class=\"notes\">"] {
         contains(&page, text);
     }
+    assert!(!note(&page, 8).contains('✎'), "only its lead-in was corrected");
     assert_eq!(page.matches("data-line=").count(), 7);
     assert_eq!(page.matches("id=\"B1\"").count(), 1);
     assert_eq!(page.matches("<div").count(), page.matches("</div>").count());

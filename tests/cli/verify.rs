@@ -151,7 +151,8 @@ fn a_draft_on_standard_input_is_verified_and_never_written_into_the_repository()
 #[test]
 fn the_demo_corrects_a_sentence_and_then_names_the_passage_that_a_commit_unseats() {
     let mut stage = Stage::new();
-    stage.correx(&["demo", "verify", "--dir", "../sample"]).exits(0).says("corrected").says("evidence-gone");
+    let demo = stage.correx(&["demo", "verify", "--dir", "../sample"]).exits(0).says("evidence-gone");
+    assert_eq!(demo.says("corrected").stdout.matches("\n  + ").count(), 1, "its list is unchanged");
     stage.repo = stage.path("sample");
     assert_eq!(stage.git(&["status", "--porcelain"]), "");
     assert_eq!(stage.correx(&["check", "docs/guide.md", "--json"]).exits(0).findings().len(), 1);

@@ -1,6 +1,6 @@
 //! What the verification of some documents comes to: what was corrected, and what is still in doubt.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -69,28 +69,30 @@ impl Conclusions {
 
 /// Groups removed and added passages by the unchanged passage that they follow.
 fn corrections(file: &TextId, old: &[Passage], new: &[Passage]) -> Vec<CorrectedPassages> {
-    let old_keys: HashSet<_> = old.iter().map(|passage| &passage.key).collect();
-    let new_keys: HashSet<_> = new.iter().map(|passage| &passage.key).collect();
+    let old_wordings = wordings(old);
+    let new_wordings = wordings(new);
+    let in_old: HashSet<_> = old_wordings.iter().collect();
+    let in_new: HashSet<_> = new_wordings.iter().collect();
     let mut found = BTreeMap::new();
     let empty = || CorrectedPassages { file: file.clone(), line: 0, before: Vec::new(), after: Vec::new() };
     let mut follows = None;
-    for passage in old {
-        if new_keys.contains(&passage.key) {
-            follows = Some(&passage.key);
+    for (passage, wording) in old.iter().zip(&old_wordings) {
+        if in_new.contains(wording) {
+            follows = Some(wording);
         } else {
             found.entry(follows).or_insert_with(empty).before.push(passage.text.clone());
         }
     }
     follows = None;
-    for passage in new {
-        let is_added = !old_keys.contains(&passage.key);
+    for (passage, wording) in new.iter().zip(&new_wordings) {
+        let is_added = !in_old.contains(wording);
         if is_added {
             found.entry(follows).or_insert_with(empty).after.push(passage.text.clone());
         }
         if let Some(group) = found.get_mut(&follows).filter(|group| group.line == 0) {
             group.line = passage.lines.first;
         }
-        follows = if is_added { follows } else { Some(&passage.key) };
+        follows = if is_added { follows } else { Some(wording) };
     }
     let end = new.last().map_or(1, |last| last.lines.last);
     let mut found: Vec<_> = found.into_values().collect();
@@ -99,6 +101,20 @@ fn corrections(file: &TextId, old: &[Passage], new: &[Passage]) -> Vec<Corrected
     }
     found.sort_by_key(|group| group.line);
     found
+}
+
+/// Each passage's words, and how often they have occurred so far. Its key would not do, since that also changes
+/// when only its lead-in or its heading is corrected.
+fn wordings(passages: &[Passage]) -> Vec<(Vec<&str>, usize)> {
+    let mut counts = HashMap::new();
+    let mut wordings = Vec::new();
+    for passage in passages {
+        let words: Vec<_> = passage.text.split_whitespace().collect();
+        let count = counts.entry(words.clone()).or_insert(0);
+        *count += 1;
+        wordings.push((words, *count));
+    }
+    wordings
 }
 
 #[cfg(test)]

@@ -94,7 +94,24 @@ fn take_in(
                 new.extend(evidence.waive(blocker, &Waiver { by: by.clone(), reason: reason.clone() }));
             }
         }
-        _ => {}
+        Event::Opened { .. }
+        | Event::Imported { .. }
+        | Event::Inspected { .. }
+        | Event::JobAccepted { .. }
+        | Event::Divided { .. }
+        | Event::PartAccepted { .. }
+        | Event::OriginalsCommitted { .. }
+        | Event::TestCommandReplaced
+        | Event::Tested { .. }
+        | Event::SentBack { .. }
+        | Event::Replied { .. }
+        | Event::StageApplied { .. }
+        | Event::CandidateRefused { .. }
+        | Event::LaunchFailed { .. }
+        | Event::StepAccepted { .. }
+        | Event::BudgetExtended { .. }
+        | Event::Stopped { .. }
+        | Event::Published { .. } => {}
     }
     Ok(new)
 }
