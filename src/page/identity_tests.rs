@@ -77,6 +77,10 @@ fn markup_that_says_something_else_gives_a_new_key() {
         ("| s |\n|-|\n| 30 |\n", "| ms |\n|-|\n| 30 |\n"),
         ("## It waits 30 s\n", "## It waits 60 s\n"),
         ("::: a.b\n", "::: a.c\n"),
+        (
+            "<p>a <styled-b>3</styled-b><style></style></p>\n",
+            "<p>a <styled-b>6</styled-b><style></style></p>\n",
+        ),
     ] {
         assert_eq!(due("a.md", before, after).len(), 1, "{after}");
     }
@@ -127,6 +131,41 @@ fn a_passage_that_hangs_from_something_else_is_due() {
     }
     assert_eq!(due("a.rst", ".. tip::\n\n   x\n\ny\n", ".. bug::\n\n   x\n\ny\n"), [".. bug::", "x"]);
     assert_eq!(due("a.rst", "a\n\n   x\n\nb\n\n   y\n", "a\n\n   y\n\nb\n\n   x\n"), ["y", "x"]);
+}
+
+#[test]
+fn blocks_that_swap_their_labels_are_due() {
+    for section in [
+        "LABEL:\n\nBODY\n\n",
+        "**LABEL**\n\nSame.\n\nBODY\n\n",
+        "LABEL\n\n> BODY\n\n",
+        "LABEL\n\n<pre>BODY</pre>\n\n",
+        "LABEL\n\n```\nsame\n```\n\n```\nBODY\n```\n\n",
+        "LABEL\n\n```\nsame\n```\n\n- BODY\n\n",
+        "<details>\n<summary>\n\nLABEL\n\n</summary>\n\nBODY\n\n</details>\n\n",
+    ] {
+        let fill = |label, body| section.replace("LABEL", label).replace("BODY", body);
+        let before = fill("Linux", "waits") + &fill("Mac", "fails");
+        let after = fill("Linux", "fails") + &fill("Mac", "waits");
+        assert_eq!(due("a.md", &before, &after).len(), 2, "{after}");
+    }
+    let steps = |first, second| {
+        format!("<Steps>\n<Step>\n\n{first}\n\n</Step>\n<Step>\n\n{second}\n\n</Step>\n</Steps>\n")
+    };
+    assert_eq!(due("a.mdx", &steps("x", "y"), &steps("y", "x")), ["y", "x"]);
+}
+
+#[test]
+fn a_lead_in_ends_at_a_paragraph_or_a_heading_and_passes_over_an_admonition() {
+    for text in [
+        "OLD:\n\n- a\n\nx\n\n- x\n",
+        "OLD:\n\n## B\n\n- x\n",
+        "OLD:\n\n!!! tip\n\n    x\n",
+        "**OLD.**\n\nx\n",
+        "**OLD**\n\n**B**\n\nx\n",
+    ] {
+        assert!(!due("a.md", text, &text.replace("OLD", "New")).contains(&"x".to_owned()), "{text}");
+    }
 }
 
 #[test]

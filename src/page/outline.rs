@@ -9,11 +9,13 @@ use regex::regex;
 use super::Page;
 use super::dialect::Dialect;
 use super::layout::{LeafKind, Title, indent_of, span_of};
-use super::rendering::Rendered;
+use super::rendering::{Element, Rendered};
 use crate::util::home::sha256;
 
 /// How far a tab indents, and how far the body of an admonition or a footnote is indented.
 const TAB_WIDTH: usize = 4;
+/// The level of a bold line that stands in for a heading, which is below that of every real one.
+const BOLD_LEVEL: usize = 7;
 
 /// A block that is a passage.
 pub struct Placed {
@@ -58,7 +60,8 @@ enum Container {
 enum Previous {
     #[default]
     Nothing,
-    Paragraph,
+    /// A paragraph that ends with a colon, and so introduces even another paragraph.
+    Colon,
     Item {
         step: Option<usize>,
     },
@@ -75,6 +78,7 @@ struct Level {
     frames: Vec<FrameId>,
     /// The open headings inside it, each with its level.
     headings: Vec<(usize, FrameId)>,
+    /// Its last paragraph, unless a heading has come since.
     lead_in: Option<FrameId>,
     columns: Option<FrameId>,
     previous: Previous,
@@ -89,6 +93,8 @@ struct Outline<'a> {
     levels: Vec<Level>,
     /// The open elements, each with its end.
     elements: Vec<(usize, FrameId)>,
+    /// How many `<Step>` components the last `<Steps>` has had.
+    steps: usize,
     /// The end of the last block.
     read_to: usize,
     placed: Vec<Placed>,
@@ -109,6 +115,7 @@ impl Page<'_> {
             frames: Vec::new(),
             levels: vec![Level::default()],
             elements: Vec::new(),
+            steps: 0,
             read_to: 0,
             placed: Vec::new(),
         };
@@ -128,6 +135,16 @@ fn width(prefix: &str) -> usize {
     prefix
         .chars()
         .fold(0, |column, c| if c == '\t' { (column / TAB_WIDTH + 1) * TAB_WIDTH } else { column + 1 })
+}
+
+/// Whether a paragraph is all bold and ends no sentence, as a heading would be.
+fn is_bold_heading(written: &str, words: &str) -> bool {
+    let written = written.trim_end().trim_end_matches(':');
+    let is_inside = |mark: &str| {
+        let inner = written.strip_prefix(mark).and_then(|rest| rest.strip_suffix(mark));
+        inner.is_some_and(|inner| !inner.contains(mark))
+    };
+    (is_inside("**") || is_inside("__")) && !words.ends_with(['.', '!', '?', '。'])
 }
 
 impl Outline<'_> {
@@ -225,7 +242,6 @@ impl Outline<'_> {
         outer.columns = None;
         if container != Container::Item {
             outer.previous = Previous::Other;
-            outer.lead_in = None;
         }
         let frames = label.map(|label| self.frame(label, None)).into_iter().collect();
         self.levels.push(Level { container, column, frames, ..Level::default() });
@@ -238,9 +254,6 @@ impl Outline<'_> {
             Previous::Item { step: Some(before) } => number.and(Some(before + 1)),
             _ => number,
         };
-        if outer.previous == Previous::Other {
-            outer.lead_in = None;
-        }
         outer.previous = Previous::Item { step };
         self.open(Container::Item, column, step.map(|step| format!("step {step}")));
     }
@@ -256,17 +269,18 @@ impl Outline<'_> {
                 self.place(block, &element.label, Some(frame));
             }
             self.elements.push((element.end, frame));
+            self.count_step(element);
         }
         if block.words.is_empty() {
             return;
         }
         let level = self.innermost();
         let is_first = level.previous == Previous::Nothing;
-        let is_introduced = matches!(block.kind, LeafKind::Code | LeafKind::TableHead)
-            && level.previous == Previous::Paragraph;
         if block.kind != LeafKind::TableRow {
             level.columns = None;
-            level.lead_in = level.lead_in.filter(|_| is_introduced);
+        }
+        if block.kind == LeafKind::Text && level.previous != Previous::Colon {
+            level.lead_in = None;
         }
         level.previous = Previous::Other;
         match block.kind {
@@ -287,7 +301,24 @@ impl Outline<'_> {
         }
     }
 
+    /// Sites number the `<Step>` components inside a `<Steps>`, as they do the items of a list.
+    fn count_step(&mut self, element: &Element) {
+        match element.name.as_str() {
+            "Steps" => self.steps = 0,
+            "Step" => {
+                self.steps += 1;
+                let frame = self.frame(format!("step {}", self.steps), None);
+                self.elements.push((element.end, frame));
+            }
+            _ => {}
+        }
+    }
+
     fn read_paragraph(&mut self, block: &Rendered, is_first: bool) {
+        let is_heading = is_bold_heading(&self.page.text[block.span.clone()], &block.words);
+        if is_heading {
+            self.close_headings(BOLD_LEVEL);
+        }
         self.place(block, &block.words, None);
         let start = Some(block.span.start);
         let container = self.innermost().container;
@@ -302,15 +333,29 @@ impl Outline<'_> {
         }
         let frame = self.frame(format!("lead-in: {}", block.words), start);
         let level = self.innermost();
+        if is_heading {
+            level.headings.push((BOLD_LEVEL, frame));
+            return;
+        }
         level.lead_in = Some(frame);
-        level.previous = Previous::Paragraph;
+        if block.words.ends_with([':', '：']) {
+            level.previous = Previous::Colon;
+        }
+    }
+
+    /// Ends the sections that a heading of this level ends.
+    fn close_headings(&mut self, level: usize) {
+        let container = self.innermost();
+        container.headings.retain(|(open, _)| *open < level);
+        container.lead_in = None;
     }
 
     /// What a `<details>` holds is shown under its summary.
     fn read_summary(&mut self, block: &Rendered) {
         let is_details = |(_, frame): &&(usize, FrameId)| &*self.frames[*frame].words == "inside: <details>";
+        let (written, after) = self.page.text[block.span.start..].split_at(block.span.len());
         if let Some(&(end, _)) = self.elements.last().filter(is_details)
-            && self.page.text[block.span.clone()].contains("</summary>")
+            && (written.contains("</summary>") || after.trim_start().starts_with("</summary>"))
         {
             let frame = self.frame(format!("under: {}", block.words), Some(block.span.start));
             self.elements.push((end, frame));
@@ -318,10 +363,10 @@ impl Outline<'_> {
     }
 
     fn read_heading(&mut self, block: &Rendered, title: &Title) {
+        self.close_headings(title.level);
         if self.title == Some(title.span.start) {
             return;
         }
-        self.innermost().headings.retain(|(level, _)| *level < title.level);
         let is_whole = block.kind == LeafKind::Heading;
         let words = if is_whole { &block.words } else { title.shown.trim() };
         let frame = self.frame(format!("heading: {words}"), None);
@@ -334,9 +379,13 @@ impl Outline<'_> {
     fn place(&mut self, block: &Rendered, words: &str, unless_used: Option<FrameId>) {
         let footnote = self.levels.iter().rposition(|level| level.container == Container::Footnote);
         let mut ids: Vec<_> = self.elements.iter().map(|(_, frame)| *frame).collect();
-        for level in &self.levels[footnote.unwrap_or(0)..] {
+        for (depth, level) in self.levels.iter().enumerate().skip(footnote.unwrap_or(0)) {
             ids.extend(level.headings.iter().map(|(_, frame)| frame));
-            ids.extend(level.frames.iter().chain(&level.lead_in).chain(&level.columns));
+            ids.extend(level.frames.iter().chain(&level.columns));
+            // An admonition stands apart from the text around it.
+            if self.levels.get(depth + 1).is_none_or(|inner| inner.container != Container::Aside) {
+                ids.extend(level.lead_in);
+            }
         }
         ids.sort_unstable();
         let mut identity = format!("{words}\0");

@@ -36,7 +36,7 @@ pub struct Rendered {
 /// A component, an element of HTML, or an admonition between `:::` or `///` fences.
 #[derive(Clone)]
 pub struct Element {
-    name: String,
+    pub name: String,
     /// Its start tag in one fixed form, with only the attributes that count.
     pub label: String,
     pub has_attributes: bool,
@@ -290,7 +290,8 @@ impl Reader<'_> {
                 at = end;
             } else if let Some(tag) = tag_at(rest) {
                 self.read_tag(at, tag);
-                let unseen = ["script", "style"].into_iter().find(|name| tag[1..].starts_with(name));
+                let name = tag[1..].split(|c: char| c == '>' || c.is_whitespace()).next();
+                let unseen = name.filter(|name| matches!(*name, "script" | "style"));
                 at += unseen.and_then(|name| rest.find(&format!("</{name}>"))).unwrap_or(0).max(tag.len());
             } else {
                 let next = rest.char_indices().skip(1).find(|(_, c)| matches!(c, '<' | '{'));
