@@ -8,9 +8,11 @@ use super::inspector::{EvidenceState, Inspector};
 use super::results::{passages, read_lines};
 use crate::format::{FiledResult, Judgement, PassageResult, TextId};
 
-/// Git takes changes to adjacent lines for a conflict, so a blank line follows each result.
+/// Git takes changes to adjacent lines for a conflict, so blank lines separate the results. None ends the
+/// file, since `git diff --check` objects to that.
 pub fn write_evidence_file(results: &[PassageResult]) -> Result<String> {
-    results.iter().map(|result| Ok(serde_json::to_string(result)? + "\n\n")).collect()
+    let lines = results.iter().map(|result| Ok(serde_json::to_string(result)? + "\n"));
+    Ok(lines.collect::<Result<Vec<_>>>()?.join("\n"))
 }
 
 /// The results of an evidence file, or the number of a line that cannot be read. One bad line spoils the

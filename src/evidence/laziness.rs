@@ -9,26 +9,28 @@ use crate::format::{Evidence, FiledResult, Judgement, PassageResult};
 use crate::page::finding::Finding;
 use crate::util::text::name_of;
 
+/// A shorter start than this, such as the first cell of a padded row, begins many unrelated passages.
+const TELLING_START: usize = 20;
+
 /// The numbers of the passages in whose words a verifier has found a claim before, here or in another place.
 /// `earlier` has the results of a run's evidence files, also of passages that are gone.
 pub fn known_claims(passages: &[NumberedPassage], earlier: &[FiledResult]) -> HashSet<usize> {
     let was_backed =
         |result: &PassageResult| matches!(result.judgement, Judgement::Holds | Judgement::Changed);
+    let had_claim = |result: &PassageResult| was_backed(result) || result.judgement == Judgement::False;
     let mut by_key = HashMap::<_, Vec<_>>::new();
-    for FiledResult { file, result } in earlier {
+    for FiledResult { file, result } in earlier.iter().filter(|filed| !filed.result.is_about_document()) {
         by_key.entry((file, &result.passage)).or_default().push(result);
     }
     let mut gone = by_key.clone();
     let mut claims = HashSet::new();
-    let mut backed_words = HashSet::new();
+    let mut claimed_words = HashSet::new();
     let mut undecided = Vec::new();
     for numbered @ NumberedPassage { number, text, passage, result, .. } in passages {
         let filed = || passage.keys().filter_map(|key| by_key.get(&(text, key))).flatten().copied();
-        if filed().chain(result).any(was_backed) {
-            backed_words.insert(&passage.text);
-            claims.insert(*number);
-        } else if filed().any(|result| result.judgement == Judgement::False) {
-            // A `false` of this very run does not count, since its author may show that nothing is claimed.
+        // A `false` of this very run does not count, since its author may show that nothing is claimed.
+        if filed().any(had_claim) || result.as_ref().is_some_and(was_backed) {
+            claimed_words.insert(without_markup(&passage.text));
             claims.insert(*number);
         } else if !filed().chain(result).any(|result| result.judgement == Judgement::NoClaim) {
             undecided.push(numbered);
@@ -38,13 +40,27 @@ pub fn known_claims(passages: &[NumberedPassage], earlier: &[FiledResult]) -> Ha
         }
     }
     // Of a passage that is gone, only the first words are known.
-    let gone = gone.into_values().flatten().filter(|result| was_backed(result));
-    let backed_starts: HashSet<_> = gone.map(|result| &result.starts).collect();
+    let gone: Vec<_> = gone.into_values().flatten().filter(|result| had_claim(result)).collect();
+    let starts: HashSet<_> = gone.iter().map(|result| without_markup(&result.starts)).collect();
+    let cut_starts = starts.iter().filter_map(|start| start.strip_suffix('…'));
+    let cut_starts: HashSet<_> = cut_starts.filter(|start| start.len() >= TELLING_START).collect();
+    let lengths: HashSet<_> = cut_starts.iter().map(|start| start.len()).collect();
     undecided.retain(|NumberedPassage { passage, .. }| {
-        backed_words.contains(&passage.text) || backed_starts.contains(&passage.first_words())
+        let words = without_markup(&passage.text);
+        claimed_words.contains(&words)
+            || starts.contains(&without_markup(&passage.first_words()))
+            || lengths
+                .iter()
+                .filter_map(|&length| words.get(..length))
+                .any(|start| cut_starts.contains(start))
     });
     claims.extend(undecided.iter().map(|numbered| numbered.number));
     claims
+}
+
+/// Leaves out the characters that a formatter adds, removes or exchanges.
+fn without_markup(written: &str) -> String {
+    written.chars().filter(|c| !c.is_whitespace() && !"*_~`|\\".contains(*c)).collect()
 }
 
 /// Why a result is refused, if it is. `written` is the passage as its file has it.

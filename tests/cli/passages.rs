@@ -96,3 +96,19 @@ fn runs_and_publications_of_format_2_keep_their_cut() {
     stage.correx(&["publish", "waiting"]).exits(0);
     stage.correx(&["check", "correx/waiting/v1"]).exits(0).says("4 of 4 passages backed");
 }
+
+#[test]
+fn an_objection_under_a_key_of_format_2_outranks_a_present_result() {
+    let stage = clone_of("format-2-documents");
+    let old = read(stage.repo.join(EVIDENCE));
+    let mut objection: Value =
+        serde_json::from_str(old.lines().find(|line| line.contains("It waits.")).unwrap()).unwrap();
+    objection["result"] = json!("false");
+    objection["reason"] = json!("it hurries");
+    verify(&stage);
+    let new = read(stage.repo.join(EVIDENCE));
+    for both in [format!("{objection}\n{new}"), format!("{new}{objection}\n")] {
+        write(stage.repo.join(EVIDENCE), both);
+        gate(&stage).exits(1).says("it hurries");
+    }
+}

@@ -249,3 +249,51 @@ fn a_line_that_a_run_only_took_over_stays_as_it_is() {
     assert_ne!(lines(&stage)[0], before[0]);
     assert_eq!(lines(&stage)[1], before[1]);
 }
+
+#[test]
+fn no_claim_is_refused_for_words_that_were_moved_and_formatted() {
+    let long = "It heats to 180 degrees, which is as hot as this small oven can ever get.";
+    for (words, evidence) in [("It heats.", both_hold()), (long, both_hold()), (long, first_is_false())] {
+        let stage = oven();
+        change(&stage, "guide.md", "It heats to 180 degrees.", words);
+        verify(&stage, "first", &evidence, &["--apply"]);
+        change(&stage, "guide.md", "It heats", "## Grill\n\nIt **heats**");
+        assert_refused(&stage, &format!("P1 no claim\nP2 {REST}\n"), &[], "P1 cannot be `no claim`");
+    }
+}
+
+#[test]
+fn a_renamed_document_that_has_evidence_cannot_be_cited() {
+    let stage = verified();
+    stage.git(&["mv", "guide.md", "manual.md"]);
+    write(stage.repo.join("notes.md"), "It is hot.\n");
+    stage.commit("Rename the guide");
+    write(stage.path("script/verification/evidence.md"), "P1 holds: manual.md:3 `It heats`\n");
+    stage.correx(&["verify", "notes.md", "--id", "notes", "--worker", WORKER]).exits(1);
+    contains(&stage.seen("verify-0.2/prompt.md"), "cannot be evidence");
+}
+
+#[test]
+fn a_branch_gets_the_evidence_of_its_own_text_under_the_new_name() {
+    let stage = verified();
+    stage.git(&["mv", "guide.md", "manual.md"]);
+    change(&stage, "manual.md", "heats", "warms");
+    write(stage.path("script/verification/evidence.md"), format!("P1 {HEAT}\n"));
+    stage.correx(&["verify", "manual.md", "--id", "renamed", "--worker", WORKER]).exits(0);
+    change(&stage, "manual.md", "rests", "cools");
+    stage.correx(&["apply", "renamed", "--branch", "evidence"]).exits(0);
+    stage.git(&["switch", "-q", "evidence"]);
+    stage.correx(&["check", "--require-evidence"]).exits(0).says("2 of 2 passages backed");
+    assert!(!stage.repo.join(EVIDENCE).exists());
+    stage.git(&["diff", "--check", "HEAD~"]);
+}
+
+#[test]
+fn a_document_with_no_passage_needs_no_evidence() {
+    let stage = verified();
+    write(stage.repo.join("stub.md"), "# Grill\n");
+    stage.commit("Start another page");
+    stage.correx(&["check", "--require-evidence", "guide.md", "stub.md"]).exits(0);
+    change(&stage, "stub.md", "Grill\n", "Grill\n\nIt is hot.\n");
+    stage.correx(&["check", "--require-evidence", "guide.md", "stub.md"]).exits(1);
+}

@@ -80,7 +80,10 @@ pub fn apply(run: &Run<'_>) -> Result<Applied> {
     refuse("of uncommitted edits to", &commas(unsaved), "commit or stash them, or review again")?;
     let help = "review the documents as they are now: `git correx run review --apply`";
     refuse("the corrections conflict with later changes to", &commas(conflicts), help)?;
-    let EvidenceChanges { written: evidence, superseded } = evidence_files(run, root, &evidence, &due)?;
+    let on_disk =
+        |path: &str| String::from_utf8(files::read_limited(&root.join(path), MAX_BYTES).ok()??).ok();
+    let EvidenceChanges { written: evidence, superseded } =
+        evidence_files(run, root, &evidence, &due, on_disk)?;
     replace_all(due.iter().chain(&evidence).map(|(path, text)| (root.join(path), text.as_bytes())))?;
     for path in superseded {
         files::remove(&root.join(path))?;
@@ -105,8 +108,9 @@ pub fn apply_on_branch(run: &Run<'_>, name: &str) -> Result<Applied> {
     let root = root.with_context(|| format!("this is not a working tree of the source of {}", run.id))?;
     let path_and_text = |correction: Correction<'_>| (correction.id.to_string(), correction.corrected);
     let corrected: Vec<_> = corrections(run)?.into_iter().map(path_and_text).collect();
+    let committed = |path: &str| repo.text(&repo.file_at(&run.spec.source.commit, path).ok()??.blob).ok();
     let EvidenceChanges { written: evidence, superseded } =
-        evidence_files(run, root, &RunEvidence::of(run)?, &corrected)?;
+        evidence_files(run, root, &RunEvidence::of(run)?, &corrected, committed)?;
     ensure!(corrected.len() + evidence.len() > 0, "{} has changed no file of this repository", run.id);
     let change = |(path, text): &(String, String)| {
         let old = repo.file_at(&run.spec.source.commit, path)?;
@@ -161,12 +165,14 @@ fn outdated(
     Ok(committed.into_iter().map(|change| change.path).chain(uncommitted).filter(matters).collect())
 }
 
-/// The evidence files that change, given the documents that are about to be `corrected`.
+/// The evidence files that change, given the documents that are about to be `corrected`. `present` gives the text
+/// that any other has where the evidence will go.
 fn evidence_files(
     run: &Run<'_>,
     root: &Path,
     evidence: &RunEvidence<'_>,
     corrected: &[(String, String)],
+    present: impl Fn(&str) -> Option<String>,
 ) -> Result<EvidenceChanges> {
     let mut changes = EvidenceChanges::default();
     if evidence.is_empty() {
@@ -175,11 +181,8 @@ fn evidence_files(
     let snapshot = Snapshot::new(run.repo.reopen()?, State::WorkingTree)?;
     let corrected: HashMap<_, _> = corrected.iter().map(|(path, text)| (path.as_str(), text)).collect();
     for id in run.workflow.published().map(|text| &text.id).filter(|id| is_in_repository(run, id)) {
-        let present =
-            || String::from_utf8(files::read_limited(&root.join(id.as_str()), MAX_BYTES).ok()??).ok();
-        let Some(text) = corrected.get(id.as_str()).map(|text| text.to_string()).or_else(present) else {
-            continue;
-        };
+        let corrected = corrected.get(id.as_str()).map(|text| text.to_string());
+        let Some(text) = corrected.or_else(|| present(id.as_str())) else { continue };
         let path = evidence_path(id.as_str());
         let former = snapshot.evidence_files()?.of(id.as_str()).filter(|file| *file != path);
         let Some(merged) = evidence.merged(root, former.unwrap_or(&path), id, &text)? else { continue };

@@ -143,16 +143,13 @@ impl<'r> RunEvidence<'r> {
                 inherited: self.inherited.get(document, &passage),
                 now: self.now.get(document, &passage),
             };
-            for mut result in self.merge(&subject, &in_file)? {
-                if result.passage != passage.key {
-                    result.passage = passage.key.clone();
-                    result.starts = passage.first_words();
-                }
-                new.push(result);
-            }
+            // A line that stays keeps even a former key, since it may speak of only a part of the passage.
+            new.extend(self.merge(&subject, &in_file)?);
         }
         new.retain(|result| result.judgement != Judgement::Unchecked);
-        new.dedup();
+        // Several passages can share a former key, and so a line.
+        let mut distinct = HashSet::new();
+        new.retain(|result| distinct.insert(serde_json::to_string(result).ok()));
         let is_same = new.iter().eq(old.iter().map(|filed| &filed.result));
         if is_same { Ok(None) } else { write_evidence_file(&new).map(Some) }
     }

@@ -1,6 +1,6 @@
 //! One attempt at a verification, or at one part of it.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{LazyCell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::rc::Rc;
@@ -14,14 +14,14 @@ use crate::artifact::packet::{EXAMPLE_CHECKOUT, Packet};
 use crate::artifact::writing::acceptance::{Form, Passed};
 use crate::artifact::writing::verdict::VerdictContext;
 use crate::artifact::writing::{Brief, TextContext, quoted};
-use crate::code::source_files::{SourceFile, SourceFiles};
+use crate::check::{Snapshot, is_document_path};
 use crate::evidence::{
     EVIDENCE, EvidenceRules, NumberedPassage, Results, StatedResult, StatedResults, divide, id_ranges,
     write_lines,
 };
 use crate::format::{
     Blocker, Event, FiledResult, HandedEvidence, JobId, Judgement, LaunchRecord, LimitId, Objection, Part,
-    RunId, StoredVerdict, TextId, TextKind, evidence_path,
+    RunId, StoredVerdict, TextId, TextKind,
 };
 use crate::git::Source;
 use crate::page::finding::Finding;
@@ -246,6 +246,12 @@ impl VerifierJob {
         if !self.asks_for_evidence() {
             return Ok(StatedResults::new());
         }
+        // Only a snapshot knows a renamed document's evidence file. Few verifiers cite a document at all.
+        let snapshot = LazyCell::new(|| Snapshot::at(&source.repo, &source.commit));
+        let has_evidence = |path: &str| {
+            let files = snapshot.as_ref().ok().and_then(|snapshot| snapshot.evidence_files().ok());
+            files.is_none_or(|files| files.of(path).is_some())
+        };
         let rules = EvidenceRules {
             passages: &self.passages().all,
             texts: &self.context.inputs.texts,
@@ -253,8 +259,8 @@ impl VerifierJob {
             is_own: &|text| self.is_own(text),
             is_under_verification: &|path| {
                 // Otherwise two documents, verified one after the other, could back each other.
-                let has_evidence = matches!(source.file(&evidence_path(path)), SourceFile::Text(_));
-                has_evidence || self.context.workflow.text(&TextId::File(path.to_owned())).is_some()
+                self.context.workflow.text(&TextId::File(path.to_owned())).is_some()
+                    || is_document_path(path) && has_evidence(path)
             },
             earlier_records: &self.passages().earlier_records,
             source,

@@ -13,7 +13,8 @@ use crate::check::rules::{evidence_missing, evidence_orphaned, evidence_unreadab
 use crate::check::selection::{IGNORE_FILE, Patterns, is_within};
 use crate::check::since::path_at;
 use crate::check::{Options, Snapshot, is_document_path};
-use crate::format::{EVIDENCE_FOLDER, evidence_path};
+use crate::evidence::passages;
+use crate::format::{EVIDENCE_FOLDER, TextId, evidence_path};
 use crate::util::text::shell_word;
 
 /// A problem for each of some documents that must have an evidence file and has none. `bases` are the
@@ -43,7 +44,9 @@ pub fn missing(
         let is_hidden = snapshot.has_ignored(&evidence_path(document));
         let is_required = is_lost || is_hidden || is_within(&options.named, document);
         let is_older = at_bases.contains(&Some(false)) && !options.named.contains(document);
-        if !is_required || is_older {
+        // `verify` writes no evidence file for a document that has nothing to judge, such as a bare title.
+        let is_blank = |text: String| passages(&TextId::File(document.to_owned()), &text).is_empty();
+        if !is_required || is_older || snapshot.text(document).is_some_and(is_blank) {
             continue;
         }
         let file = evidence_path(document);
