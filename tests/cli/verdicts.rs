@@ -297,3 +297,12 @@ fn a_document_with_no_passage_needs_no_evidence() {
     change(&stage, "stub.md", "Grill\n", "Grill\n\nIt is hot.\n");
     stage.correx(&["check", "--require-evidence", "guide.md", "stub.md"]).exits(1);
 }
+
+#[test]
+fn apply_says_when_a_rename_keeps_an_objection_from_being_recorded() {
+    let stage = verified();
+    verify(&stage, "again", &first_is_false(), &["--all"]).exits(1);
+    stage.git(&["mv", "guide.md", "manual.md"]);
+    stage.commit("Rename the guide");
+    contains(&stage.correx(&["apply", "again", "--partial"]).stderr, "false in guide.md is not recorded");
+}

@@ -72,6 +72,7 @@ pub fn apply(run: &Run<'_>) -> Result<Applied> {
         }
     }
     let evidence = RunEvidence::of(run)?;
+    left_out.extend(unrecorded_objections(run, root, &evidence, &corrections));
     if !due.is_empty() {
         let paths = commas(outdated(run, root, &evidence, &corrections, uncommitted)?);
         let help = "commit those, then `git correx verify --apply` or `git correx run review --apply`";
@@ -90,6 +91,25 @@ pub fn apply(run: &Run<'_>) -> Result<Applied> {
     }
     let paths = |written: Vec<(String, String)>| written.into_iter().map(|(path, _)| path).collect();
     Ok(Applied { evidence: paths(evidence), left_out, ..Applied::to(paths(due)) })
+}
+
+/// A sentence for each document that has left its path with objections open. If it was renamed, its earlier
+/// evidence still passes the gate.
+fn unrecorded_objections(
+    run: &Run<'_>,
+    root: &Path,
+    evidence: &RunEvidence<'_>,
+    corrections: &[Correction<'_>],
+) -> Vec<String> {
+    let corrected: HashSet<_> = corrections.iter().map(|correction| correction.id).collect();
+    let documents = run.workflow.published().map(|text| &text.id);
+    let uncorrected = documents.filter(|id| is_in_repository(run, id) && !corrected.contains(id));
+    let lost = uncorrected.filter(|id| evidence.objects_to(id) && !root.join(id.as_str()).exists());
+    let advice = "if it was renamed, verify it again with --all";
+    lost.map(|id| {
+        format!("what is false in {id} is not recorded, because it is not in the working tree; {advice}")
+    })
+    .collect()
 }
 
 /// Fails unless `paths` is empty.

@@ -113,6 +113,11 @@ impl<'r> RunEvidence<'r> {
         self.now.is_empty()
     }
 
+    /// Whether the run has found something false in a document, and that is not waived.
+    pub fn objects_to(&self, document: &TextId) -> bool {
+        self.now.of(document).any(PassageResult::objects)
+    }
+
     /// The files of the working tree that no longer have the lines which back a document's new passages.
     pub fn outdated(&self, root: &Path, document: &TextId, old: &str, new: &str) -> Vec<String> {
         let kept: HashSet<_> = passages(document, old).into_iter().map(|passage| passage.key).collect();
