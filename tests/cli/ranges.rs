@@ -133,6 +133,12 @@ fn a_symbol_is_its_whole_definition() {
 }
 
 #[test]
+fn a_type_with_an_impl_is_cited_by_its_lines() {
+    let stage = with_files(&[("a.rs", "struct A;\nimpl A {}\n")]);
+    assert!(verify(&stage, "a.rs::A").stderr.contains("`A` at 2-2; cite lines"));
+}
+
+#[test]
 fn a_range_follows_its_file_and_its_definition() {
     let stage = backed(&[("a.js", FUNCTIONS)], "a.js:2 `sync`");
     change(&stage, &[("a.js", ""), ("a.ts", FUNCTIONS)]);

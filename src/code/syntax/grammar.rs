@@ -1,21 +1,28 @@
 //! Reads a parse into an outline, by its language's table.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use tree_sitter::{Node, Parser};
 
 use super::fingerprint::Hash;
 use super::languages::Language;
-use super::{Aside, Definition, Outline, StringLiteral, Token};
+use super::{Aside, Definition, Outline, StringLiteral, Token, indentation};
 use crate::code::LineRange;
 
 /// Only generated code nests deeper. It is read as text, so that it cannot overflow the stack.
 const DEEPEST: usize = 400;
 
+/// `None` if the parse is of no use, so that the file must be read as text.
 pub fn read(language: &'static Language, text: &str) -> Option<Outline> {
     let mut parser = Parser::new();
     parser.set_language(&(language.grammar)()).ok()?;
     let tree = parser.parse(text, None)?;
+    let root = tree.root_node();
+    // A parser of data gives up at an error, as in a template, and the rest of the file is in no node.
+    if language.is_data && root.has_error() && !text.get(root.end_byte()..)?.trim().is_empty() {
+        return None;
+    }
     let line_ends = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let mut reader = Reader {
         language,
@@ -25,8 +32,13 @@ pub fn read(language: &'static Language, text: &str) -> Option<Outline> {
         next: Joint::default(),
         end: 0,
         names: Vec::new(),
+        lead: 0,
+        namesakes: HashMap::new(),
+        misparsed: Vec::new(),
     };
-    reader.read(tree.root_node(), Around::default())?;
+    reader.read(root, Around::default())?;
+    reader.number_namesakes();
+    reader.place_misparsed();
     Some(reader.outline)
 }
 
@@ -40,6 +52,13 @@ struct Reader<'t> {
     end: usize,
     /// The names of the definitions that are open.
     names: Vec<String>,
+    /// The first token of what leads up to the next bracket, such as `allowed.add` or `debug &&`.
+    lead: usize,
+    /// The tokens of each function, table or document, by its place. Overloads share one.
+    namesakes: HashMap<Hash, Vec<Range<usize>>>,
+    /// The tokens whose nodes may hang from the wrong parent, because of a syntax error. Each run has the line
+    /// whose indentation places it.
+    misparsed: Vec<(Range<usize>, usize)>,
 }
 
 /// What is known of the gap before the next token. The innermost node around the gap settles it.
@@ -81,10 +100,13 @@ struct Parent<'n> {
     is_block: bool,
     is_bracketed: bool,
     is_wrapper: bool,
+    is_definition: bool,
     /// The place of its next child.
     place: Hash,
     /// Whether its body has begun, after which only keywords such as `else` change the place.
     is_past_head: bool,
+    /// The token after its first named child.
+    first_end: Option<usize>,
 }
 
 impl<'t> Reader<'t> {
@@ -94,21 +116,32 @@ impl<'t> Reader<'t> {
             self.read_string(node.byte_range(), around.place);
             return Some(Summary::default());
         }
+        if matches!(node.kind(), "integer" | "float" | "number") && node.is_named() {
+            // Formatters change the case of `0XFF` and `1E3`.
+            let number = &self.text[node.byte_range()];
+            self.push(number, Hash::of(&number.to_ascii_lowercase()));
+            self.next.place = around.place;
+            return Some(Summary::default());
+        }
         if node.child_count() == 0 {
             self.read_words(node.byte_range(), around.place);
             return Some(Summary::default());
         }
         (around.depth < DEEPEST).then_some(())?;
         let mut parent = self.enter(node, around);
-        let is_definition = self.define(&mut parent);
+        parent.is_definition = self.define(&mut parent);
+        if parent.is_bracketed && !parent.is_wrapper {
+            parent.place = self.extended(parent.place, self.lead);
+        }
+        let place = parent.place;
         let first = self.outline.tokens.len();
         let (branches, has_body) = self.read_children(&mut parent)?;
-        if is_definition {
+        if parent.is_definition {
             self.names.pop();
         }
+        self.leave(&parent, place, first);
         // A node with one child adds no structure, so that a wrapper or an annotation may come and go.
-        let is_list = (parent.is_block || parent.is_bracketed) && !parent.is_wrapper;
-        if let Some(first) = self.outline.tokens.get_mut(first).filter(|_| branches > 1 || is_list) {
+        if let Some(first) = self.outline.tokens.get_mut(first).filter(|_| branches > 1 || parent.is_list()) {
             first.opened += 1;
             self.next.closed += 1;
         }
@@ -119,20 +152,92 @@ impl<'t> Reader<'t> {
         })
     }
 
+    /// Where a name is defined twice, either may be the one that counts. So each is placed as "first of two".
+    fn number_namesakes(&mut self) {
+        let mut numbered = Vec::new();
+        for group in self.namesakes.values().filter(|group| group.len() > 1) {
+            for (index, tokens) in group.iter().enumerate() {
+                numbered.push((tokens.clone(), format!("{index} of {}", group.len())));
+            }
+        }
+        // They may nest, and a hash depends on the order of its parts.
+        numbered.sort_by_key(|(tokens, _)| (tokens.start, tokens.end));
+        for (tokens, number) in numbered {
+            for token in &mut self.outline.tokens[tokens] {
+                token.place = token.place.with(&number);
+            }
+        }
+    }
+
+    /// Where the grammar is lost, indentation still shows what a line hangs from.
+    fn place_misparsed(&mut self) {
+        if self.misparsed.is_empty() {
+            return;
+        }
+        let words = indentation::read(self.text).tokens;
+        let places: HashMap<_, _> = words.iter().map(|word| (word.line, word.place)).collect();
+        let top = words.first().map(|word| &word.place);
+        for (tokens, line) in &self.misparsed {
+            // What is not indented keeps its place, so that an error elsewhere in the file changes nothing.
+            let Some(place) = places.get(line).filter(|place| Some(*place) != top) else { continue };
+            for token in &mut self.outline.tokens[tokens.clone()] {
+                token.place = token.place.then(place.sealed());
+            }
+        }
+    }
+
+    /// Notes what a node adds to the place of its tokens, which start at `first`, once all of them are known.
+    fn leave(&mut self, parent: &Parent<'_>, place: Hash, first: usize) {
+        let kind = parent.node.kind();
+        let tokens = first..self.outline.tokens.len();
+        if let Some(end) = parent.first_end.filter(|_| self.language.late_guards.contains(&kind)) {
+            let guard = self.extended(Hash::default(), end).sealed();
+            for token in &mut self.outline.tokens[first..end] {
+                token.place = token.place.then(guard);
+            }
+        }
+        let is_named_function =
+            self.language.functions.contains(&kind) && parent.is_definition && !parent.around.is_local;
+        if (is_named_function || self.language.sections.contains(&kind)) && !tokens.is_empty() {
+            self.namesakes.entry(place).or_default().push(tokens);
+        }
+    }
+
+    /// Notes a child whose tokens start at `first`, if it stands in a syntax error or right after one.
+    fn note_misparsed(&mut self, parent: &Parent<'_>, index: usize, first: usize) {
+        let ends_in_error = |node: Node<'_>| {
+            let last = || node.children(&mut node.walk()).last();
+            node.is_error() || (node.has_error() && last().is_some_and(|last| last.is_missing()))
+        };
+        let follows_error = index > 0 && ends_in_error(parent.children[index - 1]);
+        // The children of an error are placed one by one.
+        if !parent.children[index].is_error() && (parent.node.is_error() || follows_error) {
+            // A block hangs from the line of its brace, as after a C macro that stands for a loop's head.
+            let is_block = parent.children[index].child(0).is_some_and(|mark| mark.kind() == "{");
+            let tokens = &self.outline.tokens;
+            let line = tokens.get(first + usize::from(is_block)).unwrap_or(&tokens[first]).line;
+            self.misparsed.push((first..tokens.len(), line));
+        }
+    }
+
     fn enter<'n>(&self, node: Node<'n>, around: Around) -> Parent<'n> {
         let language = self.language;
         let kind = node.kind();
         let children: Vec<_> = node.children(&mut node.walk()).collect();
         let elements = children.iter().filter(|child| child.is_named() && !child.is_extra()).count();
+        // JavaScript's grammar puts a comment that follows a block into it.
+        let last = children.iter().rfind(|child| !child.is_extra());
         let wraps =
             |&(wrapper, parent): &(&str, &str)| wrapper == kind && (parent == "*" || parent == around.parent);
         Parent {
             is_scope: language.scopes.contains(&kind),
             is_block: around.depth == 0 || node.is_error() || language.blocks.contains(&kind),
-            is_bracketed: is_opening(children[0].kind()) && is_closing(children[children.len() - 1].kind()),
+            is_bracketed: is_opening(children[0].kind()) && last.is_some_and(|last| is_closing(last.kind())),
             is_wrapper: elements == 1 && language.wrappers.iter().any(wraps),
+            is_definition: false,
             place: around.place,
             is_past_head: false,
+            first_end: None,
             node,
             children,
             around,
@@ -187,7 +292,6 @@ impl<'t> Reader<'t> {
 
     /// Returns how many children gave tokens, and whether one of them was a body.
     fn read_children(&mut self, parent: &mut Parent<'_>) -> Option<(usize, bool)> {
-        let is_list = (parent.is_block || parent.is_bracketed) && !parent.is_wrapper;
         let mut branches = 0;
         let mut has_body = false;
         let mut follows_body = false;
@@ -198,28 +302,32 @@ impl<'t> Reader<'t> {
             // Some grammars have no node for a part of a token.
             self.read_words(at..child.start_byte(), parent.place);
             at = child.end_byte();
+            parent.place = self.guarded(parent.place, child);
             if self.skips(parent, index) {
                 continue;
+            }
+            if parent.restarts_lead(index) {
+                self.lead = self.outline.tokens.len();
             }
             let starts_line = self.text[self.end.min(child.start_byte())..child.start_byte()].contains('\n');
             parent.is_past_head |= parent.is_block && branches > 0 && starts_line;
             let place = attributes.map_or(parent.place, |(_, place)| place);
             if branches > 0 {
-                let is_apart = starts_line || parent.separates(index);
-                let is_block = self.language.blocks.contains(&child.kind())
-                    && !self.language.scopes.contains(&child.kind());
-                let is_listed = is_list && is_apart && (parent.is_past_head || !parent.is_scope);
-                self.next.is_edge = is_listed || is_block || (follows_body && starts_line);
+                self.next.is_edge = self.is_edge(parent, index, starts_line) || (follows_body && starts_line);
                 self.next.place = place;
             }
+            let owned = self.owner(parent, index).map(|name| place.with(name));
+            self.next.place = owned.unwrap_or(self.next.place);
             let first = self.outline.tokens.len();
             let strings = self.outline.strings.len();
-            let summary =
-                self.read(child, self.around(parent, index, place, attributes.map(|(start, _)| start)))?;
+            let start = attributes.map(|(start, _)| start);
+            let summary = self.read(child, self.around(parent, index, owned.unwrap_or(place), start))?;
             if self.outline.tokens.len() == first {
                 continue;
             }
             branches += 1;
+            self.note_misparsed(parent, index, first);
+            parent.first_end = parent.first_end.or(child.is_named().then_some(self.outline.tokens.len()));
             has_body |= summary.is_body;
             follows_body = summary.is_body || summary.guard.is_some();
             self.name_callee(parent, index, strings);
@@ -227,7 +335,7 @@ impl<'t> Reader<'t> {
                 // An attribute that leaves code out of some builds is a guard.
                 let is_guard = self.text[child.byte_range()].starts_with("#[cfg(");
                 (
-                    attributes.map_or(child.start_byte(), |(start, _)| start),
+                    start.unwrap_or(child.start_byte()),
                     if is_guard { self.extended(place, first) } else { place },
                 )
             });
@@ -238,27 +346,55 @@ impl<'t> Reader<'t> {
         Some((branches, has_body))
     }
 
+    /// Whether a child that is not the first begins a block, a statement or an element of a list.
+    fn is_edge(&self, parent: &Parent<'_>, index: usize, starts_line: bool) -> bool {
+        let kind = parent.children[index].kind();
+        let is_block = self.language.blocks.contains(&kind) && !self.language.scopes.contains(&kind);
+        let is_apart = starts_line || parent.separates(index);
+        is_block || (parent.is_list() && is_apart && (parent.is_past_head || !parent.is_scope))
+    }
+
+    /// The place of what follows a child, which may leave the rest of its file out of some builds.
+    fn guarded(&self, place: Hash, child: Node<'_>) -> Hash {
+        let text = self.text.get(child.byte_range()).unwrap_or_default();
+        if self.language.file_guard.is_some_and(|guard| text.starts_with(guard)) {
+            place.with(&text.replace(|character: char| character.is_whitespace() || character == ',', ""))
+        } else {
+            place
+        }
+    }
+
+    /// If a child is a decorator or an attribute, the name of the definition that it is about.
+    fn owner(&self, parent: &Parent<'_>, index: usize) -> Option<&'t str> {
+        let is_attribute = |node: &Node<'_>| self.language.attributes.contains(&node.kind());
+        if !is_attribute(&parent.children[index]) {
+            return None;
+        }
+        let next = parent.children[index..].iter().find(|next| !is_attribute(next) && !next.is_extra());
+        // In Java, a field's type stands between its annotations and its name.
+        let owner = parent.node.child_by_field_name("declarator").or(next.copied())?;
+        self.text.get(owner.child_by_field_name("name")?.byte_range())
+    }
+
     fn around(&self, parent: &Parent<'_>, index: usize, place: Hash, start: Option<usize>) -> Around {
         let kind = parent.node.kind();
         let is_only = parent.node.named_child_count() == 1;
-        let mut place = place;
-        // The arguments of one function are not those of another.
-        let is_call = parent.children[index].child(0).is_some_and(|first| first.kind() == "(") && index > 0;
-        if let Some(callee) = self
-            .outline
-            .tokens
-            .last()
-            .filter(|_| is_call && parent.children[index].kind().contains("argument"))
-        {
-            place = place.then(callee.text.sealed());
-        }
+        // A record's type may stand before it, as in `Flag { .. }`.
+        let is_record =
+            || !parent.is_list() && parent.node.child_by_field_name("body") == Some(parent.children[index]);
+        // In Java, a field's modifiers and type stand before the node that has its name.
+        let is_modified =
+            kind == "field_declaration" && parent.children[index].kind() == "variable_declarator";
         Around {
             place,
             parent: if parent.is_wrapper { parent.around.parent } else { kind },
             depth: parent.around.depth + 1,
             is_local: parent.around.is_local || self.language.functions.contains(&kind),
-            is_element: parent.is_sequence() || (parent.around.is_element && is_only),
-            start: start.or(parent.around.start.filter(|_| is_only)),
+            is_element: parent.is_sequence() || (parent.around.is_element && (is_only || is_record())),
+            start: is_modified
+                .then(|| parent.node.start_byte())
+                .or(start)
+                .or(parent.around.start.filter(|_| is_only)),
         }
     }
 
@@ -353,7 +489,8 @@ impl<'t> Reader<'t> {
             (parent.is_bracketed && !parent.is_token_tree())
                 || next().is_some_and(|next| is_closing(next.kind()) || next.kind() == ">")
         };
-        (kind == "," && is_implied())
+        let is_hole = matches!(kind_at(index.checked_sub(1)), Some("," | "["));
+        (kind == "," && !is_hole && is_implied())
             || (parent.is_wrapper && (is_opening(kind) || is_closing(kind)))
             || is_annotated(Some(kind), kind_at(Some(index + 1)))
             || language.optional.iter().any(is_optional)
@@ -412,13 +549,18 @@ impl<'t> Reader<'t> {
             if quoted.len() >= 6 && quoted.chars().take(3).all(|next| next == mark) { 3 } else { 1 }
         });
         let content = quoted.get(marks..quoted.len().saturating_sub(marks)).unwrap_or(quoted);
-        let prefix = Hash::of(&prefix.to_lowercase().replace('u', ""));
+        let prefix = prefix.to_lowercase().replace('u', "");
+        // In a raw string a backslash is itself, so other quotation marks would give it another meaning.
+        let is_raw = prefix.contains('r') || (self.language.is_data && mark == Some('\''));
+        let prefix = Hash::of(&prefix);
         // A YAML block is indented as its key is, which is layout. The steps between its lines are not.
         let margin = content
             .lines()
             .nth(1)
             .filter(|_| text.starts_with(['|', '>']))
             .map_or(0, |line| line.len() - line.trim_start().len());
+        // A long string may be a script, whose lines hang from those with less indentation.
+        let mut parents = Vec::<(usize, Hash)>::new();
         for (index, line) in content.split('\n').enumerate() {
             let words = line.trim_end_matches('\r');
             let words = words.get(margin..).filter(|_| index > 0).unwrap_or(words);
@@ -426,7 +568,18 @@ impl<'t> Reader<'t> {
                 self.next.is_edge = true;
                 self.next.place = place;
             }
-            self.push(line, prefix.with(&words.replace("\\'", "'").replace("\\\"", "\"")));
+            if index > 0 && !words.trim().is_empty() {
+                let indentation = words.len() - words.trim_start().len();
+                parents.truncate(parents.partition_point(|(outer, _)| *outer < indentation));
+                self.next.place = parents.last().map_or(place, |(_, below)| *below);
+                parents.push((indentation, self.next.place.with(words.trim())));
+            }
+            let escaped = if is_raw {
+                words.replace('\\', "\\\\")
+            } else {
+                words.replace("\\'", "'").replace("\\\"", "\"")
+            };
+            self.push(line, prefix.with(&escaped));
         }
     }
 
@@ -449,6 +602,19 @@ impl<'t> Reader<'t> {
 }
 
 impl Parent<'_> {
+    fn is_list(&self) -> bool {
+        (self.is_block || self.is_bracketed) && !self.is_wrapper
+    }
+
+    /// Whether the tokens before a child say nothing about the brackets in it. They belong to another element of
+    /// a list, or to the head of a definition, which is known by its name alone.
+    fn restarts_lead(&self, index: usize) -> bool {
+        if self.is_token_tree() {
+            return index == 0 || self.separates(index);
+        }
+        self.is_list() || self.is_definition
+    }
+
     /// Whether punctuation sets a child apart from the one before it.
     fn separates(&self, index: usize) -> bool {
         let before = self.children[..index].iter().rfind(|earlier| !earlier.is_extra());
@@ -466,7 +632,8 @@ impl Parent<'_> {
     }
 
     fn is_sequence(&self) -> bool {
-        self.children[0].kind() == "[" || self.node.kind() == "block_sequence"
+        self.children[0].kind() == "["
+            || matches!(self.node.kind(), "block_sequence" | "literal_value" | "initializer_list")
     }
 }
 

@@ -15,10 +15,16 @@ pub struct Language {
     pub functions: &'static [&'static str],
     /// Guards, keys and the like. What stands in one before its body is a part of that body's place.
     pub scopes: &'static [&'static str],
+    /// Nodes whose first part is guarded by the rest, as in `a if b else c`.
+    pub late_guards: &'static [&'static str],
     /// Lists of statements or members that have no brackets around them.
     pub blocks: &'static [&'static str],
     /// Mappings, which as elements of a list are told apart by their first member.
     pub records: &'static [&'static str],
+    /// Parts of a file that may stand several times under one name or none, as a function's overloads do.
+    pub sections: &'static [&'static str],
+    /// How a line starts that leaves the rest of its file or module out of some builds.
+    pub file_guard: Option<&'static str>,
     /// Literals whose spaces count, and whose quotation marks do not.
     pub strings: &'static [&'static str],
     /// Decorators and attributes, where the grammar puts them before their definition and not in it.
@@ -65,7 +71,16 @@ const PYTHON: Language = Language {
         "pair",
         "keyword_argument",
     ],
+    late_guards: &[
+        "conditional_expression",
+        "list_comprehension",
+        "set_comprehension",
+        "dictionary_comprehension",
+        "generator_expression",
+    ],
     records: &["dictionary"],
+    sections: &[],
+    file_guard: None,
     blocks: &["block", "decorated_definition"],
     strings: &["string"],
     attributes: &["decorator"],
@@ -134,7 +149,7 @@ const JAVASCRIPT: Language = Language {
     ],
     records: &["object"],
     blocks: &["switch_case", "switch_default", "jsx_element"],
-    strings: &["string", "template_string"],
+    strings: &["string", "template_string", "regex"],
     attributes: &["decorator"],
     optional: &[(";", "*"), (",", "object_type"), (",", "interface_body"), ("|", "union_type")],
     wrappers: &[
@@ -193,6 +208,8 @@ const GO: Language = Language {
         "select_statement",
         "interface_type",
     ],
+    records: &["literal_value"],
+    file_guard: Some("//go:build"),
     strings: &["interpreted_string_literal", "raw_string_literal"],
     optional: &[(";", "*")],
     ..BRACES
@@ -233,6 +250,8 @@ const RUST: Language = Language {
         "field_initializer",
     ],
     strings: &["string_literal", "raw_string_literal"],
+    records: &["field_initializer_list", "token_tree"],
+    file_guard: Some("#![cfg("),
     attributes: &["attribute_item"],
     optional: &[
         (",", "match_arm"),
@@ -277,6 +296,7 @@ const JAVA: Language = Language {
         "switch_rule",
     ],
     blocks: &["switch_block_statement_group", "enum_body_declarations"],
+    attributes: &["modifiers"],
     strings: &["string_literal"],
     ..BRACES
 };
@@ -321,6 +341,7 @@ const C: Language = Language {
         "preproc_elifdef",
         "preproc_else",
     ],
+    records: &["initializer_list"],
     strings: &["string_literal"],
     ..BRACES
 };
@@ -331,6 +352,7 @@ const YAML: Language = Language {
     grammar: || tree_sitter_yaml::LANGUAGE.into(),
     definitions: &[("block_mapping_pair", "key"), ("flow_pair", "key")],
     records: &["block_mapping", "flow_mapping"],
+    sections: &["document"],
     blocks: &["document", "block_mapping", "block_sequence"],
     strings: &["single_quote_scalar", "double_quote_scalar", "block_scalar"],
     ..JSON
@@ -343,6 +365,7 @@ const TOML: Language = Language {
     // This grammar has no fields, and a name is the first child.
     definitions: &[("pair", ""), ("table", ""), ("table_array_element", "")],
     records: &["table_array_element", "inline_table"],
+    sections: &["table"],
     blocks: &["table", "table_array_element"],
     ..JSON
 };
@@ -367,8 +390,11 @@ const BRACES: Language = Language {
     definitions: &[],
     functions: &[],
     scopes: &[],
+    late_guards: &["do_statement"],
     blocks: &[],
     records: &[],
+    sections: &[],
+    file_guard: None,
     strings: &[],
     attributes: &[],
     annotations: &[],

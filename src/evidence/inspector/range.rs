@@ -50,7 +50,10 @@ impl Inspector<'_> {
             _ => {
                 let places =
                     commas(named.iter().map(|each| format!("`{}` at {}", full_name(each), each.lines)));
-                return Err(format!("this names {places}; give the whole name of one, or cite lines"));
+                let has_one_name = named.iter().all(|each| each.parents == named[0].parents);
+                let remedy =
+                    if has_one_name { "cite lines" } else { "give the whole name of one, or cite lines" };
+                return Err(format!("this names {places}; {remedy}"));
             }
         };
         let tokens = version.outline().fingerprint(definition.lines, None).ok_or("it holds no code")?;
