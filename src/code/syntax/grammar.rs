@@ -210,8 +210,8 @@ impl<'t> Reader<'t> {
             node.is_error() || (node.has_error() && last().is_some_and(|last| last.is_missing()))
         };
         let follows_error = index > 0 && ends_in_error(parent.children[index - 1]);
-        // The children of an error are placed one by one.
-        if !parent.children[index].is_error() && (parent.node.is_error() || follows_error) {
+        // A child with an error in it may reach far beyond its line, so only its own children are placed.
+        if !parent.children[index].has_error() && (parent.node.is_error() || follows_error) {
             // A block hangs from the line of its brace, as after a C macro that stands for a loop's head.
             let is_block = parent.children[index].child(0).is_some_and(|mark| mark.kind() == "{");
             let tokens = &self.outline.tokens;
