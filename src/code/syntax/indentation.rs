@@ -14,15 +14,15 @@ pub fn read(text: &str) -> Outline {
     // The lines that the next may hang from: each one's indentation, and the place of what is below it.
     let mut parents = Vec::<(usize, Hash)>::new();
     let mut regions = Regions::default();
-    let mut is_continued = false;
+    let mut previous = "";
     for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
         let words = line.trim();
-        let is_new_line = !std::mem::replace(&mut is_continued, words.ends_with('\\'));
+        let is_edge = !continues_expression(previous, line);
+        previous = words;
         if words.is_empty() {
             continue;
         }
         let indentation = line.len() - line.trim_start().len();
-        let continues_expression = indentation > 0 && OPERATORS.iter().any(|mark| words.starts_with(mark));
         let depth = parents.partition_point(|(outer, _)| *outer < indentation);
         let sibling = parents.get(depth).map(|(_, below)| *below);
         let mut closed = parents.drain(depth..).count() as u32;
@@ -37,7 +37,7 @@ pub fn read(text: &str) -> Outline {
                 text: Hash::of(word),
                 closed: std::mem::take(&mut closed),
                 opened: (index == 0).into(),
-                is_edge: index == 0 && is_new_line && !continues_expression,
+                is_edge: index == 0 && is_edge,
                 place,
             });
         }
@@ -50,6 +50,14 @@ pub fn read(text: &str) -> Outline {
         parents.push((indentation, below));
     }
     Outline { tokens, ..Outline::default() }
+}
+
+fn continues_expression(previous: &str, line: &str) -> bool {
+    let words = line.trim_start();
+    let has_operator = words.len() < line.len() && OPERATORS.iter().any(|mark| words.starts_with(mark));
+    // After one of these marks a dot begins something new, such as a field in Zig or a selector in CSS.
+    previous.ends_with('\\')
+        || (has_operator && !previous.is_empty() && !previous.ends_with([',', ';', '{', '}']))
 }
 
 /// Whether a line such as `{`, `) {` or `else` says what it opens only together with the line before it.

@@ -465,6 +465,7 @@ fn a_change_beside_a_range_leaves_it_standing() {
         ("a.rs", "fn f() {\n    sync();@\n}\n", "pub fn f(a: u8) -> u8 {\n    sync();\n    a\n}\n"),
         ("a.js", "a.b(1).c(\n  sync,@\n);\n", "a.z().b(2).c(sync);\n"),
         ("a.cpp", "void f()\n{\n  sync();@\n}\n", "/*\n * Notes.\n */\nvoid f()\n{\n  a();\n  sync();\n}\n"),
+        ("a.zig", "a = .{\n  .b = 1,@\n};\n", "a = .{\n  .b = 1,\n  .c = 2,\n};\n"),
         ("a.toml", "[a]\nx = 1\ny = 2@\n", "[a]\nx = 5\ny = 2\nz = 3\n"),
         ("a.yaml", "a:\n  x: 1\n  y: 2@\n", "a:\n  x: 5\n  y: 2\n  z: 3\n"),
         ("a.json", "{\n\"x\": 1,\n\"y\": 2@\n}", "{\n\"x\": 5,\n\"y\": 2,\n\"z\": 3\n}"),
