@@ -7,7 +7,7 @@ use super::acceptance::StatedResult;
 use super::due::NumberedPassage;
 use crate::format::{Evidence, FiledResult, Judgement, PassageResult};
 use crate::page::finding::Finding;
-use crate::util::text::name_of;
+use crate::util::text::{folder_of, name_of};
 
 /// A shorter start than this, such as the first cell of a padded row, begins many unrelated passages.
 const TELLING_START: usize = 20;
@@ -71,7 +71,7 @@ pub(super) fn refusal(
     has_claim: bool,
 ) -> Option<Finding> {
     let is_unrelated_path = |piece: &Evidence| match piece {
-        Evidence::Exists { exists: path } | Evidence::Missing { missing: path } => !mentions(written, path),
+        Evidence::Exists { exists: path } | Evidence::Missing { missing: path } => !names_path(written, path),
         _ => false,
     };
     let (message, help) = match result.judgement {
@@ -88,6 +88,13 @@ pub(super) fn refusal(
         _ => return None,
     };
     Some(Finding::new("lazy-result", message).help(help))
+}
+
+/// A passage may also name a path in two parts, as "`dialog/` has models and sessions" names `dialog/models.go`.
+fn names_path(passage: &str, path: &str) -> bool {
+    let folder = folder_of(path);
+    let stem = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
+    mentions(passage, path) || (!folder.is_empty() && mentions(passage, folder) && mentions(passage, &stem))
 }
 
 /// Whether a line names a file: by its whole path, by the end of it, or in a URL.
@@ -111,6 +118,14 @@ pub fn mentions(line: &str, path: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_folder_and_a_stem_name_a_path_only_together() {
+        assert!(names_path("`dialog/` has models and sessions.", "ui/dialog/models.go"));
+        assert!(!names_path("`dialog/` has sessions.", "ui/dialog/models.go"));
+        assert!(!names_path("It has models.", "ui/dialog/models.go"));
+        assert!(!names_path("It has models.", "models.go"));
+    }
 
     #[test]
     fn a_file_is_mentioned_by_whole_components_only() {

@@ -24,6 +24,9 @@ use crate::util::id::Id;
 pub struct Outcome {
     pub verification: Verification,
     pub unbacked: Vec<Unbacked>,
+    /// The `absent` pieces that hold. An outcome does not depend on the files that they cover, or every edit
+    /// would void it. Whoever takes it from a cache must ask these again.
+    pub searches: Vec<Evidence>,
 }
 
 /// A passage that is not backed, or an evidence file that cannot be read.
@@ -62,11 +65,17 @@ pub fn recheck(reader: &Reader<'_>, inspector: &mut Inspector<'_>, document: &st
     let evidence = evidence_of(reader, document, &text, file).map_err(&mut unreadable).unwrap_or_default();
     let mut judged = with_results(&evidence, document, &text);
     let mut page = None;
+    let mut searches = Vec::new();
     for passage in &mut judged.passages {
         let mut states = Vec::new();
         if let Some(result) = &passage.result {
             for piece in &result.evidence {
-                states.push((piece, inspector.recheck(piece, &result.at, Some(document))));
+                if matches!(piece, Evidence::Absent { .. }) && holds(reader, inspector, piece, document) {
+                    searches.push(piece.clone());
+                    states.push((piece, EvidenceState::Good(piece.clone())));
+                } else {
+                    states.push((piece, inspector.recheck(piece, &result.at, Some(document))));
+                }
             }
         }
         let Some((problem, range)) = objection(passage, &states) else { continue };
@@ -82,7 +91,12 @@ pub fn recheck(reader: &Reader<'_>, inspector: &mut Inspector<'_>, document: &st
         let problem = Problem::new(&evidence_false::RULE, Grounds::Evidence, message).in_file(document);
         unbacked.push(Unbacked { problem, passage: Some(blocker.passage.clone()), range: None });
     }
-    Outcome { verification: Verification::of(&[judged]), unbacked }
+    Outcome { verification: Verification::of(&[judged]), unbacked, searches }
+}
+
+/// Whether a search still finds nothing. What it reads is not recorded.
+pub fn holds(reader: &Reader<'_>, inspector: &mut Inspector<'_>, search: &Evidence, document: &str) -> bool {
+    reader.record(|| inspector.objection(search, Some(document))).0.is_none()
 }
 
 /// The line by which a reader knows a passage. All fences look alike, so of a code block it is the first inside.

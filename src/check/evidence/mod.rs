@@ -15,7 +15,7 @@ use self::document::{Outcome, Unbacked, recheck};
 pub use self::explanation::{PassageEvidence, PieceNow, PieceStanding, explain_passage};
 pub use self::files::{EvidenceFiles, named_document};
 use self::range_diff::RangeDiffs;
-use self::searches::with_inspector;
+use self::searches::{searches_of, with_inspector};
 use super::cache::Cache;
 use super::policy::Grounds;
 use super::problem::Problem;
@@ -42,10 +42,23 @@ pub(super) fn check(
         let mut cache = Cache::<Outcome>::load(snapshot, "evidence.json", "");
         // A renamed document keeps its old file, so neither name tells the other.
         let key = |document: &str, file: &str| format!("{document}\0{file}");
-        let mut stale = watched.clone();
-        stale.retain(|(document, file)| cache.get(&key(document, file)).is_none());
-        with_inspector(snapshot, &reader, stale.iter().map(|&(_, file)| file), |inspector| {
-            for (document, file) in &stale {
+        let mut searches = Vec::new();
+        for (document, file) in &watched {
+            match cache.get(&key(document, file)) {
+                Some(outcome) => searches.extend_from_slice(&outcome.searches),
+                None => searches.extend(searches_of(&reader, file)),
+            }
+        }
+        with_inspector(snapshot, &reader, &searches, |inspector| {
+            for (document, file) in &watched {
+                if let Some(outcome) = cache.get(&key(document, file))
+                    && outcome
+                        .searches
+                        .iter()
+                        .all(|search| document::holds(&reader, inspector, search, document))
+                {
+                    continue;
+                }
                 let (outcome, dependencies) = reader.record(|| recheck(&reader, inspector, document, file));
                 cache.insert(&key(document, file), outcome, dependencies);
             }
@@ -96,7 +109,8 @@ fn drop_older(unbacked: &mut Vec<Unbacked>, snapshot: &Snapshot, base: &Snapshot
         compared.push((document, former, file));
     }
     let mut older = HashSet::new();
-    with_inspector(base, &reader, compared.iter().map(|&(_, _, file)| file), |inspector| {
+    let searches: Vec<_> = compared.iter().flat_map(|(_, _, file)| searches_of(&reader, file)).collect();
+    with_inspector(base, &reader, &searches, |inspector| {
         for (document, former, file) in &compared {
             let outcome = recheck(&reader, inspector, former, file);
             older.extend(outcome.unbacked.iter().map(|entry| identity(document, entry)));

@@ -61,7 +61,7 @@ impl<'s> Inspector<'s> {
 
     /// What is untrue of a piece that is about paths or a search. `document` is the path of the text
     /// that the piece backs, which is not searched, since it may well name what is absent.
-    pub(super) fn objection(&mut self, piece: &Evidence, document: Option<&str>) -> Option<String> {
+    pub fn objection(&mut self, piece: &Evidence, document: Option<&str>) -> Option<String> {
         let source = self.source;
         let nothing_at = |path: &str| (!source.has(path)).then(|| format!("there is nothing at `{path}`"));
         match piece {
