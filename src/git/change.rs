@@ -45,7 +45,7 @@ impl Repo {
                 Some((blob, "120000")) => additions.upsert(path, blob, FileMode::Link),
                 Some((blob, "100755")) => additions.upsert(path, blob, FileMode::BlobExecutable),
                 Some((blob, _)) => additions.upsert(path, blob, FileMode::Blob),
-            };
+            }?;
         }
         // In two passes, because a file may have become a folder.
         let emptied = removals.create_updated(&self.inner, &self.root_tree(commit)?)?;

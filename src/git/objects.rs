@@ -214,7 +214,7 @@ impl Repo {
                 Some(blob) => update.upsert(path, oid(blob), mode),
                 None if base.get_path(Path::new(path)).is_ok() => update.remove(path),
                 None => continue,
-            };
+            }?;
         }
         Ok(id(update.create_updated(&self.inner, &base)?))
     }

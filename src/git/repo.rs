@@ -67,10 +67,6 @@ impl Repo {
             ErrorCode::Owner => {
                 advise(error.message(), "trust it with `git config --global --add safe.directory PATH`")
             }
-            _ if error.message().contains("refstorage") => advise(
-                "this repository keeps its refs in a reftable, which libgit2 cannot read",
-                "convert it with `git refs migrate --ref-format=files`, or work in a clone",
-            ),
             _ => anyhow::anyhow!("cannot open the repository: {}", error.message()),
         })?;
         Ok(Self { inner, config: OnceCell::new(), recent: RefCell::default(), is_distrusted: false })
@@ -178,11 +174,11 @@ fn configure_libgit2() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         libgit2_sys::init();
-        // As in git, an object is hashed when it arrives, and not each time that it is read.
-        git2::opts::strict_hash_verification(false);
         // SAFETY: these set process-wide options, once, before any repository is opened,
         // and the fsync option takes exactly one int.
         unsafe {
+            // As in git, an object is hashed when it arrives, and not each time that it is read.
+            git2::opts::strict_hash_verification(false);
             // libgit2 ignores `core.fsync`, and git2 does not wrap this option.
             libgit2_sys::git_libgit2_opts(libgit2_sys::GIT_OPT_ENABLE_FSYNC_GITDIR as _, 1);
             // By default a folder of more than a hundred files is parsed anew at each look into it.

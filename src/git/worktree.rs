@@ -7,10 +7,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use git2::Index;
+use anyhow::{Result, ensure};
+use git2::{Index, Repository};
 
 use super::convert::id;
 use super::objects::hash_blob;
@@ -35,8 +35,19 @@ impl<'r> Worktree<'r> {
         self.repo.common_dir().join("worktrees").join(&self.admin_name)
     }
 
+    fn has_reftable(&self) -> bool {
+        self.repo.common_dir().join("reftable").is_dir()
+    }
+
+    /// The content of the file `HEAD`. Beside a reftable, which has the real one, it only marks a git directory.
     fn head(&self) -> String {
-        format!("ref: {}\n", self.branch)
+        format!("ref: {}\n", if self.has_reftable() { "refs/heads/.invalid" } else { &self.branch })
+    }
+
+    fn is_head_of(&self, git_dir: &Path) -> bool {
+        let Ok(repo) = Repository::open(git_dir) else { return false };
+        repo.find_reference("HEAD")
+            .is_ok_and(|head| head.symbolic_target_bytes() == Some(self.branch.as_bytes()))
     }
 
     /// Whether the user has the branch checked out elsewhere, where it must not move under them.
@@ -46,7 +57,7 @@ impl<'r> Worktree<'r> {
             fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path());
         let main = Repo::open(&common).is_ok_and(|main| !main.inner.is_bare()).then_some(common);
         let mut others = linked.chain(main).filter(|folder| *folder != self.admin());
-        others.any(|folder| fs::read_to_string(folder.join("HEAD")).is_ok_and(|head| head == self.head()))
+        others.any(|folder| self.is_head_of(&folder))
     }
 
     /// The tracked files, and those of `untracked`, that hold someone's uncommitted work.
@@ -106,6 +117,15 @@ impl<'r> Worktree<'r> {
             }
         }
         files::remove(&admin.join("index.lock"))?;
+        if self.has_reftable() && !self.is_head_of(&admin) {
+            // A worktree's own table holds little but its `HEAD`, and a crash may have left it locked.
+            files::remove(&admin.join("reftable"))?;
+            files::write(&admin.join("reftable/tables.list"), "")?;
+            let own = Repository::open(&admin)?;
+            // Otherwise this would move the user's `HEAD`.
+            ensure!(own.is_worktree(), "{} is no worktree", admin.display());
+            own.reference_symbolic("HEAD", &self.branch, true, "correx")?;
+        }
         let stale = |(path, blob): &(String, Id)| {
             fs::read(self.path.join(path)).ok().and_then(|bytes| hash_blob(&bytes, tip).ok()).as_ref()
                 != Some(blob)

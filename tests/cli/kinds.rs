@@ -7,12 +7,8 @@ use std::path::Path;
 
 use crate::support::*;
 
-const REFUSED: [(&str, &str); 4] = [
-    ("reftable", "git refs migrate"),
-    ("other-owner", "safe.directory"),
-    ("branch-correx", "git branch -m"),
-    ("unborn", "no commit yet"),
-];
+const REFUSED: [(&str, &str); 3] =
+    [("other-owner", "safe.directory"), ("branch-correx", "git branch -m"), ("unborn", "no commit yet")];
 
 /// What git makes of the repository.
 fn health(stage: &Stage) -> [(Option<i32>, String); 3] {
@@ -53,6 +49,16 @@ fn try_kind(stage: &mut Stage, kind: &str, folder: &Path) {
     }
     stage.correx(&["rm", "r"]).exits(0);
     assert_eq!(health(stage), before);
+}
+
+#[test]
+fn a_reftable_works_like_refs_in_files() {
+    let mut stage = Stage::new();
+    let clone = ["clone", "--quiet", "--ref-format=reftable", ".", "../kinds/table"];
+    if finish(&mut stage.command("git", &clone)).code != Some(0) {
+        return eprintln!("skipped, since git has had reftables only from 2.45");
+    }
+    try_kind(&mut stage, "reftable", Path::new("table"));
 }
 
 #[test]
