@@ -5,7 +5,7 @@ inputs:
     description: The files and folders to check, one on each line. By default, all documents
     default: ""
   since:
-    description: Report only what broke after this commit
+    description: Report only what broke after this commit or branch. With all zeros, as for a new branch, report everything
     default: ""
   require-evidence:
     description: If true, also fail when a verified passage's evidence has changed

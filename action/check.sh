@@ -8,8 +8,18 @@ if ! command -v git-correx >/dev/null; then
   PATH=$PATH:$RUNNER_TEMP/git-correx/bin
 fi
 
+since=${INPUT_SINCE:-}
+if [[ $since =~ ^0+$ ]]; then
+  # This is what GitHub gives as the commit before a new branch's first push.
+  since=
+elif git show-ref --quiet --verify "refs/remotes/origin/$since" && ! git show-ref --quiet --verify "refs/heads/$since" &&
+  [ "$since" != HEAD ]; then
+  # The checkout of a pull request has no local branches.
+  since=origin/$since
+fi
+
 arguments=()
-[ -z "${INPUT_SINCE:-}" ] || arguments+=("--since=$INPUT_SINCE")
+[ -z "$since" ] || arguments+=("--since=$since")
 [ "${INPUT_REQUIRE_EVIDENCE:-}" != true ] || arguments+=(--require-evidence)
 arguments+=(--)
 while IFS= read -r path; do

@@ -181,7 +181,7 @@ class Project:
         folders = {"XDG_CACHE_HOME": str(self.home / "cache"), "XDG_DATA_HOME": str(self.home / "data")}
         before = processor_time()
         done = subprocess.run([self.program, *arguments, "--json"], cwd=self.repo, capture_output=True, text=True,
-                              env={**os.environ, **folders})
+                              env={**os.environ, **folders}, check=False)
         spent = processor_time() - before
         assert done.returncode == 0, done.stderr
         coverage = json.loads(done.stdout)["coverage"]

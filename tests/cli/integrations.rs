@@ -90,6 +90,9 @@ fn the_actions_script_annotates_or_writes_sarif() {
     };
     step(&[("INPUT_PATHS", "docs\n")]).exits(1).says("::error file=docs/guide.md,line=1");
     step(&[("INPUT_SINCE", "HEAD")]).exits(0);
+    step(&[("INPUT_SINCE", &"0".repeat(40))]).exits(1);
+    stage.git(&["update-ref", "refs/remotes/origin/trunk", "HEAD"]);
+    step(&[("INPUT_SINCE", "trunk")]).exits(0);
     step(&[("INPUT_SARIF", "../out.sarif")]).exits(1);
     contains(&read(stage.path("out.sarif")), "moved-path");
 }

@@ -7,6 +7,7 @@ job=$(field job)
 attempt=$(field attempt)
 
 # Where the test gives a verifier no evidence, it says that no due passage makes a claim.
+# shellcheck disable=SC2329 # The trap calls it.
 fill_in_evidence() {
   if [ -f in/passages.json ] && [ ! -e out/evidence.md ]; then
     sed -n 's/.*"id":"\(P[0-9]*\)".*/\1 no claim/p' in/passages.json >out/evidence.md
