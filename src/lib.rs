@@ -57,6 +57,7 @@ pub mod internals {
         pub use crate::run::engine::State;
         pub use crate::run::store::subject;
         pub use crate::run::workflow::{Workflow, built_in, find};
-        pub use crate::worker::{Candidate, redact};
+        pub use crate::util::secrets::redact;
+        pub use crate::worker::Candidate;
     }
 }

@@ -8,6 +8,7 @@ use super::policy::{Doubt, Grounds, Level};
 use super::rules::Rule;
 use crate::page::Page;
 use crate::page::finding::{Columns, Finding, Fix, Severity, excerpt};
+use crate::util::credentials::redact_source;
 use crate::util::text::commas;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -139,12 +140,13 @@ impl Problem {
             file: self.file.clone(),
             line,
             column,
-            text,
-            around,
+            // A fix replaces this very text.
+            text: if self.fix.is_some() { text } else { redact_source(&text) },
+            around: (redact_source(&around.0), redact_source(&around.1)),
             severity: if self.blocks() { Severity::Blocker } else { Severity::Note },
             code: self.rule.code.into(),
-            message: self.message.clone(),
-            help: (!help.is_empty()).then(|| help.join("; ")),
+            message: redact_source(&self.message),
+            help: (!help.is_empty()).then(|| redact_source(&help.join("; "))),
             fix: self.fix.clone().map(|fix| Fix { safe: self.doubt.is_none(), ..fix }),
         }
     }

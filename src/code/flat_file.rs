@@ -1,10 +1,13 @@
 //! A file with its whitespace collapsed, in which words are found however they are wrapped or indented.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use memchr::memmem::Finder;
 
 use super::LineRange;
+use crate::util::credentials::{REDACTED, credentials_in, redact_source, redact_spans};
+use crate::util::secrets::SHORTEST;
 
 /// How many bytes one search may compare. A long needle can match a repetitive file at every word.
 const SEARCH_BYTES: usize = 1 << 28;
@@ -25,6 +28,31 @@ pub struct FlatFile {
     line_starts: Vec<usize>,
     /// Where each line starts in `raw`.
     raw_starts: Vec<usize>,
+    redaction: OnceLock<Redaction>,
+}
+
+/// A file's flat text as models and readers are shown it.
+struct Redaction {
+    text: String,
+    /// Each credential in the flat text, with the offset of its marker in `text`.
+    credentials: Vec<(Range<usize>, usize)>,
+}
+
+impl Redaction {
+    /// An offset inside a credential becomes that of its marker's end.
+    fn shown_offset(&self, offset: usize) -> usize {
+        let before = &self.credentials[..self.credentials.partition_point(|(span, _)| span.start < offset)];
+        before
+            .last()
+            .map_or(offset, |(span, marker)| marker + REDACTED.len() + offset.saturating_sub(span.end))
+    }
+
+    /// `None` inside a marker.
+    fn flat_offset(&self, offset: usize) -> Option<usize> {
+        let before = &self.credentials[..self.credentials.partition_point(|(_, marker)| *marker < offset)];
+        let Some((span, marker)) = before.last() else { return Some(offset) };
+        Some(span.end + offset.checked_sub(marker + REDACTED.len())?)
+    }
 }
 
 impl FlatFile {
@@ -40,7 +68,50 @@ impl FlatFile {
             start += line.len();
             text.extend(line.split_whitespace().flat_map(|word| [word, " "]));
         }
-        Self { raw, text, line_starts, raw_starts }
+        Self { raw, text, line_starts, raw_starts, redaction: OnceLock::new() }
+    }
+
+    fn redaction(&self) -> &Redaction {
+        self.redaction.get_or_init(|| {
+            // A value never continues on the next line, so the search needs the line ends back.
+            let lines =
+                (1..=self.line_count()).map(|line| &self.text[self.span_of(LineRange::new(line, line))]);
+            let lined: String =
+                lines.filter_map(|line| line.strip_suffix(' ')).flat_map(|line| [line, "\n"]).collect();
+            let spans = credentials_in(&lined);
+            let text = redact_spans(&self.text, &spans);
+            let mut credentials = Vec::<(Range<usize>, usize)>::new();
+            for span in spans {
+                let after_last =
+                    |(last, marker): &(Range<usize>, usize)| marker + REDACTED.len() + span.start - last.end;
+                let marker = credentials.last().map_or(span.start, after_last);
+                credentials.push((span, marker));
+            }
+            Redaction { text, credentials }
+        })
+    }
+
+    /// The same lines without their credentials.
+    pub fn redacted(&self) -> Self {
+        Self::new(redact_source(&self.raw))
+    }
+
+    /// A part of `text`, with a marker for each credential that it touches.
+    pub fn shown(&self, span: &Range<usize>) -> &str {
+        let redaction = self.redaction();
+        let next = redaction.credentials.partition_point(|(hidden, _)| hidden.end <= span.start);
+        let start =
+            redaction.credentials.get(next).map_or(span.start, |(hidden, _)| hidden.start.min(span.start));
+        &redaction.text[redaction.shown_offset(start)..redaction.shown_offset(span.end)]
+    }
+
+    /// Redacts words about this file, which may repeat a credential without what marks it as one.
+    pub fn redact(&self, words: &str) -> String {
+        let values = self.redaction().credentials.iter().map(|(span, _)| &self.text[span.clone()]);
+        // A password such as `postgres` is also a word.
+        let telling =
+            values.filter(|value| value.len() >= SHORTEST && !value.chars().all(char::is_lowercase));
+        telling.fold(redact_source(words), |words, value| words.replace(value, REDACTED))
     }
 
     /// Some lines, counted from 1, as they are written.
@@ -85,18 +156,24 @@ impl FlatFile {
     }
 
     /// Each place in a part of `text` that has a needle with collapsed whitespace, overlapping ones too.
+    /// A redaction marker in the needle matches a credential, and nothing else.
     pub fn matches<'a>(
         &'a self,
         needle: &'a str,
         within: Range<usize>,
     ) -> impl Iterator<Item = Range<usize>> {
         let finder = Finder::new(needle);
-        let mut from = within.start;
-        std::iter::from_fn(move || {
-            let start = from + finder.find(self.text.as_bytes().get(from..within.end)?)?;
+        let redaction = needle.contains(REDACTED).then(|| self.redaction());
+        let text = redaction.map_or(&self.text, |redaction| &redaction.text);
+        let [mut from, end] =
+            [within.start, within.end].map(|at| redaction.map_or(at, |redaction| redaction.shown_offset(at)));
+        let starts = std::iter::from_fn(move || {
+            let start = from + finder.find(text.as_bytes().get(from..end)?)?;
             from = start + 1;
-            Some(start..start + needle.len())
-        })
+            Some(start)
+        });
+        let flat = move |at| redaction.map_or(Some(at), |redaction| redaction.flat_offset(at));
+        starts.filter_map(move |start| Some(flat(start)?..flat(start + needle.len())?))
     }
 
     /// Whether a match neither starts nor ends inside a word or a number, as `limit = 10` does in
@@ -129,7 +206,7 @@ impl FlatFile {
         let is_inside = |at: &usize| !self.text.is_char_boundary(*at) || self.is_inside_word(*at);
         let start = (0..at).rfind(|at| !is_inside(at))?;
         let end = (at..=self.text.len()).find(|at| !is_inside(at))?;
-        Some((&self.text[start..end], at == span.start))
+        Some((self.shown(&(start..end)), at == span.start))
     }
 
     /// The lines of the first few places that have a needle as whole words, in some lines or anywhere.
@@ -147,6 +224,20 @@ impl FlatFile {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_marker_matches_only_a_credential_and_a_match_is_shown_without_one() {
+        let file =
+            FlatFile::new("\u{feff}A_PASS=madeup-and-long1\r\n\r\n  DB=x://u:made1@h\nLIMIT=30\n".to_owned());
+        assert_eq!(file.occurrences("u:[redacted]@h LIMIT", None), [LineRange::new(3, 4)]);
+        assert_eq!(file.occurrences("[redacted]", Some(LineRange::new(3, 3))), [LineRange::new(3, 3)]);
+        assert_eq!(file.occurrences("LIMIT=[redacted]", None), []);
+        for (quote, shown) in
+            [("and", REDACTED), ("long1 DB", "[redacted] DB"), ("u:ma", "u:[redacted]"), ("@h", "@h")]
+        {
+            assert_eq!(file.shown(&file.first_match(quote, None).unwrap()), shown);
+        }
+    }
 
     #[test]
     fn a_match_is_whole_unless_it_cuts_a_word_or_a_number() {

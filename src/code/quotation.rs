@@ -246,7 +246,7 @@ impl<'a> Quotation<'a> {
             return Some((fault, finding));
         }
         let finding = finding.on(self.first_wrong_line(file));
-        match nearest_match(file, path, &self.needle_for(file)) {
+        match nearest_match(&file.redacted(), path, &file.redact(&self.needle_for(file))) {
             Some(help) => Some((fault, finding.help(help))),
             None => Some((fault, finding)),
         }

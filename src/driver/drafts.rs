@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::util::secrets::without_keys;
 use crate::util::{files, home};
-use crate::worker::without_keys;
 
 const SEAL: &str = ".seal";
 

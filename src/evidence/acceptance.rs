@@ -9,6 +9,7 @@ use super::reading::{FORMS, Statement, WrittenPiece, looks_like_piece, pieces, s
 use crate::code::source_files::SourceFiles;
 use crate::format::{Evidence, Judgement, TextId};
 use crate::page::finding::Finding;
+use crate::util::credentials::{REDACTED, redact_source};
 use crate::util::text::collapse_whitespace;
 
 /// The file of a job's `out/` in which a verifier hands in its evidence.
@@ -162,6 +163,7 @@ impl EvidenceRules<'_> {
                 Err(why) => faults.push(Finding::new("false-evidence", why)),
             }
         }
+        let reason = if has_reason { inspector.redact(&reason, &evidence) } else { reason };
         StatedResult { judgement, reason, evidence }
     }
 
@@ -192,6 +194,10 @@ impl EvidenceRules<'_> {
             }
             WrittenPiece::Absent { words, .. } if words.is_empty() => {
                 return Err("`absent` needs words to search for".to_owned());
+            }
+            // The words would have to be stored, and a search for the marker would prove nothing.
+            WrittenPiece::Absent { words, .. } if redact_source(&words).contains(REDACTED) => {
+                return Err("`absent` cannot search for a credential; search for its name".to_owned());
             }
             WrittenPiece::Exists(path) if path.is_empty() || Some(path.as_str()) == document => {
                 return Err(format!("exists {path}: that the text or its source exists backs nothing"));

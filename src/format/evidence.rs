@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::names::{PassageKey, TextId};
 use crate::code::LineRange;
 use crate::code::syntax::Fingerprint;
+use crate::util::credentials::redact_source;
 use crate::util::home::sha256;
 use crate::util::id::Id;
 use crate::util::text::suffixed;
@@ -85,7 +86,9 @@ impl PassageResult {
     pub fn is_same_verdict(&self, other: &Self) -> bool {
         let as_given = |judgement| if judgement == Judgement::Changed { Judgement::Holds } else { judgement };
         as_given(self.judgement) == as_given(other.judgement)
-            && (&self.by, &self.at, &self.reason) == (&other.by, &other.at, &other.reason)
+            && (&self.by, &self.at) == (&other.by, &other.at)
+            // A run has a blocker in its own words, and an evidence file has it redacted.
+            && (self.reason == other.reason || redact_source(&self.reason) == redact_source(&other.reason))
             && self.waiver == other.waiver
     }
 }

@@ -9,6 +9,7 @@ use regex::regex;
 use super::layout::{Leaf, LeafKind, span_of};
 use super::record::declarations;
 use super::{Block, Page};
+use crate::util::credentials::redact_source;
 use crate::util::home::sha256;
 use crate::util::id::name;
 use crate::util::lines::LineRange;
@@ -47,7 +48,7 @@ impl Passage {
     }
 
     pub fn first_words(&self) -> String {
-        shorten(&self.text, 60).into_owned()
+        shorten(&redact_source(&self.text), 60).into_owned()
     }
 }
 

@@ -6,10 +6,10 @@ use futures_util::future::LocalBoxFuture;
 use tokio::process::Command;
 
 use super::process::{Detached, Ended, supervise};
-use super::secrets::Secrets;
 use super::{ANSWERS, Failure, FailureKind, Launch, Needs, REPLY, REPORT, Worker};
 use crate::evidence::EVIDENCE;
 use crate::util::files::{self, MAX_BYTES};
+use crate::util::secrets::Secrets;
 use crate::util::text::shorten;
 
 /// A file name that is longer would crowd the listings that show the worker.

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use regex::{Regex, regex};
 use serde_json::Value;
 
-use super::credentials::names_credential;
+use crate::util::credentials::names_credential;
 
 /// How the settings for headers start: `header-X-Team` sets `X-Team`.
 pub const HEADER_PREFIX: &str = "header-";

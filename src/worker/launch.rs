@@ -9,10 +9,10 @@ use std::time::{Duration, SystemTime};
 use futures_util::future::LocalBoxFuture;
 
 use super::meter::Meter;
-use super::secrets::Secrets;
 use super::shell::Shell;
 use crate::git::Source;
 use crate::page::finding::Finding;
+use crate::util::secrets::Secrets;
 
 /// The file in `out/` that holds a job's main text.
 pub const REPORT: &str = "report.md";

@@ -5,7 +5,6 @@
 
 mod agent;
 mod command;
-mod credentials;
 mod extras;
 mod launch;
 mod meter;
@@ -15,7 +14,6 @@ mod process;
 mod profile;
 mod provider;
 mod replay;
-mod secrets;
 mod shell;
 mod spec;
 
@@ -38,7 +36,6 @@ pub use probe::probe;
 pub use profile::{configured_names, key_variables};
 pub use provider::available;
 pub use replay::{Recording, Replay};
-pub use secrets::{holds_new_key, redact, without_keys};
 pub use shell::Shell;
 pub use spec::Spec;
 

@@ -8,10 +8,10 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{Child, Command};
 
-use super::credentials::redact_by_look;
 use super::launch::{Failure, FailureKind};
-use super::secrets::Secrets;
 use crate::git::REPOSITORY_VARIABLES;
+use crate::util::credentials::redact_by_look;
+use crate::util::secrets::Secrets;
 use crate::util::text::shorten;
 
 /// How much of the start and of the end of each output stream is kept.

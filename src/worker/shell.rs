@@ -9,7 +9,7 @@ use tokio::process::{Child, Command};
 
 use super::process::{Detached, Ended, supervise};
 use super::provider::PROVIDERS;
-use super::secrets::{Secrets, is_secret};
+use crate::util::secrets::{Secrets, is_secret};
 
 #[derive(Clone, Debug)]
 pub struct Shell {

@@ -10,6 +10,7 @@ mod citations;
 mod commonplace;
 mod confinement;
 mod correction;
+mod credentials;
 mod decisions;
 mod demo;
 mod dependents;

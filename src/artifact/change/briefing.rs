@@ -12,9 +12,9 @@ use crate::git::{Repo, Source};
 use crate::run::store::Run;
 use crate::run::workflow::common;
 use crate::util::id::Id;
+use crate::util::secrets::redact;
 use crate::util::text::{count, fenced};
 use crate::util::tree::{File, FileChange};
-use crate::worker::redact;
 
 pub fn implementer_brief(context: &TextContext, test_command: Option<&str>) -> Brief {
     let task = match context.feedback.blockers.len() {

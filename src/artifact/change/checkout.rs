@@ -11,8 +11,8 @@ use crate::git::Checkout;
 use crate::run::store::{Run, save_tree};
 use crate::util::files;
 use crate::util::id::Id;
+use crate::util::secrets::holds_new_key;
 use crate::util::tree::{File, FileChange};
-use crate::worker::holds_new_key;
 
 /// A change beyond these limits holds generated files, and no reviewer could read it.
 const MAX_FILES: usize = 2000;

@@ -22,6 +22,7 @@ use crate::run::store::{
     EARLIER_RUNS, FOUND_EVIDENCE, NewRun, Run, every_result, evidence_after, results_of_earlier_runs,
     run_ids, tip,
 };
+use crate::util::credentials::{REDACTED, redact_source};
 use crate::util::files::{MAX_BYTES, read_limited};
 
 /// The results in a document's evidence file, given that file's text.
@@ -152,6 +153,10 @@ impl<'r> RunEvidence<'r> {
             new.extend(self.merge(&subject, &in_file)?);
         }
         new.retain(|result| result.judgement != Judgement::Unchecked);
+        for result in &mut new {
+            result.starts = redact_source(&result.starts);
+            result.reason = redact_source(&result.reason);
+        }
         // Several passages can share a former key, and so a line.
         let mut distinct = HashSet::new();
         new.retain(|result| distinct.insert(serde_json::to_string(result).ok()));
@@ -195,7 +200,7 @@ impl<'r> RunEvidence<'r> {
             }
         }
         // The file's diff should show what was verified, and not that ranges have moved. A renamed file,
-        // which is slow to find, is worth writing, and so is the new form of a key or a range.
+        // which is slow to find, is worth writing, and so is the new form of a key or a range, or a redacted quote.
         let stays = is_taken_over
             && matches!(&theirs[..], [line] if line.passage == ours.passage && paths_and_forms(line) == paths_and_forms(ours));
         Ok(if stays { theirs } else { vec![ours.clone()] })
@@ -210,9 +215,11 @@ impl<'r> RunEvidence<'r> {
     }
 }
 
-fn paths_and_forms(result: &PassageResult) -> Vec<(&str, Discriminant<RangeIdentity>)> {
+fn paths_and_forms(result: &PassageResult) -> Vec<(&str, Discriminant<RangeIdentity>, bool)> {
     let ranges = result.evidence.iter().filter_map(|piece| match piece {
-        Evidence::Lines(cited) => Some((cited.path.as_str(), discriminant(&cited.identity))),
+        Evidence::Lines(cited) => {
+            Some((cited.path.as_str(), discriminant(&cited.identity), cited.quote.contains(REDACTED)))
+        }
         _ => None,
     });
     ranges.collect()

@@ -11,6 +11,7 @@ use crate::check::reader::Reader;
 use crate::code::LineRange;
 use crate::evidence::{EvidenceState, Inspector, PassageWithResult, Results};
 use crate::format::{Evidence, Judgement, PassageResult, Waiver};
+use crate::util::credentials::redact_source;
 use crate::util::error::advise;
 use crate::util::id::Id;
 
@@ -75,7 +76,7 @@ pub fn explain_passage(snapshot: &Snapshot, document: &str, line: usize) -> Resu
     let unchecked = PassageEvidence {
         path: document.to_owned(),
         lines: passage.lines,
-        text: text[passage.span].to_owned(),
+        text: redact_source(&text[passage.span]),
         result: Judgement::Unchecked,
         reason: None,
         waiver: None,
@@ -90,7 +91,7 @@ pub fn explain_passage(snapshot: &Snapshot, document: &str, line: usize) -> Resu
     let has_changed = evidence.iter().any(|piece| piece.state != PieceStanding::Good);
     Ok(PassageEvidence {
         result: if has_changed && is_watched(&result) { Judgement::Changed } else { result.judgement },
-        reason: Some(result.reason).filter(|reason| !reason.is_empty()),
+        reason: Some(redact_source(&result.reason)).filter(|reason| !reason.is_empty()),
         waiver: result.waiver.filter(|_| !has_changed),
         verified_by: Some(result.by),
         verified_at: Some(result.at),
@@ -105,21 +106,28 @@ fn pieces_now(reader: &Reader<'_>, document: &str, result: &PassageResult) -> Ve
     let now = |piece: &Evidence| {
         let state = inspector.recheck(piece, &result.at, Some(document));
         let diff = ChangedRange::of(result, piece, &state).and_then(|range| diffs.of(&range));
-        let good =
-            PieceNow { piece: piece.to_string(), state: PieceStanding::Good, problem: None, now: None, diff };
+        let good = PieceNow {
+            piece: redact_source(&piece.to_string()),
+            state: PieceStanding::Good,
+            problem: None,
+            now: None,
+            diff,
+        };
         match state {
             EvidenceState::Good(present) => {
                 let now = match &present {
                     Evidence::Lines(cited) => excerpt(reader, &cited.path, cited.lines),
                     _ => None,
                 };
-                PieceNow { piece: present.to_string(), now, ..good }
+                PieceNow { piece: redact_source(&present.to_string()), now, ..good }
             }
             EvidenceState::Changed { path, lines } => {
                 let now = excerpt(reader, &path, widened(lines, piece));
                 PieceNow { state: PieceStanding::Changed, now, ..good }
             }
-            EvidenceState::Gone(why) => PieceNow { state: PieceStanding::Gone, problem: Some(why), ..good },
+            EvidenceState::Gone(why) => {
+                PieceNow { state: PieceStanding::Gone, problem: Some(redact_source(&why)), ..good }
+            }
         }
     };
     result.evidence.iter().map(now).collect()
@@ -140,7 +148,7 @@ fn widened(LineRange { first, last }: LineRange, piece: &Evidence) -> LineRange 
 }
 
 fn excerpt(reader: &Reader<'_>, path: &str, LineRange { first, last }: LineRange) -> Option<Excerpt> {
-    let text = text_of(reader, path).ok()?;
+    let text = redact_source(&text_of(reader, path).ok()?);
     let first = first.max(1);
     let lines: Vec<_> = text.lines().take(last).skip(first - 1).collect();
     Some(Excerpt {

@@ -10,6 +10,7 @@ use crate::check::reader::Reader;
 use crate::code::LineRange;
 use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::evidence::Inspector;
+use crate::util::credentials::redact_source;
 use crate::util::text::{count, shorten};
 
 const MAX_LINES: usize = 12;
@@ -70,7 +71,8 @@ fn compare(reader: &Reader<'_>, old: &str, new_path: &str) -> Option<Comparison>
     let [before, after] = [old, &new].map(|text| text.lines().map(str::trim).collect::<Vec<_>>());
     let edits =
         TextDiff::configure().timeout(Duration::from_secs(1)).diff_slices(&before, &after).ops().to_vec();
-    Some(Comparison { old: old.to_owned(), new, edits })
+    // The real lines are compared, so that a changed credential shows as a changed line.
+    Some(Comparison { old: redact_source(old), new: redact_source(&new), edits })
 }
 
 impl Comparison {

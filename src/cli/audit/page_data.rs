@@ -15,6 +15,7 @@ use crate::evidence::{Results, Verification};
 use crate::format::{FILES, Limit, Pin, TextId, TextKind, is_builtin};
 use crate::git::{Repo, Source};
 use crate::run::store::{Publication, Run, Set, evidence_after, find_source, verification};
+use crate::util::credentials::redact_source;
 use crate::util::id::Id;
 
 /// The word differences of some files, by their paths.
@@ -47,7 +48,7 @@ pub struct PageData {
 
 fn word_diffs(repo: &Repo, differences: impl IntoIterator<Item = FileDiff>) -> Result<WordDiffs> {
     let edit = |difference: FileDiff| {
-        let [old, new] = difference.texts(repo)?;
+        let [old, new] = difference.texts(repo)?.map(|text| redact_source(&text));
         Ok((difference.path.trim_start_matches(FILES).to_owned(), hunks(&old, &new, 0)))
     };
     differences.into_iter().map(edit).collect()

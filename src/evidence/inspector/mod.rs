@@ -114,7 +114,7 @@ impl<'s> Inspector<'s> {
         }
         let good = |piece| match self.recheck(piece, &result.at, document) {
             EvidenceState::Good(Evidence::Lines(cited)) => {
-                self.has_quote(&cited).then(|| Evidence::Lines(self.in_present_form(cited)))
+                self.requoted(self.in_present_form(cited)).map(Evidence::Lines)
             }
             EvidenceState::Good(piece) => Some(piece),
             EvidenceState::Changed { .. } | EvidenceState::Gone(_) => None,

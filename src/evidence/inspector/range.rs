@@ -7,7 +7,8 @@ use super::{EvidenceState, Inspector, text_form};
 use crate::code::LineRange;
 use crate::code::flat_file::FlatFile;
 use crate::code::syntax::{Definition, Fingerprint, has_grammar};
-use crate::format::{CitedLines, RangeIdentity, TokenIdentity};
+use crate::format::{CitedLines, Evidence, RangeIdentity, TokenIdentity};
+use crate::util::credentials::{REDACTED, redact_source};
 use crate::util::text::commas;
 
 /// A longer range would be due again after nearly every change to its file.
@@ -70,12 +71,12 @@ impl Inspector<'_> {
     /// `None` if the lines are blank.
     pub(super) fn record(&self, version: &Version, lines: LineRange, quote: &str) -> Option<CitedLines> {
         let file = &version.file;
-        let quoted = quoted_places(file, quote, file.span_of(lines)).next().map(|span| file.raw_span(&span));
-        let tokens = version.outline().fingerprint(lines, quoted)?;
+        let quoted = quoted_places(file, quote, file.span_of(lines)).next();
+        let tokens = version.outline().fingerprint(lines, quoted.as_ref().map(|span| file.raw_span(span)))?;
         Some(CitedLines {
             path: version.path.clone(),
             lines,
-            quote: quote.to_owned(),
+            quote: quoted.map_or(quote, |span| file.shown(&span)).to_owned(),
             symbol: None,
             copies: version.outline().find(&tokens).len().saturating_sub(1),
             identity: self.identity(version, tokens),
@@ -103,12 +104,24 @@ impl Inspector<'_> {
         Some(CitedLines { path: path.to_owned(), lines, quote, identity, ..cited.clone() })
     }
 
-    /// Whether a range's quote stands in its lines. That fails only for a piece that was altered after it was recorded.
-    pub(super) fn has_quote(&self, cited: &CitedLines) -> bool {
-        let is_in = |file: &FlatFile| {
-            file.has_lines(cited.lines) && file.first_match(&cited.quote, Some(cited.lines)).is_some()
-        };
-        cited.symbol.is_some() || self.versions.present(&cited.path).is_ok_and(|version| is_in(&version.file))
+    /// A range with its quote as the file shows it, since earlier releases stored credentials. `None` if the
+    /// quote is not in its lines, which happens only to a piece that was altered after it was recorded.
+    pub(super) fn requoted(&self, cited: CitedLines) -> Option<CitedLines> {
+        if cited.symbol.is_some() {
+            return Some(cited);
+        }
+        let version = self.versions.present(&cited.path).ok()?;
+        let file = &version.file;
+        let first =
+            file.first_match(&cited.quote, Some(cited.lines)).filter(|_| file.has_lines(cited.lines))?;
+        let span = quoted_places(file, &cited.quote, file.span_of(cited.lines)).next().unwrap_or(first);
+        Some(CitedLines { quote: file.shown(&span).to_owned(), ..cited })
+    }
+
+    /// Redacts a verifier's words, also of the credentials in the files that it cites.
+    pub(in crate::evidence) fn redact(&self, words: &str, evidence: &[Evidence]) -> String {
+        let cited = evidence.iter().filter_map(|piece| self.versions.present(piece.path()?).ok());
+        cited.fold(redact_source(words), |words, version| version.file.redact(&words))
     }
 
     /// What the present file at a path still has of a piece that is not unchanged.
@@ -139,6 +152,8 @@ fn quote_now(cited: &CitedLines, file: &FlatFile, lines: LineRange) -> Option<(L
     if cited.symbol.is_some() || file.first_match(&cited.quote, Some(lines)).is_some() {
         return Some((lines, cited.quote.clone()));
     }
+    let redacted = cited.quote.contains(REDACTED).then(|| file.redacted());
+    let file = redacted.as_ref().unwrap_or(file);
     // The last token may be a string of many lines, and a line of closing brackets may have no token.
     let height = cited.lines.last.saturating_sub(cited.lines.first).min(MAX_LINES);
     let searched = file.span_of(LineRange::new(lines.first, lines.last + height));
@@ -147,7 +162,15 @@ fn quote_now(cited: &CitedLines, file: &FlatFile, lines: LineRange) -> Option<(L
     let is_quote = |run: &&[(usize, char)]| run.iter().map(|(_, letter)| letter).eq(&wanted);
     let run = present.windows(wanted.len().max(1)).find(is_quote)?;
     let (last, letter) = run.last()?;
-    let span = searched.start + run[0].0..searched.start + last + letter.len_utf8();
+    let mut span = searched.start + run[0].0..searched.start + last + letter.len_utf8();
+    // A marker at either end needs its brackets, which are no letters.
+    span.start -= usize::from(
+        file.text[..span.start].ends_with('[') && file.text[span.start..].starts_with(&REDACTED[1..]),
+    );
+    span.end += usize::from(
+        file.text[..span.end].ends_with(REDACTED.trim_end_matches(']'))
+            && file.text[span.end..].starts_with(']'),
+    );
     Some((LineRange::new(lines.first, lines.last.max(file.lines_of(&span).last)), file.text[span].to_owned()))
 }
 

@@ -12,10 +12,10 @@ use anyhow::Result;
 use futures_util::future::LocalBoxFuture;
 
 use super::profile::{Profile, Program};
-use super::secrets::Secrets;
 use super::{Activity, Failure, FailureKind, Launch, Needs, Worker, command};
 use crate::format::Tokens;
 use crate::util::error::advise;
+use crate::util::secrets::Secrets;
 
 /// What an agent program says of its own work.
 #[derive(Default)]

@@ -8,6 +8,7 @@ use super::tools::{self, Toolbox};
 use super::truncation::SentTokens;
 use super::wire::{self, ModelReply, ReplyMode, Setup, StopReason, Wire};
 use crate::format::Tokens;
+use crate::util::credentials::redact_source;
 use crate::util::text::{collapse_whitespace, count};
 use crate::worker::extras::patch;
 use crate::worker::launch::QUOTED_CHARS;
@@ -83,7 +84,7 @@ impl<'a> Conversation<'a> {
         let prompt =
             prompt.map_err(|error| Failure::permanent(format!("cannot read the prompt: {error}")))?;
         let (stable, rest) = prompt.split_at_checked(self.launch.stable_bytes).unwrap_or(("", &prompt));
-        self.say(stable, rest);
+        self.say(&redact_source(stable), &redact_source(rest));
 
         let mut toolbox = Toolbox::new(self.launch, &self.model.secrets);
         let mut reminders = 0;

@@ -14,8 +14,8 @@ use futures_util::future::LocalBoxFuture;
 
 use super::profile::Profile;
 use super::provider::{Difference, Provider};
-use super::secrets::Secrets;
 use super::{Failure, Launch, Needs, Worker};
+use crate::util::secrets::Secrets;
 use crate::util::text::shorten;
 use client::Client;
 use conversation::Conversation;

@@ -13,6 +13,7 @@ use crate::code::quotation::Quotation;
 use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::format::CitedLines;
 use crate::git::Source;
+use crate::util::credentials::redact_source;
 use crate::util::text::{count, shorten};
 
 /// How many lines are shown on each side of a quotation.
@@ -41,10 +42,15 @@ impl<'a> Excerpts<'a> {
     fn file(&self, path: &str) -> Option<Rc<ShownFile>> {
         let read = || {
             let SourceFile::Text(text) = self.source?.file(path) else { return None };
-            let lines = text.lines().map(str::to_owned).collect();
+            let lines = redact_source(&text).lines().map(str::to_owned).collect();
             Some(Rc::new(ShownFile { lines, flat: FlatFile::new(text) }))
         };
         self.files.borrow_mut().entry(path.to_owned()).or_insert_with(read).clone()
+    }
+
+    /// Words from the file at a path, without its credentials.
+    pub fn redact(&self, path: &str, words: &str) -> String {
+        self.file(path).map_or_else(|| redact_source(words), |file| file.flat.redact(words))
     }
 
     /// The quotation, beside the lines of the source in which it occurs.
@@ -59,7 +65,7 @@ impl<'a> Excerpts<'a> {
             }
             None => (" (not compared with the source here)".to_owned(), html! {}),
         };
-        let quoted = html! { blockquote { pre { (quotation.text()) } } };
+        let quoted = html! { blockquote { pre { (self.redact(quotation.path, &quotation.text())) } } };
         html! { figure { figcaption { (quotation.path) (place) } div.sides { (quoted) (source) } } }
     }
 

@@ -89,7 +89,7 @@ fn summary(page: &PageData) -> Markup {
             }
         }
         @if let Some(verification) = &page.verification { (coverage::panel(page, verification)) }
-        @if let Some(request) = &page.request { p.request { (request) } }
+        @if let Some(request) = &page.request { p.request { (redact_source(request)) } }
     }
 }
 
@@ -106,6 +106,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use crate::cli::audit::PageData;
 use crate::cli::output::ledger;
 use crate::cli::output::style::printable;
+use crate::util::credentials::redact_source;
 use crate::util::text::count;
 use note::Notes;
 use prose::Prose;

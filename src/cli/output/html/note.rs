@@ -9,6 +9,7 @@ use super::prose::Prose;
 use crate::cli::audit::{BlockerHistory, Fate, MarkedPassage, PageData, words};
 use crate::code::LineRange;
 use crate::format::{Evidence, Judgement};
+use crate::util::credentials::redact_source;
 
 pub struct Notes<'a> {
     pub prose: Prose,
@@ -43,7 +44,7 @@ impl<'a> Notes<'a> {
                     @for id in &marked.limits { p { "See limit " (self.prose.linked(id.as_str())) "." } }
                 }
                 @if let Some(before) = &marked.before {
-                    div.past { small { "What changed" } (word_diff(&words::pieces(before, &passage.text))) }
+                    div.past { small { "What changed" } (word_diff(&words::pieces(&redact_source(before), &redact_source(&passage.text)))) }
                 }
                 @for history in &marked.blockers { (self.blocker(history, judgement)) }
             }
@@ -56,7 +57,7 @@ impl<'a> Notes<'a> {
         };
         let LineRange { first, last } = cited.lines;
         let words = html! {
-            span.place { (cited.path) ":" (first) @if last != first { "-" (last) } } " " code { (cited.quote) }
+            span.place { (cited.path) ":" (first) @if last != first { "-" (last) } } " " code { (self.excerpts.redact(&cited.path, &cited.quote)) }
         };
         // Lines that have changed are not the ones that the verifier read.
         match (result != Judgement::Changed).then(|| self.excerpts.cited(cited)).flatten() {
@@ -68,7 +69,7 @@ impl<'a> Notes<'a> {
     fn fact(&self, piece: &Evidence) -> Markup {
         match piece {
             Evidence::Absent { absent, within } => html! {
-                code { (absent) } " is nowhere in "
+                code { (redact_source(absent)) } " is nowhere in "
                 @if within.is_empty() { "the source" } @else { span.place { (within) } }
             },
             Evidence::Exists { exists } => html! { span.place { (exists) } " exists" },

@@ -10,6 +10,7 @@ use regex::regex;
 use crate::cli::audit::PageData;
 use crate::page::record::Register;
 use crate::page::{Page, events};
+use crate::util::credentials::redact_source;
 
 /// Markup of ours, and the bytes of a text that it stands in place of.
 pub type Inset = (Range<usize>, Markup);
@@ -61,7 +62,7 @@ impl Prose {
                 tag("")
             }
             Event::End(TagEnd::Link | TagEnd::Image) => {
-                ours(html! { " " span.quiet { "(" (destinations.pop().as_deref().unwrap_or_default()) ")" } })
+                ours(html! { " " span.quiet { "(" (redact_source(destinations.pop().as_deref().unwrap_or_default())) ")" } })
             }
             Event::Start(Tag::Heading { level, .. }) => {
                 Event::Start(Tag::Heading { level: lowered(level), id: None, classes: vec![], attrs: vec![] })
@@ -73,8 +74,9 @@ impl Prose {
         PreEscaped(rendered)
     }
 
-    /// Plain text, in which the ID of each record and limit is a link to it.
+    /// Plain text without credentials, in which the ID of each record and limit is a link to it.
     pub fn linked(&self, text: &str) -> Markup {
+        let text = &redact_source(text);
         let words = regex!(r"[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+)*").find_iter(text);
         let mut parts = Vec::new();
         let mut done = 0;

@@ -9,8 +9,9 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::wire::{Call, Tool, ToolResult};
+use crate::util::credentials::{REDACTED, redact_source};
+use crate::util::secrets::Secrets;
 use crate::util::text::{bullet, collapse_whitespace, commas, count, ends, shorten};
-use crate::worker::secrets::Secrets;
 use crate::worker::{Activity, Launch};
 use place::Places;
 
@@ -53,7 +54,7 @@ pub fn definitions(launch: &Launch<'_>) -> Vec<Tool> {
         ),
         tool(
             "read",
-            "Read a file with line numbers, from line `offset`, up to `limit` lines.",
+            "Read a file with line numbers, from line `offset`, up to `limit` lines. A credential shows as [redacted]: quote and keep it so, and take its value as unknown.",
             json!({ "path": text, "offset": number, "limit": number }),
             &["path"],
         ),
@@ -90,6 +91,8 @@ pub struct Toolbox<'a> {
     submissions: u32,
     passed: bool,
     written: bool,
+    /// Whether a result has shown a marker in place of a credential, which the model might copy.
+    has_seen_marker: bool,
     last_denial: Option<String>,
     /// The name and arguments of the last call, and how often in a row it was made.
     last_call: (String, String),
@@ -110,6 +113,7 @@ impl<'a> Toolbox<'a> {
             submissions: 0,
             passed: false,
             written: false,
+            has_seen_marker: false,
             last_denial: None,
             last_call: Default::default(),
             repeats: 0,
@@ -147,11 +151,19 @@ impl<'a> Toolbox<'a> {
             folder: self.launch.folder,
             source: self.launch.source.map(|(source, _)| source),
             checkout: self.launch.editable(),
+            has_redacted: self.has_seen_marker.into(),
         };
         let changed = match call.name.as_str() {
             "list" => return reading::list(&places, arguments(call)?),
-            "read" => return reading::read(&places, arguments(call)?),
-            "search" => return reading::search(&places, arguments(call)?),
+            "read" | "search" => {
+                let text = if call.name == "read" {
+                    reading::read(&places, arguments(call)?)?
+                } else {
+                    reading::search(&places, arguments(call)?)?
+                };
+                self.has_seen_marker |= places.has_redacted.get() && text.contains(REDACTED);
+                return Ok(text);
+            }
             "submit" => return Ok(self.submit()),
             "write" => writing::write(&places, self.secrets, arguments(call)?)?,
             "edit" => writing::edit(&places, self.secrets, arguments(call)?)?,
@@ -182,7 +194,8 @@ impl<'a> Toolbox<'a> {
         let Some(first) = findings.first() else { return "Accepted.".to_owned() };
         let defects = count(findings.len(), "defect");
         (self.launch.tell)(Activity::Mending(format!("{defects}, first: {}", first.message)));
-        let listed: String = findings.iter().map(|finding| bullet(&finding.to_string())).collect();
+        let listed: String =
+            findings.iter().map(|finding| bullet(&redact_source(&finding.to_string()))).collect();
         format!("Not accepted, for {defects}. Mend them in out/, and submit again.\n\n{listed}")
     }
 

@@ -4,6 +4,7 @@
 //! job that edits the source gets its checkout instead of the commit; there, links are not followed and
 //! `.git` is hidden.
 
+use std::cell::Cell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use walkdir::WalkDir;
 use crate::code::source_files::{SourceFile, SourceFiles};
 use crate::evidence::EVIDENCE;
 use crate::git::Source;
+use crate::util::credentials::redact_source;
 use crate::util::files::{MAX_BYTES, read_limited, within_root};
 use crate::util::id::Id;
 use crate::worker::{ANSWERS, REPORT};
@@ -22,6 +24,8 @@ pub struct Places<'a> {
     pub source: Option<&'a Source>,
     /// Stands in for the source, if the job may edit it.
     pub checkout: Option<&'a Path>,
+    /// Whether a file that was read had a credential.
+    pub has_redacted: Cell<bool>,
 }
 
 pub enum ListedFile {
@@ -98,7 +102,8 @@ impl Places<'_> {
         Ok((path, files))
     }
 
-    pub fn text(&self, file: &ListedFile) -> Result<String> {
+    /// A file as a model may see it.
+    pub fn shown_text(&self, file: &ListedFile) -> Result<String> {
         let bytes = match (file, self.source) {
             (ListedFile::Disk(path), _) if path.is_symlink() => {
                 Some(fs::read_link(path)?.into_os_string().into_encoded_bytes())
@@ -110,7 +115,10 @@ impl Places<'_> {
         };
         let bytes = bytes.ok_or_else(|| anyhow!("this file is in Git LFS, and was not downloaded"))?;
         anyhow::ensure!(!bytes.contains(&0), "this file is binary");
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+        let text = String::from_utf8_lossy(&bytes);
+        let shown = redact_source(&text);
+        self.has_redacted.set(self.has_redacted.get() || shown != text);
+        Ok(shown)
     }
 
     /// The file of `out/` or of the checkout that a path names. Nothing else can be written.

@@ -90,7 +90,7 @@ pub fn list(places: &Places<'_>, List { path, offset }: List) -> Result<String> 
 pub fn read(places: &Places<'_>, Read { path, offset, limit }: Read) -> Result<String> {
     let (path, files) = places.files(&path)?;
     let (_, file) = files.iter().find(|(found, _)| *found == path).context("this is a folder; use `list`")?;
-    let text = places.text(file)?;
+    let text = places.shown_text(file)?;
     if text.is_empty() {
         return Ok("[the file is empty]".to_owned());
     }
@@ -102,7 +102,7 @@ pub fn search(places: &Places<'_>, Search { pattern, path }: Search) -> Result<S
     let pattern = Regex::new(&pattern).context("the pattern is no regular expression")?;
     let mut found = Vec::new();
     for (path, file) in places.files(path.as_deref().unwrap_or_default())?.1 {
-        let Ok(text) = places.text(&file) else { continue };
+        let Ok(text) = places.shown_text(&file) else { continue };
         for (line, number) in text.lines().zip(1usize..).filter(|(line, _)| pattern.is_match(line)) {
             if found.len() == MATCHES {
                 return Ok(found.concat() + "[there are more matches; narrow the pattern or the path]\n");

@@ -6,9 +6,11 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::place::Places;
+use crate::util::credentials::redact_source;
 use crate::util::files::MAX_BYTES;
+use crate::util::restore::{UNKNOWN_MARKER, restore};
+use crate::util::secrets::Secrets;
 use crate::util::text::count;
-use crate::worker::secrets::Secrets;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -43,21 +45,32 @@ fn ordinary_file(places: &Places<'_>, given: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-fn save(path: &Path, secrets: &Secrets, text: &str) -> Result<String> {
+/// `text` may have markers where the file has credentials, which stay as they are.
+fn save(places: &Places<'_>, path: &Path, secrets: &Secrets, text: &str) -> Result<String> {
     ensure!(text.len() as u64 <= MAX_BYTES, "a file may have at most {} MiB", MAX_BYTES >> 20);
     let before = std::fs::read_to_string(path).unwrap_or_default();
-    crate::util::user_files::replace(path, secrets.redact_new(&before, text))?;
+    let is_source = places.checkout.is_some_and(|checkout| path.starts_with(checkout));
+    let text = match restore(&before, text) {
+        Ok(restored) => restored,
+        Err(line) if redact_source(&before) != before || (is_source && places.has_redacted.get()) => {
+            bail!("nothing is saved, because of line {line}: {UNKNOWN_MARKER}")
+        }
+        // A report may quote a redacted line, and code may have a use for the word.
+        Err(_) => text.to_owned(),
+    };
+    crate::util::user_files::replace(path, secrets.redact_new(&before, &text))?;
     Ok(format!("Saved; the file has {}.", count(text.lines().count(), "line")))
 }
 
 pub fn write(places: &Places<'_>, secrets: &Secrets, Write { path, content }: Write) -> Result<String> {
-    save(&ordinary_file(places, &path)?, secrets, &content)
+    save(places, &ordinary_file(places, &path)?, secrets, &content)
 }
 
 pub fn edit(places: &Places<'_>, secrets: &Secrets, Edit { path, old, new }: Edit) -> Result<String> {
     ensure!(!old.is_empty(), "`old` is empty; to add text, replace a line with itself and the addition");
     let path = ordinary_file(places, &path)?;
     let text = std::fs::read_to_string(&path).context("the file does not exist yet; use `write`")?;
+    let text = redact_source(&text);
     // `read` shows no carriage returns, so a model cannot copy them.
     let has_crlf = text.contains("\r\n")
         && !old.contains('\r')
@@ -65,7 +78,9 @@ pub fn edit(places: &Places<'_>, secrets: &Secrets, Edit { path, old, new }: Edi
         && (!text.contains(&old) || !old.contains('\n'));
     let [old, new] = [old, new].map(|text| if has_crlf { text.replace('\n', "\r\n") } else { text });
     match (text.find(&old), text.rfind(&old)) {
-        (Some(first), Some(last)) if first == last => save(&path, secrets, &text.replacen(&old, &new, 1)),
+        (Some(first), Some(last)) if first == last => {
+            save(places, &path, secrets, &text.replacen(&old, &new, 1))
+        }
         (None, _) => {
             bail!("`old` does not occur; copy it exactly, with its line breaks and without line numbers")
         }

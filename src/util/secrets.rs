@@ -3,7 +3,7 @@
 use super::credentials::{REDACTED, names_credential, password_in, redact_by_look};
 
 /// Shorter values are not redacted, because they would match ordinary text.
-const SHORTEST: usize = 8;
+pub const SHORTEST: usize = 8;
 /// In a report, only values this long are redacted. Real keys are longer, while a password such as `postgres` may also be
 /// a word that a report quotes.
 const SHORTEST_IN_REPORTS: usize = 20;
