@@ -153,6 +153,11 @@ impl Repo {
         output(self.command().envs(index.map(|index| ("GIT_INDEX_FILE", index))).args(arguments))
     }
 
+    /// Whether `git add --all` would pass over a file at this path. No rule covers one that is tracked.
+    pub fn ignores(&self, path: &str) -> bool {
+        self.git(["check-ignore", "--quiet", &format!("./{path}")]).is_ok()
+    }
+
     /// Where git looks for hooks, `core.hooksPath` included.
     pub fn hooks_dir(&self) -> Result<PathBuf> {
         let path = self.git(["rev-parse", "--path-format=absolute", "--git-path", "hooks"])?;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::evidence::RunEvidence;
+use super::evidence::{RunEvidence, ignored_documents, withhold_private};
 use crate::artifact::applying::{Applied, commit_on_branch};
 use crate::check::{Snapshot, State};
 use crate::evidence::mentions;
@@ -83,14 +83,15 @@ pub fn apply(run: &Run<'_>) -> Result<Applied> {
     refuse("the corrections conflict with later changes to", &commas(conflicts), help)?;
     let on_disk =
         |path: &str| String::from_utf8(files::read_limited(&root.join(path), MAX_BYTES).ok()??).ok();
-    let EvidenceChanges { written: evidence, superseded } =
+    let EvidenceChanges { written: mut evidence, superseded } =
         evidence_files(run, root, &evidence, &due, on_disk)?;
+    let warnings = withhold_private(run, &mut evidence)?;
     replace_all(due.iter().chain(&evidence).map(|(path, text)| (root.join(path), text.as_bytes())))?;
     for path in superseded {
         files::remove(&root.join(path))?;
     }
     let paths = |written: Vec<(String, String)>| written.into_iter().map(|(path, _)| path).collect();
-    Ok(Applied { evidence: paths(evidence), left_out, ..Applied::to(paths(due)) })
+    Ok(Applied { evidence: paths(evidence), left_out, warnings, ..Applied::to(paths(due)) })
 }
 
 /// A sentence for each document that has left its path with objections open. If it was renamed, its earlier
@@ -126,6 +127,7 @@ pub fn apply_on_branch(run: &Run<'_>, name: &str) -> Result<Applied> {
     let originals = run.originals().context("it has no documents")?;
     let root = repo.work_dir().filter(|_| run.spec.source.repository.is_none());
     let root = root.with_context(|| format!("this is not a working tree of the source of {}", run.id))?;
+    refuse("git ignores", &commas(ignored_documents(run)?), "apply it without --branch")?;
     let path_and_text = |correction: Correction<'_>| (correction.id.to_string(), correction.corrected);
     let corrected: Vec<_> = corrections(run)?.into_iter().map(path_and_text).collect();
     let committed = |path: &str| repo.text(&repo.file_at(&run.spec.source.commit, path).ok()??.blob).ok();

@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 
 use super::named::results_of;
-use crate::check::Snapshot;
+use crate::check::{Snapshot, State};
 use crate::code::flat_file::FlatFile;
 use crate::evidence::{
     Inspector, Results, cited_lines_in, passages, read_evidence_file, without_rivals, write_evidence_file,
@@ -56,6 +56,31 @@ pub fn take_evidence(
         }
     }
     Ok(results)
+}
+
+/// The run's documents that git ignores. They are private, and evidence repeats their words.
+pub fn ignored_documents(run: &Run<'_>) -> Result<Vec<String>> {
+    let snapshot = Snapshot::new(run.repo.reopen()?, State::WorkingTree)?;
+    let paths = run.workflow.published().filter_map(|text| text.id.file());
+    let own = paths.filter(|path| !run.spec.drafts.iter().any(|draft| draft == path));
+    // The snapshot answers for most, which saves starting git for each.
+    Ok(own.filter(|path| !snapshot.has(path) && run.repo.ignores(path)).map(str::to_owned).collect())
+}
+
+/// Drops the evidence files that git would commit although it ignores their documents. Returns a warning for each.
+pub fn withhold_private(run: &Run<'_>, written: &mut Vec<(String, String)>) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    for document in ignored_documents(run)? {
+        let file = evidence_path(&document);
+        let Some(index) = written.iter().position(|(path, _)| *path == file) else { continue };
+        if !run.repo.ignores(&file) {
+            written.remove(index);
+            warnings.push(format!(
+                "git ignores {document}, so its evidence is not written; to keep it, have git ignore {file} too"
+            ));
+        }
+    }
+    Ok(warnings)
 }
 
 /// Results by their documents and keys. A key may have several.

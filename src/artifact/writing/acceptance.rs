@@ -13,6 +13,7 @@ use crate::format::{Answer, BlockerId, Limit, Response, Supersession};
 use crate::page::finding::{Finding, MAX_DEFECTS};
 use crate::page::record::{Register, declarations, prefix_of};
 use crate::page::{Block, Page, is_number, normalise};
+use crate::util::restore::{UNKNOWN_MARKER, restore};
 use crate::util::text::{commas, shorten};
 use crate::worker::{ANSWERS, Candidate, REPORT};
 
@@ -62,9 +63,14 @@ pub struct Passed {
 
 impl Rules<'_> {
     pub fn accept(&self, candidate: &Candidate) -> Result<Passed, Vec<Finding>> {
-        let keeps_bytes = matches!(self.form, Form::Document | Form::Summary { .. });
         let given = candidate.report.as_deref().unwrap_or_default();
-        let report = if keeps_bytes { given.to_owned() } else { normalise(given) };
+        let report = match (&self.form, self.previous) {
+            (Form::Document, Some(previous)) => restore(previous, given).map_err(|line| {
+                vec![Finding { line, ..Finding::new("stray-redaction", UNKNOWN_MARKER).in_file(REPORT) }]
+            })?,
+            (Form::Document | Form::Summary { .. }, _) => given.to_owned(),
+            _ => normalise(given),
+        };
         if report.trim().is_empty() {
             let state = if candidate.report.is_some() { "is empty" } else { "was not written" };
             let finding = Finding::new("no-report", format!("out/{REPORT} {state}")).in_file(REPORT);
