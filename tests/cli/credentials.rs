@@ -49,7 +49,7 @@ fn redacted_evidence_stands_and_is_watched_and_no_output_has_the_credential() {
         &["check", "--json"],
         &["check", "--format", "github"],
         &["check", "--format", "sarif"],
-        &["why", "guide.md:1"],
+        &["why", "guide.md:3"],
     ] {
         is_redacted(&stage.correx(arguments).stdout);
     }
@@ -59,7 +59,7 @@ fn redacted_evidence_stands_and_is_watched_and_no_output_has_the_credential() {
 fn a_correction_of_a_redacted_copy_keeps_the_credential_and_a_stray_marker_is_refused() {
     let stage = with_env("Port 90 serves postgres://u:madeup111@db/x here.\n");
     stage.gives_evidence("verify-0", "P1 false: not with madeup222; .env:3 `PORT=80`\n");
-    stage.answers("author-1.guide-md-07fdd026.1", "Port 80 serves [redacted] here.\n", "- corrected: 80\n");
+    stage.answers("author-1.guide-md-dc0dbe13.1", "Port 80 serves [redacted] here.\n", "- corrected: 80\n");
     stage.answers("author", "Port 80 serves postgres://u:[redacted]@db/x here.\n", "- corrected: 80\n");
     stage.gives_evidence("verify-1", "P1 holds: .env:3 `PORT=80`\n");
     verify(&stage, &["--apply"]).exits(0).says("stands for a credential");
