@@ -16,7 +16,7 @@ use super::transcript::{self, TranscriptArtifact};
 use super::verifier::{SharedPassages, VerifierBrief, VerifierJob};
 use super::writing::TextContext;
 use crate::format::{JobId, Manifest, RoleName, TextKind};
-use crate::run::store::{NewEntry, Run, Settings, note_applied};
+use crate::run::store::{NewEntry, Run, Settings, note_delivered};
 use crate::run::workflow::{ArtifactKind, Gate, Role, Workflow};
 
 impl<'a> ArtifactRequest<'a> {
@@ -96,8 +96,8 @@ impl Artifacts {
     /// Brings a run's result into the user's files, and notes that for `rm --finished`.
     pub fn apply(&self, run: &Run<'_>, options: &ApplyOptions) -> Result<Applied> {
         let applied = self.main(&run.workflow).apply(run, options)?;
-        if applied.left_out.is_empty() {
-            note_applied(run)?;
+        if applied.is_whole() {
+            note_delivered(run)?;
         }
         Ok(applied)
     }

@@ -30,11 +30,19 @@ pub struct Applied {
     pub warnings: Vec<String>,
     /// A sentence for each file whose corrections could not be written.
     pub left_out: Vec<String>,
+    /// A sentence for each document with results that could not be written, so that only the run has them.
+    pub unrecorded: Vec<String>,
 }
 
 impl Applied {
     pub fn to(paths: Vec<String>) -> Self {
         Self { paths, ..Self::default() }
+    }
+
+    /// Whether something was written, and nothing had to stay behind in the run.
+    pub fn is_whole(&self) -> bool {
+        let has_written = !self.paths.is_empty() || !self.evidence.is_empty() || self.commit.is_some();
+        has_written && self.left_out.is_empty() && self.unrecorded.is_empty()
     }
 }
 

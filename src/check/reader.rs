@@ -79,7 +79,7 @@ impl<'s> Reader<'s> {
         if let Some(text) = recent.texts.get(blob) {
             return Some(Rc::clone(text));
         }
-        let Some(text) = self.contents.text(self.repo, blob) else {
+        let Some(text) = self.contents.text(self.repo, blob, MAX_BYTES) else {
             self.lacks(blob);
             return None;
         };

@@ -9,8 +9,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::evidence::EvidenceFiles;
 use super::history::History;
+use crate::format::EVIDENCE_FOLDER;
 use crate::git::{Repo, Uncommitted, hash_blob};
-use crate::util::files::{MAX_BYTES, read_limited};
+use crate::util::files::{MAX_BYTES, MAX_EVIDENCE_BYTES, read_limited};
 use crate::util::id::Id;
 use crate::util::tree::BlobChange;
 
@@ -40,6 +41,10 @@ pub struct Contents {
     pub pending: Uncommitted,
 }
 
+fn size_limit(path: &str) -> u64 {
+    if path.starts_with(EVIDENCE_FOLDER) { MAX_EVIDENCE_BYTES } else { MAX_BYTES }
+}
+
 impl Snapshot {
     pub fn new(repo: Repo, state: State) -> Result<Self> {
         let tip = match &state {
@@ -48,7 +53,7 @@ impl Snapshot {
         };
         let mut files = tip.as_ref().map(|tip| repo.listing(tip)).transpose()?.unwrap_or_default();
         let pending = match state {
-            State::WorkingTree => repo.unstaged(&files, MAX_BYTES)?,
+            State::WorkingTree => repo.unstaged(&files, size_limit)?,
             State::Staged => repo.staged()?,
             State::Commit(_) => Uncommitted::default(),
         };
@@ -79,7 +84,7 @@ impl Snapshot {
 
     /// A file's exact text; `None` if it is not UTF-8, is too large, or is missing from a partial clone.
     pub fn text(&self, path: &str) -> Option<String> {
-        self.contents.text(&self.repo, self.contents.files.get(path)?)
+        self.contents.text(&self.repo, self.contents.files.get(path)?, size_limit(path))
     }
 
     /// What a file would lead to if it were a symbolic link. Git stores a link as a file that holds only a path,
@@ -116,7 +121,7 @@ impl Snapshot {
     /// Takes in a file of the working tree that git ignores, as if it were merely untracked.
     pub fn include(&mut self, path: &str) -> Result<()> {
         let Some(file) = self.ignored_file(path) else { return Ok(()) };
-        let bytes = read_limited(&file, MAX_BYTES).with_context(|| format!("cannot read {path}"))?;
+        let bytes = read_limited(&file, size_limit(path)).with_context(|| format!("cannot read {path}"))?;
         self.edit(path, bytes.unwrap_or_default())
     }
 
@@ -157,8 +162,8 @@ impl Snapshot {
 }
 
 impl Contents {
-    pub fn text(&self, repo: &Repo, blob: &Id) -> Option<String> {
-        self.pending.texts.get(blob).cloned().or_else(|| repo.local_text(blob, MAX_BYTES))
+    pub fn text(&self, repo: &Repo, blob: &Id, largest: u64) -> Option<String> {
+        self.pending.texts.get(blob).cloned().or_else(|| repo.local_text(blob, largest))
     }
 
     /// The files at or under a path; all, for the empty one.

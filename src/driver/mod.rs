@@ -17,6 +17,6 @@ pub use decision::{extend_budget, import_edits, parse_objections, reopen, replac
 pub use folders::{JobFolders, Ticket, read_submission};
 pub use opening::{default_settings, open, source_of};
 pub use recording::recording;
-pub use removal::{Removed, Removing, is_finished, remove};
+pub use removal::{Removed, Removing, is_finished, release_worktree, remove};
 pub use scheduler::{Ending, drive};
 pub use workers::{Workers, manual_jobs};

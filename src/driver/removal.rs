@@ -1,4 +1,4 @@
-//! Removing a run without losing work unasked.
+//! Removing a run, or only its worktree, without losing work unasked.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,9 @@ use super::folders::JobFolders;
 use crate::artifact::Artifacts;
 use crate::format::{Event, RunId};
 use crate::git::Repo;
-use crate::run::store::{Lock, Run, branch, fetched, find_publication, is_applied, remove_run, tip};
+use crate::run::store::{
+    Lock, Run, branch, enclosing_run, fetched, find_publication, is_delivered, remove_run, tip,
+};
 use crate::util::error::advise;
 use crate::util::id::Id;
 use crate::util::text::commas;
@@ -27,10 +29,10 @@ pub enum Removing {
     Anything,
 }
 
-/// Whether a run's result, as it stands, has been applied or published.
+/// Whether a run's result, as it stands, has been applied, given as an answer, or published.
 pub fn is_finished(run: &Run<'_>) -> bool {
     let is_tagged = run.state.published.as_ref().is_some_and(|tag| find_publication(run.repo, tag).is_some());
-    (is_tagged || is_applied(run)) && run.edited().is_ok_and(|edited| edited.is_empty())
+    (is_tagged || is_delivered(run)) && run.edited().is_ok_and(|edited| edited.is_empty())
 }
 
 pub fn remove(repo: &Repo, id: &RunId, removing: Removing) -> Result<Removed> {
@@ -62,11 +64,26 @@ pub fn remove(repo: &Repo, id: &RunId, removing: Removing) -> Result<Removed> {
     Ok(Removed { tip, saved })
 }
 
+/// Removes the worktree of a run whose result the user has, unless they are in it or have edits there.
+/// The caller holds the run's lock. Whoever next writes to the run makes the worktree again.
+pub fn release_worktree(run: &Run<'_>) -> Result<()> {
+    let is_current = tip(run.repo, &run.id).is_ok_and(|tip| tip == run.tip);
+    let is_entered = enclosing_run(run.repo).as_ref() == Some(&run.id);
+    if is_current && is_delivered(run) && !is_entered && uncommitted_edits(run)?.is_empty() {
+        run.worktree().remove()?;
+    }
+    Ok(())
+}
+
+fn uncommitted_edits(run: &Run<'_>) -> Result<BTreeSet<String>> {
+    let worktree = run.worktree();
+    let unsaved = worktree.unsaved(&run.tip, worktree.entries())?;
+    Ok(unsaved.into_iter().chain(worktree.staged(&run.tip)).collect())
+}
+
 /// What would be gone for good if the run were removed.
 fn loss(run: &Run<'_>, removing: Removing) -> Result<Option<String>> {
-    let worktree = run.worktree();
-    let mut unsaved: BTreeSet<_> = worktree.unsaved(&run.tip, worktree.entries())?.into_iter().collect();
-    unsaved.extend(worktree.staged(&run.tip));
+    let unsaved = uncommitted_edits(run)?;
     if !unsaved.is_empty() {
         return Ok(Some(format!("uncommitted edits to {}", commas(unsaved))));
     }

@@ -135,7 +135,11 @@ impl Repo {
     }
 
     /// How the working tree differs from `HEAD`, whose files are `committed`.
-    pub fn unstaged(&self, committed: &BTreeMap<String, Id>, largest: u64) -> Result<Uncommitted> {
+    pub fn unstaged(
+        &self,
+        committed: &BTreeMap<String, Id>,
+        size_limit: fn(&str) -> u64,
+    ) -> Result<Uncommitted> {
         let (Some(root), like) = (self.work_dir(), self.zero()) else { return Ok(Uncommitted::default()) };
         let listing = self.git(STATUS.into_iter().chain(["--ignore-submodules=all"]))?;
         let mut pending = Uncommitted::default();
@@ -143,7 +147,7 @@ impl Repo {
             let path =
                 entry.get(3..).context("git status printed a short entry")?.trim_end_matches('/').to_owned();
             // An unreadable file must still count as existing, so it gets a made-up content to hash.
-            let bytes = crate::util::files::read_limited(&root.join(&path), largest)
+            let bytes = crate::util::files::read_limited(&root.join(&path), size_limit(&path))
                 .unwrap_or_else(|_| Some([b"\0", path.as_bytes()].concat()));
             let new = bytes.as_ref().map(|bytes| hash_blob(bytes, &like)).transpose()?;
             pending.texts.extend(new.clone().zip(bytes.and_then(|bytes| String::from_utf8(bytes).ok())));

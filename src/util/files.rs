@@ -12,6 +12,10 @@ pub const MAX_BYTES: u64 = 16 << 20;
 /// The largest transcript that is read.
 pub const MAX_TRANSCRIPT_BYTES: u64 = 64 << 20;
 
+/// The largest file of results that is read. A passage of a few bytes gets a result of a few hundred,
+/// and a publication has those of all its documents in one file.
+pub const MAX_EVIDENCE_BYTES: u64 = 512 << 20;
+
 /// Replaces a file in one step, making its folder if need be.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let attempt = || {

@@ -6,7 +6,7 @@ const SAVES: &str = "#### ANS-save — Saving\n\nIt writes.\n\n> self.path.write
 const RECALLS: &str =
     "#### ANS-recall — Recall\n\nIt takes three.\n\n> return self.notes[-3:]\n> --- `agent/store.py:8-8`\n";
 
-fn asked() -> (Stage, Ran) {
+pub fn asked() -> (Stage, Ran) {
     let stage = Stage::new();
     stage.writes("answer", &format!("It saves (ANS-save).\n\n{SAVES}"));
     stage.gives_evidence("verify", "P1 holds: record ANS-save\nP2 holds: agent/store.py:5 `write_text`");
@@ -51,7 +51,7 @@ fn a_follow_up_cites_earlier_records_which_are_not_verified_again() {
         .says("3 of 3 passages backed");
     contains(&stage.seen("answer-1.1/prompt.md"), "How are notes saved?");
     stage.correx(&["why", "ANS-recall"]).exits(0).says("It takes three.");
-    stage.correx(&["why", "ANS-save"]).exits(2).says("ask-1, ask-2");
+    stage.correx(&["why", "ANS-save"]).exits(0).says("taking the run ask-2");
     stage.correx(&["publish", "ask-2"]).exits(0);
     stage.correx(&["check", "correx/ask-2/v1"]).exits(0);
 }

@@ -67,7 +67,7 @@ fn a_branch_gets_one_commit_through_the_users_hooks_and_signing() {
     assert_eq!(stage.git(&["log", "--format=", "--name-only", "main..fix"]), "src/calc.py\n");
     assert_eq!(
         (read(stage.repo.join("src/calc.py")), stage.git(&["worktree", "list"]).lines().count()),
-        (CALC.to_owned(), 2)
+        (CALC.to_owned(), 1)
     );
     stage.correx(&["apply", "--branch", "fix"]).exits(2).says("exists");
 }

@@ -17,6 +17,7 @@ mod dependents;
 mod doctor;
 mod evidence;
 mod examples;
+mod finishing;
 mod fixes;
 mod fixtures;
 mod gate;

@@ -34,6 +34,8 @@ struct EvidenceChanges {
     written: Vec<(String, String)>,
     /// The files that these replace, because their documents were renamed.
     superseded: Vec<String>,
+    /// A sentence for each document that has no place for some of the run's results.
+    unrecorded: Vec<String>,
 }
 
 enum Merged {
@@ -83,15 +85,15 @@ pub fn apply(run: &Run<'_>) -> Result<Applied> {
     refuse("the corrections conflict with later changes to", &commas(conflicts), help)?;
     let on_disk =
         |path: &str| String::from_utf8(files::read_limited(&root.join(path), MAX_BYTES).ok()??).ok();
-    let EvidenceChanges { written: mut evidence, superseded } =
+    let EvidenceChanges { written: mut evidence, superseded, mut unrecorded } =
         evidence_files(run, root, &evidence, &due, on_disk)?;
-    let warnings = withhold_private(run, &mut evidence)?;
+    unrecorded.extend(withhold_private(run, &mut evidence)?);
     replace_all(due.iter().chain(&evidence).map(|(path, text)| (root.join(path), text.as_bytes())))?;
     for path in superseded {
         files::remove(&root.join(path))?;
     }
     let paths = |written: Vec<(String, String)>| written.into_iter().map(|(path, _)| path).collect();
-    Ok(Applied { evidence: paths(evidence), left_out, warnings, ..Applied::to(paths(due)) })
+    Ok(Applied { evidence: paths(evidence), left_out, unrecorded, ..Applied::to(paths(due)) })
 }
 
 /// A sentence for each document that has left its path with objections open. If it was renamed, its earlier
@@ -131,7 +133,7 @@ pub fn apply_on_branch(run: &Run<'_>, name: &str) -> Result<Applied> {
     let path_and_text = |correction: Correction<'_>| (correction.id.to_string(), correction.corrected);
     let corrected: Vec<_> = corrections(run)?.into_iter().map(path_and_text).collect();
     let committed = |path: &str| repo.text(&repo.file_at(&run.spec.source.commit, path).ok()??.blob).ok();
-    let EvidenceChanges { written: evidence, superseded } =
+    let EvidenceChanges { written: evidence, superseded, unrecorded } =
         evidence_files(run, root, &RunEvidence::of(run)?, &corrected, committed)?;
     ensure!(corrected.len() + evidence.len() > 0, "{} has changed no file of this repository", run.id);
     let change = |(path, text): &(String, String)| {
@@ -157,7 +159,7 @@ pub fn apply_on_branch(run: &Run<'_>, name: &str) -> Result<Applied> {
         [(path, _)] => format!("Correct {path}"),
         all => format!("Correct {} documents", all.len()),
     };
-    commit_on_branch(run, name, &change, &message)
+    Ok(Applied { unrecorded, ..commit_on_branch(run, name, &change, &message)? })
 }
 
 fn is_in_repository(run: &Run<'_>, document: &TextId) -> bool {
@@ -204,7 +206,13 @@ fn evidence_files(
     let corrected: HashMap<_, _> = corrected.iter().map(|(path, text)| (path.as_str(), text)).collect();
     for id in run.workflow.published().map(|text| &text.id).filter(|id| is_in_repository(run, id)) {
         let corrected = corrected.get(id.as_str()).map(|text| text.to_string());
-        let Some(text) = corrected.or_else(|| present(id.as_str())) else { continue };
+        let text = corrected.or_else(|| present(id.as_str()));
+        if !evidence.fits(id, text.as_deref().unwrap_or_default())? {
+            changes.unrecorded.push(format!(
+                "passages of {id} that were verified are not here, so their evidence stays in the run"
+            ));
+        }
+        let Some(text) = text else { continue };
         let path = evidence_path(id.as_str());
         let former = snapshot.evidence_files()?.of(id.as_str()).filter(|file| *file != path);
         let Some(merged) = evidence.merged(root, former.unwrap_or(&path), id, &text)? else { continue };

@@ -23,7 +23,7 @@ use crate::run::store::{
     run_ids, tip,
 };
 use crate::util::credentials::{REDACTED, redact_source};
-use crate::util::files::{MAX_BYTES, read_limited};
+use crate::util::files::{MAX_BYTES, MAX_EVIDENCE_BYTES, read_limited};
 
 /// The results in a document's evidence file, given that file's text.
 pub fn results_in(document: &TextId, text: Option<String>) -> Result<Vec<FiledResult>> {
@@ -144,6 +144,19 @@ impl<'r> RunEvidence<'r> {
         self.now.of(document).any(PassageResult::objects)
     }
 
+    /// Whether `text` has every passage of a document for which the run has a result of its own.
+    pub fn fits(&self, document: &TextId, text: &str) -> Result<bool> {
+        let Some(version) = self.run.state.versions.get(document) else { return Ok(true) };
+        let verified = self.run.repo.text(&version.blob)?;
+        if verified == text {
+            return Ok(true);
+        }
+        let present: HashSet<_> = passages(document, text).into_iter().map(|passage| passage.key).collect();
+        let mut gone =
+            passages(document, &verified).into_iter().filter(|passage| !present.contains(&passage.key));
+        Ok(gone.all(|passage| self.now.get(document, &passage) == self.inherited.get(document, &passage)))
+    }
+
     /// The files of the working tree that no longer have the lines which back a document's new passages.
     pub fn outdated(&self, root: &Path, document: &TextId, old: &str, new: &str) -> Vec<String> {
         let kept: HashSet<_> = passages(document, old).into_iter().map(|passage| passage.key).collect();
@@ -162,8 +175,8 @@ impl<'r> RunEvidence<'r> {
     /// The new content of the evidence file at `path`, if it changes. `text` is the document as the user
     /// will have it, which may hold passages that the run never saw.
     pub fn merged(&self, root: &Path, path: &str, document: &TextId, text: &str) -> Result<Option<String>> {
-        let bytes =
-            read_limited(&root.join(path), MAX_BYTES).with_context(|| format!("cannot read {path}"))?;
+        let bytes = read_limited(&root.join(path), MAX_EVIDENCE_BYTES)
+            .with_context(|| format!("cannot read {path}"))?;
         let old = results_in(document, bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))?;
         let in_file = Versions::new(old.clone());
         let mut new = self.merge_blockers(document, &old, &in_file)?;

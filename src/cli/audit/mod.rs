@@ -20,6 +20,7 @@ pub use shown_text::ShownText;
 pub use stats::Stats;
 pub use status::{JobOutcome, Phase, Status, outcome};
 pub use timeline::{BlockerHistory, Fate, Timeline, TimelineEvent};
+pub use versions::has_text;
 pub use why::{Explanation, why};
 
 use anyhow::Result;
@@ -34,7 +35,7 @@ pub fn subject<'r>(repo: &'r Repo, name: Option<&str>) -> Result<Run<'r>> {
         if let Some(name) = name {
             refuse_missing_publication(name)?;
         }
-        return choose(repo, name, |run| run.state.published.is_none());
+        return choose(repo, name, |_| true);
     };
     let mut run = Run::behind(repo, &publication.commit)?.ok_or_else(|| {
         advise(format!("{} was published without its history", publication.tag), "name its run instead")

@@ -44,10 +44,10 @@ impl ShownText {
     }
 
     /// A publication needs no history for this, if it has one text or the text is named.
-    pub fn find(repo: &Repo, owner: Option<&str>, name: Option<&str>) -> Result<Self> {
-        let publication = owner.and_then(|owner| find_publication(repo, owner));
+    pub fn find(repo: &Repo, owner: &str, name: Option<&str>) -> Result<Self> {
+        let publication = find_publication(repo, owner);
         let bare = publication.filter(|publication| repo.parents(&publication.commit).is_empty());
-        let Some(publication) = bare else { return Self::of(&subject(repo, owner)?, name) };
+        let Some(publication) = bare else { return Self::of(&subject(repo, Some(owner))?, name) };
         let texts = texts_at(repo, &publication.commit)?;
         let only = texts.keys().next().filter(|_| texts.len() == 1).map(String::as_str);
         let path = path_among(texts.keys(), name.or(only).unwrap_or_default())?;

@@ -61,6 +61,12 @@ pub fn paths_of(run: &Run<'_>, text: Option<&str>) -> Result<Vec<String>> {
     Ok(paths.into_iter().filter(|path| text.as_ref().is_none_or(|text| covers(run, text, path))).collect())
 }
 
+/// Whether a run has the report or file of this name, or without a name any at all.
+pub fn has_text(run: &Run<'_>, name: Option<&str>) -> bool {
+    let paths = paths_of(run, None).unwrap_or_default();
+    name.map_or(!paths.is_empty(), |name| path_among(paths.iter(), name).is_ok())
+}
+
 /// The path that a role, a report's file or a document's own path stands for.
 pub fn path_among<'p>(paths: impl Iterator<Item = &'p String> + Clone, name: &str) -> Result<String> {
     let spellings = [name.to_owned(), format!("{}.md", name.to_lowercase()), format!("{FILES}{name}")];

@@ -1,12 +1,14 @@
 use anyhow::Result;
 use serde_json::json;
 
+use super::driving::tidy;
+use super::outcome::warn_of_applied;
 use super::{Exit, repository};
 use crate::artifact::{Applied, ApplyOptions, Artifacts, Flags};
 use crate::cli::audit::subject;
 use crate::cli::output::{self, Output};
 use crate::driver::publication;
-use crate::run::store::{Run, choose};
+use crate::run::store::{Lock, Run, choose};
 use crate::util::error::advise;
 use crate::util::files::expand_home;
 
@@ -46,7 +48,11 @@ impl Args {
         capabilities.admit(Flags::Branch, options.branch.is_some())?;
         capabilities.admit(Flags::Edits, options.output.is_some() || !options.except.is_empty())?;
         let applied = Artifacts::default().apply(&run, &options)?;
-        applied.warnings.iter().chain(&applied.left_out).for_each(output::warn);
+        warn_of_applied(&applied);
+        // A run that another process is driving needs its worktree.
+        if let Some(_lock) = Lock::try_acquire(&repo, &run.id)? {
+            tidy(&run);
+        }
         if let Some((branch, commit)) = options.branch.zip(applied.commit.as_ref()) {
             let document = json!({ "run": run.id, "branch": branch, "commit": commit });
             output.show(&document, || output::say(format!("committed {} on {branch}", commit.short())))?;

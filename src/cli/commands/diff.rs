@@ -1,8 +1,9 @@
 use anyhow::Result;
 use serde_json::json;
 
+use super::reading::run_to_read;
 use super::{Exit, repository};
-use crate::cli::audit::{FileDiff, between_commits, subject, within_run, words};
+use crate::cli::audit::{FileDiff, between_commits, has_text, within_run, words};
 use crate::cli::output::{self, Output};
 use crate::format::RunId;
 use crate::git::Repo;
@@ -78,6 +79,7 @@ impl Args {
             ([run, role], [] | [_]) => (Some(*run), Some(*role)),
             _ => anyhow::bail!("give a run, a role and a range such as 0..1, or two publications"),
         };
-        within_run(&subject(repo, run)?, role, ranges.first().copied())
+        let run = run_to_read(repo, run, |run| has_text(run, role))?;
+        within_run(&run, role, ranges.first().copied())
     }
 }

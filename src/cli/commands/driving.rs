@@ -7,14 +7,16 @@ use super::outcome::Driven;
 use crate::artifact::{ApplyOptions, Artifacts};
 use crate::cli::audit::{Conclusions, Phase, ShownText, Status};
 use crate::cli::output::{self, Watcher};
-use crate::driver::{self, DriverContext, Progress, Workers, replace_test, source_of};
+use crate::driver::{self, DriverContext, Progress, Workers, release_worktree, replace_test, source_of};
 use crate::git::Source;
-use crate::run::store::{Run, Settings, Writer, debug_folder};
+use crate::run::store::{Run, Settings, Writer, debug_folder, is_delivered, note_delivered};
 use crate::worker::Shell;
 
 /// What it takes to drive a run. A command that has made a part early, to fail early, passes it in.
 pub struct Driver {
     pub settings: Settings,
+    /// False if the command will not print the answer that the run comes to.
+    pub shows_answer: bool,
     workers: Workers,
     source: Source,
 }
@@ -25,11 +27,21 @@ impl Driver {
     }
 
     pub fn with_workers(run: &Run<'_>, workers: Workers, settings: Settings) -> Result<Self> {
-        Ok(Self { source: source_of(run, settings.source.as_deref())?, workers, settings })
+        Ok(Self {
+            source: source_of(run, settings.source.as_deref())?,
+            workers,
+            settings,
+            shows_answer: true,
+        })
     }
 
     pub fn with_source(run: &Run<'_>, source: Source, settings: Settings) -> Result<Self> {
-        Ok(Self { workers: Workers::new(run.repo, &run.workflow, &settings.workers)?, source, settings })
+        Ok(Self {
+            workers: Workers::new(run.repo, &run.workflow, &settings.workers)?,
+            source,
+            settings,
+            shows_answer: true,
+        })
     }
 
     /// Saves the settings in place of the `remembered` ones. A new test command has the change tested again.
@@ -41,7 +53,7 @@ impl Driver {
     }
 
     pub fn drive(&self, writer: &mut Writer<'_>) -> Result<Driven> {
-        let Self { settings, workers, source } = self;
+        let Self { settings, workers, source, .. } = self;
         if settings.launches.debug {
             output::note(format!("conversations go to {}", debug_folder(writer.repo, &writer.id).display()));
         }
@@ -74,9 +86,29 @@ impl Driver {
                 let mut settings = Settings::load(writer.repo, &writer.id)?;
                 settings.files.output = None;
                 settings.save(writer.repo, &writer.id)?;
+                tidy(writer);
+            }
+            // Resuming a run that has answered before is how the user gets its worktree back.
+            if self.shows_answer && is_answer(writer, &driven) && !is_delivered(writer) {
+                note_delivered(writer)?;
+                tidy(writer);
             }
         }
         Ok(driven)
+    }
+}
+
+/// Whether what is printed is all that an accepted run was for: the one report that answers a request,
+/// or the verdict on texts that are no files of the repository.
+fn is_answer(run: &Run<'_>, driven: &Driven) -> bool {
+    let answers_request = driven.result.is_some() && run.spec.request.is_some();
+    !driven.status.changes_files && (answers_request || !run.spec.drafts.is_empty())
+}
+
+/// Has a finished run give up its worktree. A failure to do so must not hide the run's result.
+pub fn tidy(run: &Run<'_>) {
+    if let Err(error) = release_worktree(run) {
+        output::warn(format!("{} keeps its worktree: {error:#}", run.id));
     }
 }
 

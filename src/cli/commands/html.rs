@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
+use super::reading::run_to_read;
 use super::{Exit, repository};
-use crate::cli::audit::{PageData, subject};
+use crate::cli::audit::PageData;
 use crate::cli::output::{self, Output};
 use crate::run::store::{Settings, find_publication};
 use crate::util::error::advise;
@@ -14,7 +15,7 @@ use crate::util::files;
 /// Write one self-contained page for a reader who does not have the tool
 #[derive(clap::Args)]
 pub struct Args {
-    /// A run or a publication [default: the only run, or the only one that is not published]
+    /// A run or a publication [default: the newest run]
     #[arg(value_name = "RUN|TAG")]
     run: Option<String>,
     /// The file to write [default: standard output]
@@ -33,7 +34,7 @@ impl Args {
         let mut page = match publication.as_ref().filter(|tag| repo.parents(&tag.commit).is_empty()) {
             Some(publication) => PageData::of_tree(&repo, publication, self.source.as_deref())?,
             None => {
-                let run = subject(&repo, name)?;
+                let run = run_to_read(&repo, name, |_| true)?;
                 PageData::of_run(&run, self.source.or(Settings::load(&repo, &run.id)?.source).as_deref())?
             }
         };

@@ -15,6 +15,7 @@ mod jobs;
 mod outcome;
 mod preview;
 mod publish;
+mod reading;
 mod remote;
 mod request;
 mod resume;

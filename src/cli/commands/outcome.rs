@@ -26,6 +26,10 @@ pub struct Driven {
     pub applied: Option<Applied>,
 }
 
+pub fn warn_of_applied(applied: &Applied) {
+    applied.warnings.iter().chain(&applied.left_out).chain(&applied.unrecorded).for_each(output::warn);
+}
+
 impl Driven {
     fn failure_kind(&self) -> Option<FailureKind> {
         match &self.ending {
@@ -78,9 +82,7 @@ impl Driven {
 
     /// Prints the result of the command.
     pub fn conclude(self, output: Output) -> Result<Exit> {
-        if let Some(applied) = &self.applied {
-            applied.warnings.iter().chain(&applied.left_out).for_each(output::warn);
-        }
+        self.applied.iter().for_each(warn_of_applied);
         if output.is_json() {
             self.error().iter().for_each(output::complain);
             output::json(&self.document()?)?;

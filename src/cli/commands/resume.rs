@@ -104,7 +104,8 @@ impl Args {
         let source = source_of(&writer, self.source.as_deref().or(settings.source.as_deref()))?;
         settings.source = self.source.as_ref().map(|source| Origin::parse(source).name()).or(settings.source);
         settings.launches.wait = self.wait;
-        let driver = Driver::with_source(&writer, source, settings)?;
+        let mut driver = Driver::with_source(&writer, source, settings)?;
+        driver.shows_answer = !self.all;
         driver.save_settings(&mut writer, &remembered)?;
         let has_new_means = self.flags.names_workers() || self.unsafe_fixes;
         // Coming back after a wait must not grant the rounds again.

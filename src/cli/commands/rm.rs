@@ -8,7 +8,7 @@ use crate::format::RunId;
 use crate::git::Repo;
 use crate::run::store::{Run, is_local, run_ids};
 
-/// Remove a run: its branch, worktree and job folders. Its publications stay
+/// Remove a run: its history, worktree and job folders. Its publications stay
 #[derive(clap::Args)]
 pub struct Args {
     /// The run
@@ -17,7 +17,7 @@ pub struct Args {
     /// Remove it even if it holds work that no publication has
     #[arg(short, long)]
     force: bool,
-    /// Remove every run that was applied or published
+    /// Remove every run that was applied, answered or published
     #[arg(long, conflicts_with_all = ["run", "force"])]
     finished: bool,
 }
@@ -57,7 +57,7 @@ fn remove_finished(repo: &Repo, output: Output) -> Result<Exit> {
     }
     output.show(&json!({ "runs": runs }), || {
         if runs.is_empty() && is_whole {
-            output::say("no run was applied or published");
+            output::say("no run was applied, answered or published");
         }
     })?;
     Ok(Exit::done_if(is_whole))

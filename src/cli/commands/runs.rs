@@ -3,12 +3,14 @@
 use anyhow::Result;
 use serde_json::json;
 
+use super::reading::run_to_read;
 use super::{Exit, repository};
 use crate::artifact::{Artifacts, Ledger};
 use crate::cli::audit::{Stats, Status, Timeline, subject};
 use crate::cli::output::{self, Output};
 use crate::driver::publication;
-use crate::run::store::{Run, choose, divergence, find_publication, run_ids};
+use crate::format::RunId;
+use crate::run::store::{Run, divergence, find_publication, run_ids};
 
 pub fn list(output: Output) -> Result<Exit> {
     let repo = repository()?;
@@ -29,14 +31,17 @@ pub fn list(output: Output) -> Result<Exit> {
 /// Show a run's jobs, blockers and limits, and what to do next
 #[derive(clap::Args)]
 pub struct StatusArgs {
-    /// The run [default: the only one, or the only one that is not published]
+    /// The run [default: the newest]
     run: Option<String>,
 }
 
 impl StatusArgs {
     pub fn run(self, output: Output) -> Result<Exit> {
         let repo = repository()?;
-        let run = choose(&repo, self.run.as_deref(), |run| run.state.published.is_none())?;
+        let run = match self.run.as_deref() {
+            Some(name) => Run::load(&repo, &RunId::from_argument(name))?,
+            None => run_to_read(&repo, None, |_| true)?,
+        };
         let status = Status::observed(&run)?;
         output.show(&status, || output::status(&status))?;
         let is_taken =
@@ -54,7 +59,7 @@ impl StatusArgs {
 /// Show a run by rounds, with the life of each blocker, or a transcript's ledger
 #[derive(clap::Args)]
 pub struct LogArgs {
-    /// A run or a publication [default: the only run, or the only one that is not published]
+    /// A run or a publication [default: the newest run]
     #[arg(value_name = "RUN|TAG")]
     run: Option<String>,
 }
@@ -70,7 +75,7 @@ struct Log {
 impl LogArgs {
     pub fn run(self, output: Output) -> Result<Exit> {
         let repo = repository()?;
-        let run = subject(&repo, self.run.as_deref())?;
+        let run = run_to_read(&repo, self.run.as_deref(), |_| true)?;
         let ledger = Artifacts::default().main(&run.workflow).ledger(&run)?;
         let log = Log { timeline: Timeline::of(&run), ledger };
         output.show(&log, || match &log.ledger {

@@ -1,10 +1,11 @@
 use anyhow::Result;
 
+use super::reading::run_to_read;
 use super::{Exit, repository};
-use crate::cli::audit::{Conclusions, ShownText, Status, subject};
+use crate::cli::audit::{Conclusions, ShownText, Status, has_text};
 use crate::cli::output::{self, Output};
 use crate::format::RunId;
-use crate::run::store::{find_publication, run_ids};
+use crate::run::store::{Run, find_publication, run_ids};
 
 /// Print a run's answer, or any other of its current texts
 #[derive(clap::Args)]
@@ -37,14 +38,20 @@ impl Args {
             names => (names.first().map(String::as_str), names.get(1).map(String::as_str)),
         };
         if self.format == ResultFormat::Markdown && !output.is_json() {
-            let run = subject(&repo, owner)?;
+            let run = run_to_read(&repo, owner, |run| has_text(run, name))?;
             let conclusions = Conclusions::of(&run)?;
             let result = ShownText::result(&run)?;
             let comment = output::comment(&Status::observed(&run)?, Some(&conclusions), result.as_ref());
             output::say(comment.trim_end());
             return Ok(Exit::Done);
         }
-        let shown = ShownText::find(&repo, owner, name)?;
+        let shown = match owner {
+            Some(owner) => ShownText::find(&repo, owner, name)?,
+            None => {
+                let fits = |run: &Run<'_>| has_text(run, name) || ShownText::of(run, name).is_ok();
+                ShownText::of(&run_to_read(&repo, None, fits)?, name)?
+            }
+        };
         if !shown.accepted {
             output::warn(format!("{} is not accepted, so this text may be wrong", shown.run));
         }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Exit;
-use super::driving::Driver;
+use super::driving::{Driver, tidy};
 use super::outcome::Driven;
 use crate::artifact::{ApplyOptions, Artifacts, Request, UnseenEdits};
 use crate::cli::output;
@@ -14,7 +14,7 @@ use crate::run::workflow::Workflow;
 use crate::util::text::{commas, count};
 use crate::worker::available;
 
-/// Each run is a branch and a worktree, which crowd the lists of the user's own.
+/// More than this crowd `list`.
 const MANY_RUNS: usize = 10;
 
 /// A request that has been checked. Nothing is written or launched until it is started.
@@ -50,7 +50,9 @@ impl<'a> Prepared<'a> {
         let mut writer = run.create(repo, workflow, id, &settings)?;
         output::note(format!("opened the run {} {summary}", writer.id));
         if run_ids(repo)?.len() > MANY_RUNS {
-            output::hint("`git correx rm --finished` removes the runs that were applied or published");
+            output::hint(
+                "`git correx rm --finished` removes the runs that were applied, answered or published",
+            );
         }
         writer.state.source_limits.iter().for_each(output::warn_of_limit);
 
@@ -66,6 +68,7 @@ impl<'a> Prepared<'a> {
         }
         if apply && (exit == Exit::Done || (exit == Exit::Refused && applies_when_stopped)) {
             driven.applied = Some(Artifacts::default().apply(&writer, &ApplyOptions::default())?);
+            tidy(&writer);
         }
         Ok(driven)
     }

@@ -3,22 +3,20 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::reading::run_to_read;
 use super::{Exit, repository};
 use crate::check::evidence::{PassageEvidence, explain_passage};
 use crate::check::{Snapshot, State, is_document_path};
-use crate::cli::audit::{Explanation, subject, why};
+use crate::cli::audit::{Explanation, has_text, why};
 use crate::cli::output::{self, Output};
-use crate::format::RunId;
 use crate::git::Repo;
 use crate::run::store::{Run, run_ids};
-use crate::util::error::advise;
-use crate::util::text::commas;
 
 /// Show a passage's evidence, and each version that changed a record or a line, with the blocker behind it
 #[derive(clap::Args)]
 #[command(override_usage = "git correx why [RUN|TAG] RECORD|FILE:LINE")]
 pub struct Args {
-    /// Such as RT-OBJ-store or runtime.md:12, after its run or publication if several could be meant
+    /// Such as RT-OBJ-store or runtime.md:12, after its run or publication [default: the newest run that has it]
     #[arg(value_name = "[RUN|TAG] RECORD|FILE:LINE", num_args = 1..=2, required = true)]
     names: Vec<String>,
 }
@@ -35,10 +33,11 @@ impl Args {
     pub fn run(mut self, output: Output) -> Result<Exit> {
         let (repo, target) = (repository()?, self.names.pop().unwrap_or_default());
         let run = self.names.pop();
-        let history = subject(&repo, run.as_deref()).and_then(|run| why(&run, &target));
-        let is_record = run.is_none() && !target.contains(':');
-        let history =
-            history.or_else(|error| if is_record { in_any_run(&repo, &target, error) } else { Err(error) });
+        let fits = |run: &Run<'_>| match target.rsplit_once(':') {
+            Some((name, _)) => has_text(run, Some(name)),
+            None => why(run, &target).is_ok(),
+        };
+        let history = run_to_read(&repo, run.as_deref(), fits).and_then(|run| why(&run, &target));
         let passage = if run.is_none() { working_passage(&repo, &target).transpose() } else { None };
         let answer = match (history, passage) {
             (Ok(history), passage) => {
@@ -59,17 +58,6 @@ impl Args {
         })?;
         Ok(Exit::Done)
     }
-}
-
-/// Explains a record that only one run declares. `error` is what is said if none does.
-fn in_any_run(repo: &Repo, record: &str, error: anyhow::Error) -> Result<Explanation> {
-    let explain = |id: RunId| Some((why(&Run::load(repo, &id).ok()?, record).ok()?, id));
-    let (mut found, runs): (Vec<_>, Vec<_>) = run_ids(repo)?.into_iter().filter_map(explain).unzip();
-    if runs.len() > 1 {
-        let cause = format!("several runs declare {record}");
-        return Err(advise(cause, format!("name one of {}", commas(runs))));
-    }
-    found.pop().ok_or(error)
 }
 
 /// The passage in the working tree that `FILE:LINE` means. A document with no evidence file is left to the

@@ -95,7 +95,10 @@ pub fn status(status: &Status) {
         let caveat = if is_partial { " for the jobs that have a price" } else { "" };
         print(format_args!("used      {}{caveat}", usage(status.tokens)));
     }
-    say(format_args!("worktree  {}\n", status.worktree));
+    if std::path::Path::new(&status.worktree).exists() {
+        say(format_args!("worktree  {}", status.worktree));
+    }
+    print("");
     let rows = status.jobs.iter().map(|job| {
         let (style, word) = outcome_word(job.outcome);
         let summary = shorten(job.summary.lines().next().unwrap_or_default(), SUMMARY_CHARS).into_owned();

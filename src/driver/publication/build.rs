@@ -71,7 +71,7 @@ pub fn accepted_set(run: &Run<'_>, name: &str) -> Result<Set> {
     manifest.overview = Some(hash_blob(&overview, &run.tip)?);
     files.insert(OVERVIEW.to_owned(), overview);
     files.insert(MANIFEST.to_owned(), serde_yaml::to_string(&manifest)?.into_bytes());
-    Ok(Set { files })
+    Set::new(files)
 }
 
 /// The manifest of a run's newest accepted set, as yet without its overview, and the evidence that it pins.

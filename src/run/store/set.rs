@@ -12,19 +12,39 @@ use crate::format::{
 use crate::git::Repo;
 use crate::page::Page;
 use crate::page::finding::Finding;
-use crate::util::files::{MAX_BYTES, MAX_TRANSCRIPT_BYTES, read_limited};
+use crate::util::files::{MAX_BYTES, MAX_EVIDENCE_BYTES, MAX_TRANSCRIPT_BYTES, read_limited};
 use crate::util::id::Id;
 
 pub struct Set {
     pub files: BTreeMap<String, Vec<u8>>,
 }
 
+/// How large a file of a set may be. Those who make a set and those who read one go by the same limits.
+fn size_limit(path: &str) -> u64 {
+    match path {
+        // Both grow with the whole set.
+        SET_EVIDENCE | MANIFEST => MAX_EVIDENCE_BYTES,
+        _ if path.starts_with(FILES) => 2 * MAX_TRANSCRIPT_BYTES,
+        _ => MAX_BYTES,
+    }
+}
+
+fn refuse_oversize(path: &str, size: u64) -> Result<()> {
+    let limit = size_limit(path);
+    anyhow::ensure!(size <= limit, "{path} is larger than the limit of {} MiB", limit >> 20);
+    Ok(())
+}
+
 impl Set {
+    /// Fails for files that could be stored, but never read again.
+    pub fn new(files: BTreeMap<String, Vec<u8>>) -> Result<Self> {
+        files.iter().try_for_each(|(path, bytes)| refuse_oversize(path, bytes.len() as u64))?;
+        Ok(Self { files })
+    }
+
     pub fn at(repo: &Repo, commit: &Id) -> Result<Self> {
         let read = |(path, blob): (String, Id)| {
-            let limit = if path.starts_with(FILES) { 2 * MAX_TRANSCRIPT_BYTES } else { MAX_BYTES };
-            let too_large = repo.size(&blob).is_ok_and(|size| size > limit);
-            anyhow::ensure!(!too_large, "{path} is larger than the limit of {} MiB", limit >> 20);
+            refuse_oversize(&path, repo.size(&blob).unwrap_or_default())?;
             Ok((path, repo.bytes(&blob)?))
         };
         Ok(Self { files: repo.files(commit)?.into_iter().map(read).collect::<Result<_>>()? })
@@ -49,7 +69,7 @@ impl Set {
             if name.ends_with(".md")
                 || [MANIFEST, COMMONPLACE_MANIFEST, SET_EVIDENCE].contains(&name.as_str())
             {
-                let bytes = read_limited(&path, MAX_BYTES)
+                let bytes = read_limited(&path, size_limit(&name))
                     .with_context(|| format!("cannot read {}", path.display()))?;
                 files.extend(bytes.map(|bytes| (name, bytes)));
             }
@@ -71,5 +91,18 @@ impl Set {
 
     pub fn manifest(&self) -> Result<Manifest> {
         read_stored(MANIFEST, &self.text(MANIFEST).with_context(|| format!("there is no {MANIFEST}"))?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_set_is_made_that_could_not_be_read() {
+        let with = |path: &str, size: u64| Set::new([(path.to_owned(), vec![0; size as usize])].into());
+        assert!(with("report.md", MAX_BYTES).is_ok());
+        assert!(with("report.md", MAX_BYTES + 1).is_err());
+        assert!(with(SET_EVIDENCE, MAX_BYTES + 1).is_ok());
     }
 }

@@ -34,7 +34,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub(super) fn path(repo: &Repo, run: &RunId) -> PathBuf {
+    pub fn path(repo: &Repo, run: &RunId) -> PathBuf {
         local_folder(repo, run).join("settings.json")
     }
 
@@ -145,16 +145,16 @@ pub fn attempts_file(repo: &Repo, run: &RunId) -> PathBuf {
     debug_folder(repo, run).join("attempts.jsonl")
 }
 
-/// Holds the run's tip as it was when this clone brought its result into the user's files.
-fn applied_file(run: &Run<'_>) -> PathBuf {
+/// Holds the run's tip as it was when this clone gave the user its result, in their files or as an answer.
+fn delivered_file(run: &Run<'_>) -> PathBuf {
     local_folder(run.repo, &run.id).join("applied")
 }
 
-pub fn note_applied(run: &Run<'_>) -> Result<()> {
-    files::write(&applied_file(run), run.tip.as_str())
+pub fn note_delivered(run: &Run<'_>) -> Result<()> {
+    files::write(&delivered_file(run), run.tip.as_str())
 }
 
 /// False once the run has gone on.
-pub fn is_applied(run: &Run<'_>) -> bool {
-    fs::read_to_string(applied_file(run)).is_ok_and(|tip| tip == run.tip.as_str())
+pub fn is_delivered(run: &Run<'_>) -> bool {
+    fs::read_to_string(delivered_file(run)).is_ok_and(|tip| tip == run.tip.as_str())
 }
