@@ -109,8 +109,8 @@ pub struct Profile {
     pub body: Option<serde_json::Value>,
     /// Whether an agent program loads the user's own settings, if that is not left to its default.
     pub user_settings: Option<bool>,
-    /// Dollars for a million tokens of input, of cached input and of output.
-    prices: Option<[f64; 3]>,
+    /// Dollars for a million tokens of input, of cached input, of output, and of input that is written to a cache.
+    prices: Option<[f64; 4]>,
 }
 
 /// The workers for which git's configuration sets a provider, a command or a model.
@@ -221,10 +221,12 @@ impl Profile {
         })
     }
 
-    /// Adds the cost by the user's prices, unless the provider has said what it was.
-    pub fn priced(&self, tokens: Tokens) -> Tokens {
-        let counts = [tokens.input.saturating_sub(tokens.cached), tokens.cached, tokens.output];
-        let dollars = |prices: [f64; 3]| {
+    /// Adds the cost by the user's prices, unless the provider has said what it was. `cache_writes` is the
+    /// part of the input that was written to a cache.
+    pub fn priced(&self, tokens: Tokens, cache_writes: u64) -> Tokens {
+        let plain = tokens.input.saturating_sub(tokens.cached).saturating_sub(cache_writes);
+        let counts = [plain, tokens.cached, tokens.output, cache_writes];
+        let dollars = |prices: [f64; 4]| {
             counts.iter().zip(prices).map(|(count, price)| *count as f64 * price / 1e6).sum()
         };
         tokens.costing(self.prices.filter(|_| tokens.microdollars == 0).map(dollars))
@@ -244,11 +246,17 @@ fn variable_name(text: &str) -> Result<String> {
     Ok(text.to_owned())
 }
 
-fn prices(text: &str) -> Result<[f64; 3]> {
+fn prices(text: &str) -> Result<[f64; 4]> {
     let price = |word: &str| word.trim_end_matches(',').trim_start_matches('$').parse().ok();
     let prices: Option<Vec<f64>> = text.split_whitespace().map(price).collect();
     let prices = prices.filter(|prices| prices.iter().all(|price| (0.0..1e6).contains(price)));
-    prices.and_then(|prices| prices.try_into().ok()).context("it must be the dollars for a million tokens of input, of cached input and of output, as in `3 0.30 15`")
+    match prices.as_deref() {
+        Some(&[input, cached, output]) => Ok([input, cached, output, input]),
+        Some(&[input, cached, output, cache_write]) => Ok([input, cached, output, cache_write]),
+        _ => anyhow::bail!(
+            "it must be the dollars for a million tokens of input, of cached input and of output, as in `3 0.30 15`, and may end with those for writing to a cache"
+        ),
+    }
 }
 
 fn temperature(text: &str) -> Result<f64> {

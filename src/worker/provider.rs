@@ -48,6 +48,8 @@ pub enum Difference {
     NoSchemas,
     /// It passes requests on to others: effort is nested, and a schema must be insisted on.
     Routes,
+    /// Its newer models share the start of a prompt between conversations only up to a breakpoint.
+    CacheBreakpoints,
 }
 
 pub struct Provider {
@@ -116,7 +118,7 @@ pub const PROVIDERS: &[Provider] = &[
         key_variables: &["OPENAI_API_KEY"],
         // OpenAI's newer models take tools only in this format, which most compatible servers lack.
         api: Api::Responses,
-        differences: &[Difference::CompletionLimit],
+        differences: &[Difference::CompletionLimit, Difference::CacheBreakpoints],
         ..USUAL
     },
     Provider {

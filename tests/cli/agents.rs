@@ -85,6 +85,7 @@ fn codex_is_confined_to_the_job_and_can_ignore_the_users_settings() {
             "writable_roots=[]",
             "exclude_slash_tmp=true",
             "project_doc_max_bytes=0",
+            "--ignore-rules",
             "--ignore-user-config",
             "web_search=\"disabled\"",
             "--model=mini\n-",
@@ -126,6 +127,15 @@ fn an_error_in_the_output_fails_the_launch_whatever_the_exit_code() {
             4,
             "too low",
         ),
+        (
+            "claude",
+            claude_result(json!({ "is_error": true, "api_error_status": 529, "result": "Overloaded" })),
+            1,
+            4,
+            "Overloaded",
+        ),
+        ("codex", turn_failed("Selected model is at capacity."), 1, 4, "at capacity"),
+        ("codex", turn_failed("To use Codex with your ChatGPT plan, upgrade"), 1, 2, "upgrade"),
         ("claude", json!("hello"), 0, 2, "ended without a result"),
         ("codex", turn_failed("unexpected status 401 Unauthorized"), 0, 2, "401 Unauthorized"),
         ("codex", turn_failed("You've hit your usage limit."), 1, 4, "usage limit"),
@@ -135,6 +145,33 @@ fn an_error_in_the_output_fails_the_launch_whatever_the_exit_code() {
         stage.run_small(program, &[]).exits(exit).says(said);
         assert_eq!((stage.jobs("accepted").len(), stage.launches().len()), (0, 1), "{said}");
     }
+}
+
+#[test]
+fn codex_ignores_the_users_rules_even_when_it_loads_their_settings() {
+    let stage = Stage::new();
+    stand_in(&stage, "codex", &[json!({ "type": "turn.completed" })], 0);
+    stage.run_small("codex", &[]).exits(0);
+    let given = read(stage.path("arguments"));
+    assert!(given.contains("--ignore-rules\n") && !given.contains("--ignore-user-config"));
+}
+
+#[test]
+fn claude_is_not_told_that_it_runs_inside_claude() {
+    let mut stage = Stage::new();
+    stage.env.push(("CLAUDECODE", "1".to_owned()));
+    stand_in(&stage, "claude", &[claude_result(json!({}))], 0);
+    edit(stage.path("stand-in"), "cmp -", "[ -z \"$CLAUDECODE\" ] || exit 1; cmp -");
+    stage.run_small("claude", &[]).exits(0);
+}
+
+#[test]
+fn claude_is_launched_again_after_a_lost_connection() {
+    let stage = Stage::new();
+    let lost = json!({ "is_error": true, "terminal_reason": "api_error", "result": "Connection error" });
+    stand_in(&stage, "claude", &[claude_result(lost)], 1);
+    stage.run_small("claude", &[]).exits(2).says("Connection error");
+    assert_eq!(stage.launches().len(), 3);
 }
 
 #[test]

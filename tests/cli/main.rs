@@ -31,6 +31,7 @@ mod limits;
 mod links;
 mod local_model;
 mod manual;
+mod mcp;
 mod models;
 mod names;
 mod oversize;

@@ -170,3 +170,41 @@ fn the_cost_that_a_provider_reports_outranks_the_users_prices() {
     stage.run_small("openrouter:m", &[]).exits(2);
     assert_eq!(stage.status()["tokens"]["microdollars"], 250_000 * fake.requests().len());
 }
+
+#[test]
+fn the_cost_includes_cache_writes_and_what_the_users_own_key_is_billed() {
+    let upstream = json!({ "upstream_inference_cost": 3.0 });
+    let writes = json!({ "prompt_tokens": 100, "prompt_tokens_details": { "cache_write_tokens": 80 } });
+    for (usage, prices, microdollars) in [
+        (
+            json!({ "prompt_tokens": 1, "cost": 0.15, "is_byok": true, "cost_details": upstream }),
+            "",
+            3_150_000,
+        ),
+        (
+            json!({ "prompt_tokens": 1, "cost": 3.0, "is_byok": false, "cost_details": upstream }),
+            "",
+            3_000_000,
+        ),
+        (writes.clone(), "3 0.30 15 3.75", 20 * 3 + 300),
+        (writes, "3 0.30 15", 100 * 3),
+    ] {
+        let mut stage = Stage::new();
+        let end = [json!({ "choices": [{ "finish_reason": "content_filter" }], "usage": usage })];
+        let _fake = Fake::start(&mut stage, move |_| Reply::Stream(events(&end)));
+        stage.configure("worker.openrouter.prices", prices);
+        stage.run_small("openrouter:m", &[]).exits(2);
+        assert_eq!(stage.status()["tokens"]["microdollars"], microdollars);
+    }
+}
+
+#[test]
+fn claude_thinks_unless_a_temperature_is_set() {
+    for (temperature, thinking) in [("", json!({ "type": "adaptive" })), ("0", json!(null))] {
+        let mut stage = Stage::new();
+        let fake = Fake::start(&mut stage, Request::dutiful_reply);
+        stage.configure("worker.anthropic.temperature", temperature);
+        stage.run_small("anthropic:claude-opus-4-6", &[]).exits(0);
+        assert_eq!(fake.requests()[0].body["thinking"], thinking);
+    }
+}

@@ -66,6 +66,37 @@ fn an_end_that_we_do_not_know_is_a_failed_turn() {
 }
 
 #[test]
+fn a_call_that_the_provider_finds_malformed_is_tried_again() {
+    let body =
+        error(json!({ "type": "invalid_request_error", "code": "tool_use_failed", "message": "bad call" }));
+    is_retried(Format::Chat, Reply::Http(400, "x-should-retry: false", body.clone()), "bad call");
+    is_retried(Format::Chat, Reply::Stream(events(&[body])), "bad call");
+}
+
+#[test]
+fn a_refusal_names_the_setting_that_mends_it() {
+    for (worker, message, help) in [
+        (
+            "ollama:m",
+            "the prompt is longer than the context length currently available",
+            "OLLAMA_CONTEXT_LENGTH",
+        ),
+        (
+            "anthropic:m",
+            "`temperature` is deprecated for this model",
+            "unset correx.worker.anthropic.temperature",
+        ),
+        ("azure:m", "prompt_cache_key is not supported", "correx.worker.azure.cacheTtl to off"),
+    ] {
+        let mut stage = Stage::new();
+        let _fake =
+            Fake::start(&mut stage, move |_| Reply::Http(400, "", error(json!({ "message": message }))));
+        stage.configure("worker.anthropic.temperature", "0");
+        stage.run_small(worker, &[]).exits(2).says(help);
+    }
+}
+
+#[test]
 fn googles_error_is_unwrapped_and_its_delay_is_kept() {
     let details = json!([{ "@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "0.007s" }]);
     let reply = Reply::Http(

@@ -8,18 +8,19 @@ mod tools;
 use std::path::Path;
 use std::process::Stdio;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 
+use crate::git::{REPOSITORY_VARIABLES, git, git_here};
 use crate::util::files;
-use tools::{Invocation, TOOLS};
+use tools::{Invocation, TOOLS, ToolDefinition};
 
 const INSTRUCTIONS: &str = "After you write about this repository's code, call `check` on the text. `verify` and `ask` open a run whose jobs are yours: call `next`, read prompt.md in each job's folder, and call `submit`, until no job is left. Do a verifier's job in a fresh context, if you can start one.";
 
@@ -45,8 +46,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = TOOLS.iter().map(|tool| Tool::new(tool.name, tool.description, tool.schema()));
-        Ok(ListToolsResult::with_all_items(tools.collect()))
+        Ok(ListToolsResult::with_all_items(TOOLS.iter().map(ToolDefinition::listed).collect()))
     }
 
     async fn call_tool(
@@ -68,11 +68,15 @@ impl ServerHandler for Server {
     }
 }
 
-async fn call(Invocation { arguments, input, outputs }: Invocation) -> Result<Value> {
+async fn call(Invocation { arguments, input, worktree, outputs }: Invocation) -> Result<Value> {
+    let worktree = worktree.as_deref();
+    if let Some(worktree) = worktree {
+        require_same_repository(worktree)?;
+    }
     if !outputs.is_empty()
         && let [.., run, job] = &arguments[..]
     {
-        let waiting = command(&["next".to_owned(), "--".to_owned(), run.clone()], "").await?;
+        let waiting = command(&["next".to_owned(), "--".to_owned(), run.clone()], "", worktree).await?;
         let mut jobs = waiting["jobs"].as_array().into_iter().flatten();
         let folder = jobs.find(|entry| entry["job"] == **job).and_then(|entry| entry["dir"].as_str());
         let out = Path::new(folder.with_context(|| format!("{run} is not waiting for `{job}`"))?).join("out");
@@ -80,11 +84,27 @@ async fn call(Invocation { arguments, input, outputs }: Invocation) -> Result<Va
             files::write(&out.join(name), text)?;
         }
     }
-    command(&arguments, &input).await
+    command(&arguments, &input, worktree).await
 }
 
-async fn command(arguments: &[String], input: &str) -> Result<Value> {
+/// The server runs outside the agent's sandbox and its calls need no approval, so it keeps to one repository.
+fn require_same_repository(worktree: &Path) -> Result<()> {
+    let question = ["rev-parse", "--path-format=absolute", "--git-common-dir"];
+    let own =
+        git_here(question).context("the server is in no repository; start it as `git -C DIR correx mcp`")?;
+    let is_same = git(worktree, question).is_ok_and(|folder| String::from_utf8_lossy(&folder) == own);
+    ensure!(is_same, "{} is no worktree of the server's repository", worktree.display());
+    Ok(())
+}
+
+async fn command(arguments: &[String], input: &str, worktree: Option<&Path>) -> Result<Value> {
     let mut command = tokio::process::Command::new(std::env::current_exe()?);
+    if let Some(worktree) = worktree {
+        command.current_dir(worktree);
+        for variable in REPOSITORY_VARIABLES {
+            command.env_remove(variable);
+        }
+    }
     command.arg("--json").args(arguments).kill_on_drop(true);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let mut stdin = child.stdin.take().context("the command has no input")?;

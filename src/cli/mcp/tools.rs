@@ -1,11 +1,15 @@
 //! The tools, and the command line that each call stands for.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, bail, ensure};
+use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Map, Value, json};
 
 pub struct ToolDefinition {
     pub name: &'static str,
-    pub description: &'static str,
+    description: &'static str,
+    is_read_only: bool,
     /// The flags that keep a run's jobs with the caller, whatever git's configuration says.
     fixed: &'static [&'static str],
     parameters: &'static [(&'static str, Use, &'static str)],
@@ -24,8 +28,12 @@ enum Use {
     Input(&'static str),
     /// The file of this name in the job's `out/`.
     Output(&'static str),
+    /// The folder in which the command starts.
+    Folder,
 }
 
+const WORKTREE: (&str, Use, &str) =
+    ("worktree", Use::Folder, "The path of your worktree, if the server was started in another");
 const RUN: (&str, Use, &str) = ("run", Use::Optional, "The run, if several could be meant");
 const PATHS: (&str, Use, &str) = ("paths", Use::List, "Markdown files or folders; by default all");
 const TEXT: (&str, Use, &str) = ("text", Use::Input("-"), "Markdown that is in no file");
@@ -34,12 +42,14 @@ pub const TOOLS: [ToolDefinition; 7] = [
     ToolDefinition {
         name: "check",
         description: "Finds paths, lines, names, links and quotations in Markdown that the code does not have. It needs no model and opens no run",
+        is_read_only: true,
         fixed: &[],
         parameters: &[PATHS, TEXT, ("as", Use::Flag, "The path that `text` is meant for")],
     },
     ToolDefinition {
         name: "verify",
         description: "Opens a run that fact-checks documents or a branch. If its state is `waiting`, call `next`",
+        is_read_only: false,
         fixed: &["--worker=manual"],
         parameters: &[
             PATHS,
@@ -52,6 +62,7 @@ pub const TOOLS: [ToolDefinition; 7] = [
     ToolDefinition {
         name: "ask",
         description: "Opens a run that answers a question about the code and verifies the answer. Then call `next`",
+        is_read_only: false,
         fixed: &["--worker=manual"],
         parameters: &[
             ("question", Use::Required, "The question"),
@@ -61,12 +72,14 @@ pub const TOOLS: [ToolDefinition; 7] = [
     ToolDefinition {
         name: "next",
         description: "Lists the jobs that wait. Each has a folder whose prompt.md says what to do",
+        is_read_only: false,
         fixed: &[],
         parameters: &[RUN],
     },
     ToolDefinition {
         name: "submit",
         description: "Hands in a job's out/ folder, after writing any texts that are given into it. If `accepted` is false, mend the findings and submit again",
+        is_read_only: false,
         fixed: &["--no-workers"],
         parameters: &[
             ("run", Use::Required, "The run"),
@@ -81,12 +94,14 @@ pub const TOOLS: [ToolDefinition; 7] = [
     ToolDefinition {
         name: "status",
         description: "Shows a run's state, blockers, limits and coverage",
+        is_read_only: true,
         fixed: &[],
         parameters: &[RUN],
     },
     ToolDefinition {
         name: "show",
         description: "Returns a run's answer, or another of its current texts",
+        is_read_only: true,
         fixed: &[],
         parameters: &[RUN, ("name", Use::Optional, "A role, or a document's path")],
     },
@@ -96,12 +111,24 @@ pub const TOOLS: [ToolDefinition; 7] = [
 pub struct Invocation {
     pub arguments: Vec<String>,
     pub input: String,
+    pub worktree: Option<PathBuf>,
     /// Files to write first. The last two arguments then name a run and its job.
     pub outputs: Vec<(&'static str, String)>,
 }
 
 impl ToolDefinition {
-    pub fn schema(&self) -> Map<String, Value> {
+    /// A client takes a tool without annotations to be destructive and to reach the network, and then asks the
+    /// user before each call. Ours at most add to a run.
+    pub fn listed(&self) -> Tool {
+        let hints = ToolAnnotations::new().read_only(self.is_read_only).destructive(false).open_world(false);
+        Tool::new(self.name, self.description, self.schema()).with_annotations(hints)
+    }
+
+    fn parameters(&self) -> impl Iterator<Item = &(&'static str, Use, &'static str)> {
+        self.parameters.iter().chain([&WORKTREE])
+    }
+
+    fn schema(&self) -> Map<String, Value> {
         let property = |&(name, usage, description): &(&str, Use, &str)| {
             let schema = match usage {
                 Use::List => {
@@ -115,7 +142,7 @@ impl ToolDefinition {
         let required = self.parameters.iter().filter(|(_, usage, _)| *usage == Use::Required);
         let fields = [
             ("type", json!("object")),
-            ("properties", self.parameters.iter().map(property).collect()),
+            ("properties", self.parameters().map(property).collect()),
             ("required", required.map(|(name, ..)| *name).collect()),
             ("additionalProperties", json!(false)),
         ];
@@ -127,7 +154,7 @@ impl ToolDefinition {
         let mut call = Invocation::default();
         let mut flags = Vec::new();
         let mut places = Vec::new();
-        for &(name, usage, _) in self.parameters {
+        for &(name, usage, _) in self.parameters() {
             let Some(value) = given.remove(name).filter(|value| !value.is_null()) else {
                 ensure!(usage != Use::Required, "`{name}` is required");
                 continue;
@@ -153,6 +180,7 @@ impl ToolDefinition {
                     call.input = text(&value)?;
                     flags.push(argument.to_owned());
                 }
+                Use::Folder => call.worktree = Some(text(&value)?.into()),
                 Use::Output(file) => call.outputs.push((file, text(&value)?)),
             }
         }

@@ -78,10 +78,12 @@ fn outcome(result: &Value) -> Result<(), Failure> {
     let said = words.into_iter().flatten().find(|words| !words.is_empty()).unwrap_or("an error");
     let kind = match result["api_error_status"].as_u64() {
         _ if said.to_lowercase().contains("credit balance is too low") => FailureKind::OutOfCredit,
-        Some(429) => FailureKind::RateLimited { resets: None },
+        Some(429 | 529) => FailureKind::RateLimited { resets: None },
         Some(402) => FailureKind::OutOfCredit,
         Some(408 | 409 | 500..) => FailureKind::Transient,
         None if result["subtype"] == "error_during_execution" => FailureKind::Transient,
+        // A request that failed without a status got no answer, as when the connection is lost.
+        None if result["terminal_reason"] == "api_error" => FailureKind::Transient,
         _ => FailureKind::Permanent,
     };
     Err(Failure::new(kind, format!("claude says: {}", shorten(said, QUOTED_CHARS))))

@@ -26,6 +26,8 @@ pub fn arguments(profile: &Profile, editable: Option<&Path>) -> Vec<String> {
         "project_doc_max_bytes=0",
     ];
     let mut arguments = fixed.map(str::to_owned).to_vec();
+    // A command that one of the user's rules allows would run outside the sandbox.
+    arguments.push("--ignore-rules".to_owned());
     // By default the user's settings count: they may name the only provider that the code may be sent to.
     if profile.user_settings == Some(false) {
         arguments.push("--ignore-user-config".to_owned());
@@ -64,9 +66,16 @@ pub fn read(stdout: &str) -> AgentSummary {
 fn failure(error: &Value) -> Failure {
     let message = error["message"].as_str().unwrap_or("the turn failed");
     let says = |words: &[&str]| words.iter().any(|words| message.to_lowercase().contains(words));
-    let refusals =
-        ["400 bad request", "401 unauthorized", "403 forbidden", "404 not found", "context window"];
-    let kind = if says(&["usage limit", "rate limit", "429 too many"]) {
+    let refusals = [
+        "400 bad request",
+        "401 unauthorized",
+        "403 forbidden",
+        "404 not found",
+        "context window",
+        "with your chatgpt plan",
+    ];
+    let overloads = ["is at capacity", "capacity is unavailable", "capacity unavailable"];
+    let kind = if says(&["usage limit", "rate limit", "429 too many"]) || says(&overloads) {
         FailureKind::RateLimited { resets: None }
     } else if says(&["quota exceeded", "out of credits", "spend limit", "spend cap"]) {
         FailureKind::OutOfCredit

@@ -60,13 +60,14 @@ impl Agent {
             Program::Codex => (codex::arguments(&self.profile, launch.editable()), codex::read),
         };
         let mut process = tokio::process::Command::new(&self.path);
-        process.args(arguments);
+        // Claude Code sets this for its commands, and may refuse to start where it finds it.
+        process.args(arguments).env_remove("CLAUDECODE");
         let ended = command::run(process, &launch, &self.secrets).await?;
         let AgentSummary { tokens, model, denials, outcome } = read(&ended.stdout);
         for call in &denials {
             (launch.tell)(Activity::Denied(self.secrets.redact_output(call)));
         }
-        launch.meter.count(self.profile.priced(tokens), model.or(self.profile.model.clone()));
+        launch.meter.count(self.profile.priced(tokens, 0), model.or(self.profile.model.clone()));
         // A killed agent reports no usage, so retrying a timeout would spend tokens that the cap never sees.
         let kind = if ended.timed_out() { FailureKind::Permanent } else { FailureKind::Transient };
         // The agent's own result outranks its exit code: it can report an error and still exit with 0.

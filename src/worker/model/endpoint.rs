@@ -13,6 +13,8 @@ const OLLAMA_PORT: u16 = 11434;
 pub struct Endpoint {
     pub provider: &'static Provider,
     pub api: Api,
+    /// Whether it is the provider's own service in its own format. Gateways refuse the newer fields of a request.
+    pub is_native: bool,
     pub base: Url,
     pub key: Option<String>,
     pub headers: HeaderMap,
@@ -41,8 +43,8 @@ impl Endpoint {
         let is_official = base.scheme() == "https" && base.host_str().is_some_and(|host| provider.owns(host));
         let api = profile.api.unwrap_or(if is_official { provider.api } else { provider.api_elsewhere });
         anyhow::ensure!(
-            api != Api::Responses || profile.cache_ttl.is_none(),
-            "correx.worker.{name}.cacheTtl needs the messages or the chat format"
+            api != Api::Responses || matches!(profile.cache_ttl.as_deref(), None | Some("off")),
+            "correx.worker.{name}.cacheTtl needs the messages or the chat format, unless it is off"
         );
 
         // A provider's usual key is not sent to another server that git's configuration names.
@@ -66,7 +68,8 @@ impl Endpoint {
                 .with_context(|| format!("cannot send the header {}", header.name))?;
             in_headers.extend(secrets);
         }
-        Ok(Self { provider, api, base, key: key.map(|(_, key)| key), headers, in_headers })
+        let is_native = is_official && api == provider.api;
+        Ok(Self { provider, api, is_native, base, key: key.map(|(_, key)| key), headers, in_headers })
     }
 
     pub fn url(&self, path: &str) -> Url {

@@ -7,9 +7,21 @@ use serde_json::Value;
 
 use crate::util::text::collapse_whitespace;
 
+/// A provider that is short of capacity needs the long pauses of a rate limit, whatever status it gives.
+const OVERLOAD_CODES: [&str; 6] = [
+    "overloaded_error",
+    "server_is_overloaded",
+    "server_overloaded",
+    "slow_down",
+    "flex_unavailable",
+    "policy_capacity_unavailable",
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FaultKind {
     Transient,
+    /// The provider refused what its own model wrote. The request was sound, so another try may do better.
+    Malformed,
     RateLimit,
     /// A local server is still loading its model.
     Loading,
@@ -84,6 +96,7 @@ fn classify(status: Option<u64>, error: &Value) -> FaultKind {
     let code_has =
         |part: &str| codes.iter().any(|code| code.as_str().is_some_and(|code| code.contains(part)));
     if coded(&["insufficient_quota", "billing_error", "credit_balance_exhausted"])
+        || coded(&["organization_usage_limit_exceeded", "billing_not_active"])
         || code_has("spend_limit")
         || worded(&["credit balance is too low", "API usage limits", "all available credits"])
     {
@@ -95,6 +108,8 @@ fn classify(status: Option<u64>, error: &Value) -> FaultKind {
     if coded(&["context_length_exceeded", "exceed_context_size_error"])
         || worded(&[
             "prompt is too long",
+            "prompt is longer than the context length",
+            "input length exceeds the context length",
             "maximum context length",
             "Request too large",
             "exceeds the maximum number of tokens",
@@ -102,8 +117,14 @@ fn classify(status: Option<u64>, error: &Value) -> FaultKind {
     {
         return FaultKind::Overflow;
     }
+    if coded(&["tool_use_failed", "json_validate_failed"]) {
+        return FaultKind::Malformed;
+    }
+    if coded(&OVERLOAD_CODES) {
+        return FaultKind::RateLimit;
+    }
     let is_refused = coded(&["invalid_request_error", "invalid_prompt", "not_found_error"])
-        || coded(&["authentication_error", "permission_error"])
+        || coded(&["authentication_error", "permission_error", "data_residency_mismatch"])
         || code_has("policy");
     match status {
         Some(402) => FaultKind::NoCredit,
@@ -112,9 +133,7 @@ fn classify(status: Option<u64>, error: &Value) -> FaultKind {
         Some(503) if coded(&["unavailable_error"]) => FaultKind::Loading,
         Some(408 | 409 | 500..) => FaultKind::Transient,
         Some(_) => FaultKind::Final,
-        None if coded(&["rate_limit_error", "rate_limit_exceeded", "overloaded_error"]) => {
-            FaultKind::RateLimit
-        }
+        None if coded(&["rate_limit_error", "rate_limit_exceeded"]) => FaultKind::RateLimit,
         None if is_refused => FaultKind::Final,
         None => FaultKind::Transient,
     }
@@ -153,6 +172,22 @@ mod tests {
         assert_eq!(wait(None, Some("Fri, 02 Jan 2026 10:01:00 GMT")), Some(60_000));
         assert_eq!(wait(None, Some("Fri, 02 Jan 2026 09:00:00 GMT")), Some(0));
         assert_eq!(wait(Some("NaN"), Some("-1")), None);
+    }
+
+    #[test]
+    fn a_code_means_the_same_in_a_response_and_in_a_stream() {
+        for (code, status, kind) in [
+            ("server_is_overloaded", 503, FaultKind::RateLimit),
+            ("slow_down", 503, FaultKind::RateLimit),
+            ("policy_capacity_unavailable", 503, FaultKind::RateLimit),
+            ("cyber_policy", 400, FaultKind::Final),
+            ("organization_usage_limit_exceeded", 429, FaultKind::NoCredit),
+            ("data_residency_mismatch", 400, FaultKind::Final),
+            ("json_validate_failed", 400, FaultKind::Malformed),
+        ] {
+            let error = serde_json::json!({ "code": code, "message": "no" });
+            assert_eq!([classify(Some(status), &error), classify(None, &error)], [kind; 2], "{code}");
+        }
     }
 
     #[test]

@@ -11,6 +11,7 @@ use super::wire::{self, ModelReply, PartialReply, StopReason};
 use crate::format::Tokens;
 use crate::util::interrupt::sleep_until;
 use crate::worker::launch::QUOTED_CHARS;
+use crate::worker::provider::Difference;
 use crate::worker::{Activity, Failure, FailureKind, Launch};
 
 /// A request to wait longer than this is treated as a rate limit, not as a passing error.
@@ -52,7 +53,7 @@ impl Drop for UsageGuard<'_> {
                 tokens.input = request.to_string().len() as u64 / BYTES_PER_TOKEN;
             }
         }
-        let tokens = session.model.profile.priced(tokens);
+        let tokens = session.model.profile.priced(tokens, draft.cache_writes);
         let name = draft.model.as_deref().map(|name| session.model.shown(name, MODEL_NAME_CHARS));
         session.launch.meter.count(tokens, name);
     }
@@ -129,7 +130,9 @@ impl<'a> Session<'a> {
         let may_retry = retries < profile.retries.saturating_mul(if self.has_replies { 2 } else { 1 });
         let pause = match fault.class {
             FaultKind::Loading => return (waited < profile.idle_timeout).then_some(LOADING_PAUSE),
-            FaultKind::Transient => fault.wait.unwrap_or_else(|| backoff(retries.min(ERROR_DOUBLINGS))),
+            FaultKind::Transient | FaultKind::Malformed => {
+                fault.wait.unwrap_or_else(|| backoff(retries.min(ERROR_DOUBLINGS)))
+            }
             // The default six retries add up to more than a minute, so they outlast a per-minute limit.
             FaultKind::RateLimit => {
                 fault.wait.unwrap_or_else(|| backoff(retries.saturating_add(2).min(LIMIT_DOUBLINGS)))
@@ -167,8 +170,10 @@ impl<'a> Session<'a> {
                 let before = self.last.map(|last| format!(", and the one before it {} tokens", last.input));
                 let before = before.unwrap_or_default();
                 let bytes = request.to_string().len();
+                let is_ollama = self.model.client.endpoint.has(Difference::DropsText);
+                let help = if is_ollama { "; start Ollama with a larger OLLAMA_CONTEXT_LENGTH" } else { "" };
                 Failure::permanent(format!(
-                    "the conversation overflows the model's context: this request has {bytes} bytes{before}; {message}"
+                    "the conversation overflows the model's context: this request has {bytes} bytes{before}; {message}{help}"
                 ))
             }
             FaultKind::Unauthorised if self.model.client.endpoint.key.is_none() => {
@@ -176,12 +181,18 @@ impl<'a> Session<'a> {
                 let help = format!("no key was sent: name its variable with correx.worker.{name}.keyEnv");
                 Failure::new(FailureKind::Rejected, format!("{message}; {help}"))
             }
-            FaultKind::Final if message.contains("cache_control") => {
+            FaultKind::Final if message.contains("cache_control") || message.contains("prompt_cache_") => {
                 let help = format!("set correx.worker.{}.cacheTtl to off", self.model.profile.name);
                 Failure::new(FailureKind::Rejected, format!("{message}; {help}"))
             }
+            FaultKind::Final
+                if message.contains("temperature") && self.model.profile.temperature.is_some() =>
+            {
+                let help = format!("unset correx.worker.{}.temperature", self.model.profile.name);
+                Failure::new(FailureKind::Rejected, format!("{message}; {help}"))
+            }
             FaultKind::Unauthorised | FaultKind::Final => Failure::new(FailureKind::Rejected, message),
-            FaultKind::Loading => Failure::permanent(message),
+            FaultKind::Loading | FaultKind::Malformed => Failure::permanent(message),
         }
     }
 }

@@ -68,7 +68,10 @@ impl Wire for Chat {
         let choice = &event["choices"][0];
         let usage = [&event["usage"], &event["x_groq"]["usage"]].into_iter().find(|usage| usage.is_object());
         draft.model = event["model"].as_str().map(str::to_owned).or(draft.model.take());
-        draft.tokens = usage.map(tokens).or(draft.tokens);
+        if let Some(usage) = usage {
+            draft.tokens = Some(tokens(usage));
+            draft.cache_writes = number(&usage["prompt_tokens_details"]["cache_write_tokens"]);
+        }
         draft.parts.resize(1, json!({ "role": "assistant", "content": "" }));
         if choice["delta"].is_object() {
             let mut delta = choice["delta"].clone();
@@ -116,7 +119,13 @@ fn tokens(usage: &Value) -> Tokens {
     // Some providers count reasoning only in the total.
     let output =
         number(&usage["completion_tokens"]).max(number(&usage["total_tokens"]).saturating_sub(input));
-    Tokens::new(input, cached, output).costing(usage["cost"].as_f64())
+    Tokens::new(input, cached, output).costing(cost(usage))
+}
+
+/// With the user's own key, OpenRouter's `cost` is only its fee, and the provider behind it bills the rest.
+fn cost(usage: &Value) -> Option<f64> {
+    let upstream = usage["cost_details"]["upstream_inference_cost"].as_f64();
+    Some(usage["cost"].as_f64()? + upstream.filter(|_| usage["is_byok"] == true).unwrap_or(0.0))
 }
 
 fn stop_reason(reason: &str) -> StopReason {

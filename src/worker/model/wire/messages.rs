@@ -22,6 +22,13 @@ fn usual_limit(claude_model: Option<&str>) -> u32 {
     if claude_model.is_none_or(is_older) { 32_000 } else { 64_000 }
 }
 
+/// Claude 4.6 to 4.8 think only when asked, whatever the effort. Later models need no asking, and earlier ones
+/// refuse this form. The API takes no temperature together with thinking.
+fn thinking(setup: &Setup<'_>) -> Option<Value> {
+    let must_be_asked = regex::regex!(r"-4[-.][6-9]\b").is_match(&setup.claude_model()?);
+    (must_be_asked && setup.profile.temperature.is_none()).then(|| json!({ "type": "adaptive" }))
+}
+
 fn stop_reason(delta: &Value) -> Option<StopReason> {
     let reason = delta["stop_reason"].as_str()?;
     let details = &delta["stop_details"];
@@ -58,7 +65,15 @@ impl Wire for Messages {
     }
 
     fn request(&self, setup: &Setup<'_>, conversation: &[Value]) -> Value {
-        let tool = |Tool { name, description, parameters }: &Tool| json!({ "name": name, "description": description, "input_schema": parameters });
+        let tool = |Tool { name, description, parameters }: &Tool| {
+            without_unset(json!({
+                "name": name,
+                "description": description,
+                "input_schema": parameters,
+                // Otherwise a long argument is held back until it is whole, which can outlast the idle timeout.
+                "eager_input_streaming": setup.endpoint.is_native.then_some(true),
+            }))
+        };
         let format = setup.mode.schema().map(|schema| json!({ "type": "json_schema", "schema": schema }));
         let output = without_unset(json!({ "effort": setup.profile.effort, "format": format }));
         without_unset(json!({
@@ -70,6 +85,7 @@ impl Wire for Messages {
             "stream": true,
             "cache_control": setup.cache_mark(),
             "output_config": Some(output).filter(|output| *output != json!({})),
+            "thinking": thinking(setup),
             "temperature": setup.profile.temperature,
         }))
     }
@@ -141,9 +157,9 @@ fn count(draft: &mut PartialReply, usage: &Value) {
     }
     let tokens = draft.tokens.get_or_insert_default();
     let cached = number(&usage["cache_read_input_tokens"]);
-    let input = number(&usage["input_tokens"])
-        .saturating_add(number(&usage["cache_creation_input_tokens"]))
-        .saturating_add(cached);
+    let written = number(&usage["cache_creation_input_tokens"]);
+    let input = number(&usage["input_tokens"]).saturating_add(written).saturating_add(cached);
+    draft.cache_writes = draft.cache_writes.max(written);
     tokens.input = tokens.input.max(input);
     tokens.cached = tokens.cached.max(cached);
     tokens.output = tokens.output.max(number(&usage["output_tokens"]));

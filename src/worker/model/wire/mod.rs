@@ -101,6 +101,8 @@ pub enum StopReason {
 #[derive(Default)]
 pub struct PartialReply {
     pub tokens: Option<Tokens>,
+    /// The part of the input that was written to a cache, which may have a price of its own.
+    pub cache_writes: u64,
     pub model: Option<String>,
     /// How much text it has gathered.
     pub bytes: u64,
@@ -144,4 +146,91 @@ pub trait Wire {
 
     /// `None` if the stream ended before the provider said that the reply was over.
     fn finish(&self, provider: &Provider, draft: &mut PartialReply) -> Option<ModelReply>;
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::git::Config;
+
+    /// A job's first request, to the provider's own service or to a gateway.
+    fn request(spec: &str, is_native: bool, stable: &str, rest: &str) -> Value {
+        let (name, model) = spec.split_once(':').unwrap();
+        let provider = Provider::named(name).unwrap();
+        let mut profile = Profile::load(name, Some(model), &Config::default()).unwrap();
+        profile.base_url = Some("http://gateway.invalid".to_owned());
+        let mut endpoint = Endpoint::new(provider, &profile).unwrap();
+        assert!(!endpoint.is_native);
+        endpoint.is_native = is_native;
+        let mode = ReplyMode::Tools(vec![Tool { name: "write", description: "", parameters: json!({}) }]);
+        let setup = Setup { endpoint: &endpoint, profile: &profile, system: String::new(), mode };
+        let wire = of(provider.api);
+        wire.request(&setup, &[wire.user(&setup, stable, rest)])
+    }
+
+    #[test]
+    fn jobs_whose_prompts_start_alike_share_a_cache_key() {
+        let key = |stable, rest| request("openai:gpt-5", true, stable, rest)["prompt_cache_key"].take();
+        assert_eq!(key("verify", "one"), key("verify", "two"));
+        assert_ne!(key("verify", "one"), key("write", "one"));
+        assert_ne!(key("", "one"), key("", "two"));
+    }
+
+    #[test]
+    fn only_a_model_that_takes_a_breakpoint_gets_one() {
+        for (spec, is_marked) in [
+            ("openai:gpt-5.6-sol", true),
+            ("openai:gpt-5.10", true),
+            ("openai:gpt-6", true),
+            ("openai:gpt-5.5", false),
+            ("openai:gpt-5-2025-08-07", false),
+            ("openai:o3", false),
+            ("azure:gpt-5.6", false),
+        ] {
+            let content = &request(spec, true, "stable", "rest")["input"][0]["content"];
+            assert_eq!(content[0]["prompt_cache_breakpoint"]["mode"] == "explicit", is_marked, "{spec}");
+            assert_eq!(content[1], json!({ "type": "input_text", "text": "rest" }));
+        }
+    }
+
+    #[test]
+    fn a_gateway_gets_no_field_that_it_may_refuse() {
+        for (spec, field) in [("openai:gpt-6", "prompt_cache_"), ("anthropic:m", "eager_input_streaming")] {
+            let is_sent = |is_native| request(spec, is_native, "stable", "rest").to_string().contains(field);
+            assert_eq!([true, false].map(is_sent), [true, false], "{field}");
+        }
+    }
+
+    #[test]
+    fn claude_is_asked_to_think_where_it_would_not_by_itself() {
+        let thinking = |model| request(&format!("anthropic:{model}"), true, "", "rest")["thinking"].take();
+        for model in ["claude-sonnet-4-6", "claude-opus-4-7", "anthropic/claude-opus-4.8"] {
+            assert_eq!(thinking(model), json!({ "type": "adaptive" }), "{model}");
+        }
+        for model in ["claude-haiku-4-5", "claude-opus-4-20250514", "claude-sonnet-5-6", "glm-4.6"] {
+            assert_eq!(thinking(model), Value::Null, "{model}");
+        }
+    }
+
+    #[test]
+    fn each_format_counts_what_was_written_to_a_cache() {
+        let details = json!({ "cache_write_tokens": 7 });
+        for (api, event) in [
+            (Api::Chat, json!({ "usage": { "prompt_tokens_details": details } })),
+            (
+                Api::Responses,
+                json!({ "type": "response.completed", "response": { "usage": { "input_tokens_details": details } } }),
+            ),
+            (
+                Api::Messages,
+                json!({ "type": "message_delta", "usage": { "cache_creation_input_tokens": 7 } }),
+            ),
+        ] {
+            let mut draft = PartialReply::default();
+            let _ = of(api).absorb(&mut draft, event);
+            assert_eq!(draft.cache_writes, 7, "{api:?}");
+        }
+    }
 }
