@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use git_correx::internals::fuzz::{
-    self, BlockerId, Candidate, Changes, Event, EvidenceRules, Forge, Form, Proposer, Register, Results,
-    Rules, SourceFile, SourceFiles, State, VerdictContext, Workflow,
+    self, BlockerId, Candidate, Changes, Event, EvidenceRules, Forge, Form, Guessing, Proposer, Register,
+    Results, Rules, SourceFile, SourceFiles, State, VerdictContext, Workflow,
 };
 use git_correx::internals::{Glossary, Policy, Proposal, Transcript, Validator, apply, decide};
 
@@ -139,7 +139,7 @@ fn subtitles(bytes: &[u8]) {
             occurrence: Some(1),
             ..Proposal::default()
         };
-        let proposals = PROPOSER.propose(id, &segment.text, false).into_iter().chain([marked]);
+        let proposals = PROPOSER.propose(id, &segment.text, Guessing::Unsafe).into_iter().chain([marked]);
         checked.extend(
             proposals
                 .map(|proposal| validator.check(&(1..i64::MAX), proposal))

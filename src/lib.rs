@@ -44,7 +44,7 @@ pub mod internals {
     /// What only the fuzzer needs.
     #[cfg(feature = "fuzz")]
     pub mod fuzz {
-        pub use crate::artifact::transcript::rules::proposer::Proposer;
+        pub use crate::artifact::transcript::rules::proposer::{Guessing, Proposer};
         pub use crate::artifact::writing::acceptance::{Form, Rules};
         pub use crate::artifact::writing::dependents::Changes;
         pub use crate::artifact::writing::verdict::VerdictContext;

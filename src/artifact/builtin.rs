@@ -31,7 +31,7 @@ impl Builtin {
     fn job(&self, Launch { folder, exchange, .. }: &Launch<'_>) -> Result<()> {
         let job: Value = serde_json::from_slice(&fs::read(folder.join("job.json"))?)?;
         match job["kind"].as_str().unwrap_or_default() {
-            kind if exchange.is_some() => self.glossary.reply(folder, kind, job["exact"] == true),
+            _ if exchange.is_some() => self.glossary.reply(folder, &job, self.unsafe_fixes),
             "verification" => files::write(&folder.join("out").join(REPORT), VERDICT),
             _ => correct(folder, job["blockers"].as_array().map_or(&[], Vec::as_slice), self.unsafe_fixes),
         }

@@ -85,6 +85,7 @@ pub enum Flags {
     Branch,
     Test,
     Fixes,
+    DryRun,
     /// How files are read and corrected by a glossary, and where the result goes.
     Glossary,
     /// Which single edits `apply` takes, and where it writes them.
@@ -115,7 +116,8 @@ impl Capabilities {
             Flags::Apply => "--apply needs a workflow that corrects files",
             Flags::Branch => "--branch is for a run that changed the source or its documents",
             Flags::Test => "--test and --allow-shell are for a workflow that changes the source",
-            Flags::Fixes => "--unsafe-fixes and --dry-run are for a review of documents",
+            Flags::Fixes => "--unsafe-fixes is for a review of documents, or for transcripts",
+            Flags::DryRun => "--dry-run is for a review of documents",
             Flags::Glossary => "--glossary, --encoding, --language, --exact and -o are for transcripts",
             Flags::Edits => "--except and -o are for transcripts",
         };

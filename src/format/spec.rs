@@ -100,13 +100,15 @@ pub struct TranscriptFile {
 
 /// The rules by which a transcript is cut into segments, and edits are written into it. A run's edits name
 /// segments by number and are replayed from the original, so a run keeps the rules that it began with.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reading {
     #[default]
     First,
     /// Adds hosted services' JSON, SBV and meeting tools' labels, and keeps line breaks.
     Second,
+    /// Adds WebVTT's `&lsquo;` and `&rsquo;`.
+    Third,
 }
 
 /// As many segments of one transcript as one job is given.

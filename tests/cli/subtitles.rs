@@ -49,7 +49,7 @@ fn real_files_come_back_whole_and_change_only_in_the_span() {
 }
 
 #[test]
-fn names_are_guessed_only_in_english_and_a_weak_guess_is_only_suggested() {
+fn names_are_guessed_only_in_english_and_a_guess_is_only_suggested() {
     let stage = Stage::new();
     write(
         stage.repo.join("names.CSV"),
@@ -74,10 +74,13 @@ fn names_are_guessed_only_in_english_and_a_weak_guess_is_only_suggested() {
         let ran = stage.correx(&[&arguments, more].concat()).exits(0).says("`your gun` in segment 2");
         (ran, String::from_utf8_lossy(&std::fs::read(stage.repo.join(output)).unwrap()).into_owned())
     };
-    contains(&corrected("guessed", &[]).1, "rgen about Grafana.\nOur net sales for the");
+    contains(&corrected("guessed", &[]).1, "rgen about Grafanna.\nOur net sales for the");
+    contains(&corrected("unsafe", &["--unsafe-fixes"]).1, "rgen about Grafana.");
     stage.correx(&["log", "guessed"]).says("suggested [-sales for-]{+Salesforce+}");
-    contains(&corrected("exact", &["--exact"]).1, "rgen about Grafanna.");
-    let (ran, text) = corrected("dutch", &["--language", "nl"]);
+    let (ran, text) = corrected("exact", &["--exact"]);
+    assert!(!ran.stdout.contains("suggested"));
+    contains(&text, "rgen about Grafanna.");
+    let (ran, text) = corrected("dutch", &["--language", "nl", "--unsafe-fixes"]);
     ran.says("applies only listed mishearings");
     contains(&text, "rgen about Grafanna.");
 }

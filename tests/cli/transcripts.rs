@@ -15,7 +15,10 @@ fn srt(lines: &[&str]) -> String {
 }
 
 fn run_builtin(stage: &Stage, more: &[&str]) -> Ran {
-    write(stage.repo.join("names.yaml"), "terms:\n- name: Grafana\n- {name: 東京, misheard: [東今日]}\n");
+    write(
+        stage.repo.join("names.yaml"),
+        "terms:\n- {name: Grafana, misheard: Graphana}\n- {name: 東京, misheard: [東今日]}\n",
+    );
     stage.correx(&[&["run", "transcript", "--glossary", "names.yaml"], more].concat())
 }
 
@@ -35,7 +38,52 @@ fn the_builtin_worker_mends_names_prints_its_edits_and_says_what_it_skipped() {
         stage.git(&["log", "--format=%s", "correx/r", "--", "files"]),
         "glossary: apply 1 edit\nimport 1 document\n"
     );
-    stage.correx(&["demo", "transcript"]).exits(0).says("4 edits applied");
+    stage.correx(&["demo", "transcript"]).exits(0).says("3 edits applied, 1 suggested");
+}
+
+#[test]
+fn a_name_that_may_be_someone_elses_is_shown_and_replaced_only_on_request() {
+    let stage = Stage::new();
+    let heard = "We spoke with Thomas, and then Mark Tesler joined.\n";
+    write(stage.repo.join("call.txt"), heard);
+    write(stage.repo.join("names.txt"), "Tomasz\nMarc Tessier\n");
+    let run = |more: &[&str]| {
+        stage.correx(&[&["run", "transcript", "call.txt", "--glossary", "names.txt"], more].concat())
+    };
+    run(&["--apply"])
+        .exits(0)
+        .says("suggested [-Thomas-]{+Tomasz+}")
+        .says("2 suggested")
+        .says("--unsafe-fixes");
+    assert_eq!(read(stage.repo.join("call.txt")), heard);
+    run(&["--unsafe-fixes", "--dry-run"]).exits(2).says("--dry-run is for a review");
+    run(&["--unsafe-fixes", "--exact"]).exits(2).says("cannot be used with");
+    run(&["--unsafe-fixes", "--apply"]).exits(0).says("2 edits applied");
+    assert_eq!(read(stage.repo.join("call.txt")), "We spoke with Tomasz, and then Marc Tessier joined.\n");
+}
+
+#[test]
+fn a_listed_mishearing_matches_whichever_apostrophe_the_file_has() {
+    let stage = Stage::new();
+    let vtt = |names: [&str; 4]| {
+        let cue =
+            |(second, name)| format!("\n00:0{second}.000 --> 00:0{second}.900\nAsk {name} for {second}.\n");
+        format!("WEBVTT\n{}", names.iter().enumerate().map(cue).collect::<String>())
+    };
+    write(stage.repo.join("call.vtt"), vtt(["o'rear", "o&#39;rear", "o’rear", "o&rsquo;rear"]));
+    write(stage.repo.join("names.yaml"), "- {name: Aurier, misheard: o'rear}\n");
+    stage.correx(&["run", "transcript", "call.vtt", "--glossary", "names.yaml", "--apply"]).exits(0);
+    assert_eq!(read(stage.repo.join("call.vtt")), vtt(["Aurier"; 4]));
+}
+
+#[test]
+fn any_workers_edit_keeps_the_capital_of_a_sentence() {
+    let stage = Stage::new();
+    let edits =
+        [proposal(1, "Their", "there", 1.0), proposal(1, "Um, ", "", 1.0), proposal(2, "Went", "went", 1.0)];
+    stage.proposes("one-0.1", &edits);
+    stage.correct("steps:\n- stage: one\n", "Their is one. Um, so we\nWent home.\n", &[]).exits(0);
+    assert_eq!(read(stage.repo.join("fixed.txt")), "There is one. So we\nwent home.\n");
 }
 
 #[test]

@@ -42,7 +42,7 @@ fn job(context: TextContext) -> AuthorJob {
 impl Artifact for DocumentArtifact {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            flags: &[Flags::Source, Flags::Apply, Flags::Branch, Flags::Fixes],
+            flags: &[Flags::Source, Flags::Apply, Flags::Branch, Flags::Fixes, Flags::DryRun],
             builtin: BuiltinWorker::UnlessNamed,
             applies_when_stopped: true,
             lists_conclusions: true,

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::rules::glossary::Glossary;
-use super::rules::proposer::Proposer;
+use super::rules::proposer::{Guessing, Proposer};
 use crate::util::files;
 use crate::worker::REPLY;
 
@@ -17,9 +17,16 @@ use crate::worker::REPLY;
 pub struct GlossaryWorker(OnceCell<Proposer>);
 
 impl GlossaryWorker {
-    pub fn reply(&self, folder: &Path, kind: &str, exact: bool) -> Result<()> {
+    pub fn reply(&self, folder: &Path, job: &Value, unsafe_fixes: bool) -> Result<()> {
+        let guessing = if job["exact"] == true {
+            Guessing::Off
+        } else if unsafe_fixes {
+            Guessing::Unsafe
+        } else {
+            Guessing::Safe
+        };
         let input = |name: &str| fs::read_to_string(folder.join("in").join(name));
-        let reply = match kind {
+        let reply = match job["kind"].as_str().unwrap_or_default() {
             "proposals" => {
                 let proposer = match self.0.get() {
                     Some(proposer) => proposer,
@@ -31,7 +38,7 @@ impl GlossaryWorker {
                 let section: Value = serde_json::from_str(&input("section.json")?)?;
                 let segments = section["segments"].as_array().into_iter().flatten();
                 let proposals = segments.filter_map(|segment| {
-                    Some(proposer.propose(segment["id"].as_i64()?, segment["text"].as_str()?, exact))
+                    Some(proposer.propose(segment["id"].as_i64()?, segment["text"].as_str()?, guessing))
                 });
                 json!({ "proposals": proposals.flatten().collect::<Vec<_>>() })
             }

@@ -43,7 +43,7 @@ impl TranscriptArtifact {
 impl Artifact for TranscriptArtifact {
     fn capabilities(&self) -> Capabilities {
         Capabilities {
-            flags: &[Flags::Apply, Flags::Glossary, Flags::Edits],
+            flags: &[Flags::Apply, Flags::Fixes, Flags::Glossary, Flags::Edits],
             builtin: BuiltinWorker::UnlessConfigured,
             applies_when_stopped: false,
             lists_conclusions: false,

@@ -51,7 +51,7 @@ pub fn open(opening: Opening<'_>, request: &TranscriptRequest<'_>) -> Result<Ope
         }
         let encoding = transcript.encoding().name().to_owned();
         let exact = request.exact || language.is_some();
-        transcripts.push(TranscriptFile { name: name.clone(), encoding, reading: Reading::Second, exact });
+        transcripts.push(TranscriptFile { name: name.clone(), encoding, reading: Reading::Third, exact });
         originals.insert(TextId::File(name.clone()), bytes);
     }
     if let Some(output) = request.output {

@@ -157,7 +157,9 @@ impl Driven {
             output::print(output::ledger(ledger, false).trim_end());
             let has = |disposition| ledger.edits.iter().any(|row| row.disposition == disposition);
             if has(Disposition::Suggested) {
-                output::hint(format_args!("`git correx log {}` shows the suggestions", self.status.run));
+                output::hint(
+                    "a suggestion is not applied, as the words may be right; list it as misheard, or start a new run with --unsafe-fixes to have `builtin` apply all of its own",
+                );
             }
             if has(Disposition::Unavailable) {
                 output::warn(

@@ -37,7 +37,7 @@ pub struct Args {
     /// Where the source's repository is, if it is no longer where the run found it
     #[arg(long, value_name = "REPO")]
     source: Option<String>,
-    /// In a review, let the builtin author also make the fixes that are only suggestions
+    /// In a review or a transcript, let `builtin` also make the fixes that are only suggestions
     #[arg(long)]
     unsafe_fixes: bool,
     #[command(flatten)]

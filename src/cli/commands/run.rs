@@ -36,7 +36,7 @@ pub struct RunArgs {
     /// When it ends, bring its corrections into your files
     #[arg(long, conflicts_with = "source")]
     apply: bool,
-    /// In a review, let the builtin author also make the fixes that are only suggestions
+    /// In a review or a transcript, let `builtin` also make the fixes that are only suggestions
     #[arg(long)]
     unsafe_fixes: bool,
     /// In a review, print the diff of the builtin author's fixes, and open no run
@@ -55,7 +55,7 @@ pub struct RunArgs {
     #[arg(long, value_name = "CODE", help_heading = "Transcripts")]
     language: Option<String>,
     /// Have `builtin` apply only the glossary's listed mishearings, and guess nothing
-    #[arg(long, help_heading = "Transcripts")]
+    #[arg(long, conflicts_with = "unsafe_fixes", help_heading = "Transcripts")]
     exact: bool,
     #[command(flatten)]
     request: RequestArgs,
@@ -95,7 +95,8 @@ impl RunArgs {
         capabilities.admit(Flags::Apply, self.apply)?;
         capabilities.admit(Flags::Source, self.place.is_given() || self.from.is_some())?;
         capabilities.admit(Flags::Glossary, self.transcript_request() != TranscriptRequest::default())?;
-        capabilities.admit(Flags::Fixes, self.unsafe_fixes || self.dry_run)?;
+        capabilities.admit(Flags::Fixes, self.unsafe_fixes)?;
+        capabilities.admit(Flags::DryRun, self.dry_run)?;
         self.flags.admit(workflow)
     }
 

@@ -5,4 +5,5 @@ terms:
   - name: PostgreSQL
     aliases: [Postgres]
   - name: Grafana
+    misheard: [Graphana]
   - name: York

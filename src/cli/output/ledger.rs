@@ -51,7 +51,7 @@ pub(super) fn totals(ledger: &Ledger) -> String {
     }))
 }
 
-/// With `all`, also the proposals that were not applied.
+/// The edits that were applied or suggested, and with `all` the other proposals too.
 pub fn ledger(ledger: &Ledger, all: bool) -> String {
     let row = |row: &LedgerRow| {
         let fate = match row.disposition {
@@ -68,7 +68,10 @@ pub fn ledger(ledger: &Ledger, all: bool) -> String {
         let why = painted(Style::new().dimmed(), why + &defects.collect::<String>());
         format!("{:5} {fate}{}\n      {why}\n", row.id, marked(&change(row)))
     };
-    let rows = ledger.edits.iter().filter(|row| all || row.disposition == Disposition::Applied);
+    let rows = ledger
+        .edits
+        .iter()
+        .filter(|row| all || matches!(row.disposition, Disposition::Applied | Disposition::Suggested));
     let skipped = Some(commas(&ledger.skipped_stages)).filter(|stages| !stages.is_empty());
     let skipped =
         skipped.map(|stages| format!("; skipped for want of a model: {stages}")).unwrap_or_default();

@@ -129,7 +129,7 @@ fn script_pipeline(stage: &Stage) {
 
 pub fn script_transcript(stage: &Stage) {
     write(stage.repo.join("call.txt"), "Their is a new release.\nIt runs on Graphana.\n");
-    write(stage.repo.join("names.txt"), "Grafana\n");
+    write(stage.repo.join("names.txt"), "- {name: Grafana, misheard: Graphana}\n");
     stage.commit("Add a call");
     stage.proposes("proposals", &[]);
     stage.proposes("homophones-0.1", &[proposal(1, "Their", "There", 0.1)]);

@@ -2,6 +2,7 @@
 //! how a rejected one is repaired, and how the rest are applied. None knows git, HTTP or a clock.
 
 pub mod application;
+mod capital;
 mod edit;
 pub mod file;
 pub mod glossary;

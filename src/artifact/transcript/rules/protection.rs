@@ -24,7 +24,7 @@ fn tally<'g>(glossary: &'g Glossary, text: &str, stutters: bool) -> BTreeMap<usi
         tally.end = mention.span.end;
         let is_adjacent = || between.chars().all(|c| c.is_whitespace() || ",-–—….".contains(c));
         if !(stutters && tally.mentions > 0 && is_adjacent()) {
-            let is_well_cased = usize::from(text[mention.span] == *mention.spelling);
+            let is_well_cased = usize::from(mention.is_well_cased(text));
             let [mentions, well_cased] = tally.spellings.entry(mention.spelling).or_default();
             *mentions += 1;
             *well_cased += is_well_cased;

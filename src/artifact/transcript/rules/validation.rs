@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::file::Transcript;
 use super::glossary::{Glossary, is_whole};
-use super::{QUOTED_BYTES, protection};
+use super::{QUOTED_BYTES, capital, protection};
 use crate::format::{Checked, Fault, FaultCode, Proposal};
 use crate::run::workflow::Policy;
 use crate::util::text::shorten;
@@ -20,6 +20,7 @@ impl Validator<'_> {
     /// Lists all that is wrong, for a repair to use. If the stage allows no repairs, it stops at the first
     /// finding.
     pub fn check(&self, section: &Range<i64>, proposal: Proposal) -> Checked {
+        let proposal = self.keeping_capital(&proposal).unwrap_or(proposal);
         let Proposal { segment: id, original_text: old, corrected_text: new, confidence, .. } = &proposal;
         let segment = self.transcript.segment(*id).filter(|_| section.contains(id));
         let text = segment.map(|segment| segment.text.as_str());
@@ -47,6 +48,30 @@ impl Validator<'_> {
             faults.extend(self.check_result(text, &result, &proposal).take(most));
         }
         Checked { proposal, span, faults }
+    }
+
+    /// The proposal with its sentence's capital put back, if it would lose that.
+    fn keeping_capital(&self, proposal: &Proposal) -> Option<Proposal> {
+        let text = &self.transcript.segment(proposal.segment)?.text;
+        let given = locate(text, proposal).ok()?;
+        let (span, corrected_text) = capital::mended(text, &given, &proposal.corrected_text)?;
+        // A sentence may run on from the segment before.
+        let previous = self.transcript.segment(proposal.segment - 1).map_or("", |segment| &segment.text);
+        let before = &text[..span.start];
+        let keeps_terms = |span: &Range<usize>, new: &str| {
+            let result = [before, new, &text[span.end..]].concat();
+            protection::violation(self.glossary, text, &result, self.policy.removes_repetition).is_none()
+        };
+        // A proposal that harms a term keeps that finding, and a term that stands in lower case stays so.
+        let is_due = capital::starts_sentence(&[previous, before].concat())
+            && keeps_terms(&given, &proposal.corrected_text)
+            && keeps_terms(&span, &corrected_text);
+        is_due.then(|| Proposal {
+            occurrence: occurrence(text, &span),
+            original_text: text[span].to_owned(),
+            corrected_text,
+            ..proposal.clone()
+        })
     }
 
     fn check_confidence(&self, confidence: f64) -> Option<Fault> {
@@ -93,6 +118,12 @@ pub(super) fn occurrences(text: &str, wanted: &str) -> Vec<Range<usize>> {
         places.retain(|place| is_whole(text, place));
     }
     places
+}
+
+/// Which of its text's occurrences a span is, from 1, if there are several.
+pub(super) fn occurrence(text: &str, span: &Range<usize>) -> Option<usize> {
+    let places = occurrences(text, &text[span.clone()]);
+    places.iter().position(|place| place == span).filter(|_| places.len() > 1).map(|at| at + 1)
 }
 
 fn locate(text: &str, proposal: &Proposal) -> Result<Range<usize>, Fault> {

@@ -71,7 +71,7 @@ impl<'a> Builder<'a> {
         }
         let has_capitals = self.escape.glyphs(self.raw, place).any(|(c, _)| c.is_uppercase());
         let form = if has_capitals { CopyForm::Bare } else { CopyForm::Lower };
-        self.reading == Reading::Second && self.copy_as(form, place, of)
+        self.reading >= Reading::Second && self.copy_as(form, place, of)
     }
 
     /// Records a field of JSON as a copy, or else as one that edits will not reach.

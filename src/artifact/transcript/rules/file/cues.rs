@@ -33,7 +33,7 @@ fn lines(raw: &str) -> impl Iterator<Item = &str> + Clone {
 pub fn begins_with_cue(body: &str, reading: Reading) -> bool {
     lines(body)
         .take(2)
-        .any(|line| TIMING.is_match(line) && (reading == Reading::Second || line.contains("-->")))
+        .any(|line| TIMING.is_match(line) && (reading >= Reading::Second || line.contains("-->")))
 }
 
 pub fn read_plain(builder: &mut Builder<'_>) {
@@ -101,7 +101,7 @@ struct SpeakerLines<'a> {
 
 pub fn read(builder: &mut Builder<'_>) -> Result<()> {
     let word_time = regex!(r"<[0-9]+:[0-9:.]+><c[>.]");
-    let cues = cues(builder.raw, builder.escape == Escape::WebVtt)?;
+    let cues = cues(builder.raw, matches!(builder.escape, Escape::WebVtt { .. }))?;
     let labels = Labels::of(cues.iter().filter_map(|cue| cue.lines.first().copied()), builder.reading);
     let header = lines(builder.raw).take_while(|line| !line.is_empty() && !line.contains("-->"));
     builder.language = header.filter_map(|line| line.strip_prefix("Language:")).last().map(str::to_owned);
@@ -131,7 +131,7 @@ fn speeches<'a>(
     static TAGS: LazyLock<[Regex; 2]> =
         LazyLock::new(|| [r"</?[A-Za-z][^<>]*>|\{[^{}]*\}", r"<[^>]*>?"].map(pattern));
     let voice_tag = regex!(r"<v[^ >]* ([^>]*)>");
-    let tags = &TAGS[usize::from(builder.escape == Escape::WebVtt)];
+    let tags = &TAGS[usize::from(matches!(builder.escape, Escape::WebVtt { .. }))];
     let mut speeches: Vec<SpeakerLines<'a>> = Vec::new();
     let mut last_break = 0..0;
     for (index, line) in cue.lines.iter().enumerate() {

@@ -12,7 +12,10 @@ const MAX_ENTITY_BYTES: usize = 10;
 pub enum Escape {
     Plain,
     SubRip,
-    WebVtt,
+    /// `curly_quotes` if `&lsquo;` and `&rsquo;` are read as the characters that they name.
+    WebVtt {
+        curly_quotes: bool,
+    },
     /// `ascii` if the file escapes all other characters, as Python does by default.
     Json {
         ascii: bool,
@@ -24,7 +27,7 @@ pub type Glyph = (char, Range<usize>);
 
 impl Escape {
     pub fn has_cues(self) -> bool {
-        matches!(self, Self::SubRip | Self::WebVtt)
+        matches!(self, Self::SubRip | Self::WebVtt { .. })
     }
 
     /// The characters in some ranges of a file. A line break or a no-break space shows as a space.
@@ -43,7 +46,7 @@ impl Escape {
         let c = rest.chars().next()?;
         let escaped = match (self, c) {
             (_, ' ' | '\r' | '\n') => line_break(rest).map(|length| ('\n', length)),
-            (Self::WebVtt, '&') => entity(rest),
+            (Self::WebVtt { curly_quotes }, '&') => entity(rest, curly_quotes),
             (Self::Json { .. }, '\\') => json_escape(rest),
             _ => None,
         };
@@ -52,9 +55,9 @@ impl Escape {
 
     pub fn spell(self, c: char) -> String {
         match (self, c) {
-            (Self::WebVtt, '&') => "&amp;".to_owned(),
-            (Self::WebVtt, '<') => "&lt;".to_owned(),
-            (Self::WebVtt, '>') => "&gt;".to_owned(),
+            (Self::WebVtt { .. }, '&') => "&amp;".to_owned(),
+            (Self::WebVtt { .. }, '<') => "&lt;".to_owned(),
+            (Self::WebVtt { .. }, '>') => "&gt;".to_owned(),
             (Self::Json { .. }, '"' | '\\') => format!("\\{c}"),
             (Self::Json { ascii }, _) if c.is_control() || (ascii && !c.is_ascii()) => {
                 c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect()
@@ -78,7 +81,7 @@ pub fn line_break(text: &str) -> Option<usize> {
 }
 
 /// The references that WebVTT names, and numeric ones. Any other stays as it is written.
-fn entity(rest: &str) -> Option<(char, usize)> {
+fn entity(rest: &str, curly_quotes: bool) -> Option<(char, usize)> {
     let name = &rest[1..rest.bytes().take(MAX_ENTITY_BYTES).position(|byte| byte == b';')?];
     let c = match name {
         "amp" => '&',
@@ -86,6 +89,8 @@ fn entity(rest: &str) -> Option<(char, usize)> {
         "gt" => '>',
         "quot" => '"',
         "apos" => '\'',
+        "lsquo" if curly_quotes => '‘',
+        "rsquo" if curly_quotes => '’',
         "nbsp" => '\u{a0}',
         "lrm" => '\u{200e}',
         "rlm" => '\u{200f}',

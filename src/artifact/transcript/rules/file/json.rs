@@ -65,7 +65,7 @@ pub fn read(builder: &mut Builder<'_>) -> Result<()> {
             ),
         }
     }
-    if builder.reading == Reading::Second {
+    if builder.reading >= Reading::Second {
         services::read_copies(builder, root);
     }
     Ok(())
@@ -81,7 +81,7 @@ fn read_whisper(builder: &mut Builder<'_>, json: &str) -> Result<bool> {
     let JsonTranscript { text, segments, word_segments } =
         document.map_err(|error| anyhow!("line {}: {error}", error.line()))?;
     let lacks_segments = segments.as_ref().is_none_or(|list| list.is_empty() && text.is_some());
-    if builder.reading == Reading::Second && lacks_segments {
+    if builder.reading >= Reading::Second && lacks_segments {
         return Ok(false);
     }
     let whole = text.and_then(|text| builder.inside_quotes(text.get()));

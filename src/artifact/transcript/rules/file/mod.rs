@@ -139,18 +139,18 @@ fn refuse_markup(extension: &str, body: &str) -> Result<()> {
 impl Transcript {
     /// The format is told by the file's name, or else by how it begins.
     pub fn parse(name: &str, bytes: &[u8], encoding: Option<Encoding>) -> Result<Self> {
-        Self::parse_as(Reading::Second, name, bytes, encoding)
+        Self::parse_as(Reading::Third, name, bytes, encoding)
     }
 
     pub fn parse_as(reading: Reading, name: &str, bytes: &[u8], encoding: Option<Encoding>) -> Result<Self> {
         let (encoding, raw) = Encoding::decode(bytes, encoding)?;
         let extension = name.rsplit('.').next().unwrap_or_default().to_lowercase();
         let body = raw.trim_start_matches('\u{feff}').trim_start();
-        if reading == Reading::Second {
+        if reading >= Reading::Second {
             refuse_markup(&extension, body)?;
         }
         let escape = match extension.as_str() {
-            _ if body.starts_with("WEBVTT") => Escape::WebVtt,
+            _ if body.starts_with("WEBVTT") => Escape::WebVtt { curly_quotes: reading >= Reading::Third },
             "vtt" => bail!("line 1: a WebVTT file starts with `WEBVTT`"),
             "srt" => Escape::SubRip,
             _ if extension == "json" || body.starts_with("{\"") => Escape::Json { ascii: raw.is_ascii() },
@@ -165,7 +165,7 @@ impl Transcript {
         let mut builder = Builder::new(&readable, escape, reading);
         match escape {
             Escape::Json { .. } => json::read(&mut builder)?,
-            Escape::SubRip | Escape::WebVtt => cues::read(&mut builder)?,
+            Escape::SubRip | Escape::WebVtt { .. } => cues::read(&mut builder)?,
             Escape::Plain => cues::read_plain(&mut builder),
         }
         let Builder { segments, stale_copies, language, .. } = builder;

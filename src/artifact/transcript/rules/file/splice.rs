@@ -23,11 +23,11 @@ pub fn render(raw: &str, escape: Escape, reading: Reading, segments: &[Segment])
             let first = splices.len();
             let aligned = align(raw, escape, *form, copy, original);
             let mut chars = stages.iter().fold(aligned, |chars, edits| edited(chars, edits, &mut splices));
-            if reading == Reading::Second && escape.has_cues() {
+            if reading >= Reading::Second && escape.has_cues() {
                 splices.extend(moved_breaks(raw, &chars, &splices[first..]));
             }
             let is_json = matches!(escape, Escape::Json { .. });
-            if reading == Reading::Second && is_json && *form == CopyForm::Exact {
+            if reading >= Reading::Second && is_json && *form == CopyForm::Exact {
                 splices.extend(moved_endings(raw, &mut chars, &splices[first..]));
             }
             for PlacedChar { c, bytes, .. } in chars.into_iter().filter(|placed| placed.is_new) {

@@ -175,3 +175,10 @@ fn one_long_line_is_cut_at_its_sentences() {
     let segments = texts("a.txt", &"It goes on and on. ".repeat(100));
     assert!(segments.len() == 4 && segments.iter().all(|text| text.ends_with("on.")), "{segments:?}");
 }
+
+#[test]
+fn a_run_that_read_a_named_apostrophe_as_it_is_written_keeps_its_offsets() {
+    let raw = b"WEBVTT\n\n00:01.000 --> 00:02.000\nIt&rsquo;s here\n";
+    let text = |reading| Transcript::parse_as(reading, "a.vtt", raw, None).unwrap().segments.remove(0).text;
+    assert_eq!([Reading::Second, Reading::Third].map(text), ["It&rsquo;s here", "It’s here"]);
+}

@@ -8,12 +8,19 @@ use anyhow::Result;
 use super::Term;
 use crate::artifact::transcript::rules::file::Segment;
 
-/// A place where a text has one of a list's spellings, in any case.
+/// A place where a text has one of a list's spellings, in any case and with any apostrophe.
 pub struct TermMention<'g> {
     /// The index of its term.
     pub term: usize,
     pub spelling: &'g str,
     pub span: Range<usize>,
+}
+
+impl TermMention<'_> {
+    /// Whether it has the capitals of its spelling, in the `text` where it was found.
+    pub fn is_well_cased(&self, text: &str) -> bool {
+        text[self.span.clone()].chars().map(straight).eq(self.spelling.chars().map(straight))
+    }
 }
 
 /// Finds whole words. Mentions may overlap.
@@ -27,6 +34,25 @@ pub fn lowercased(text: &str) -> String {
     let lower =
         |c: char| c.to_lowercase().next().filter(|lower| lower.len_utf8() == c.len_utf8()).unwrap_or(c);
     text.chars().map(lower).collect()
+}
+
+/// Keyboards, word processors and recognisers each write their own.
+pub const APOSTROPHES: [char; 4] = ['\'', '’', '‘', 'ʼ'];
+
+fn straight(c: char) -> char {
+    if APOSTROPHES.contains(&c) { '\'' } else { c }
+}
+
+/// The form in which spellings are compared: in lower case, and with straight apostrophes.
+pub fn folded(text: &str) -> String {
+    lowercased(text).chars().map(straight).collect()
+}
+
+/// For each byte of the folded text, and for its end, the offset in `text`. A curly apostrophe is longer than
+/// a straight one.
+fn unfolded_offsets(text: &str) -> Vec<usize> {
+    let bytes = text.char_indices().flat_map(|(at, c)| at..at + straight(c).len_utf8());
+    bytes.chain([text.len()]).collect()
 }
 
 /// Korean has spaces, but joins particles to its words.
@@ -73,7 +99,7 @@ impl Finder {
         for (index, term) in terms.iter().enumerate() {
             spellings.extend(of(term).map(|spelling| (index, spelling.clone())));
         }
-        let automaton = AhoCorasick::new(spellings.iter().map(|(_, spelling)| lowercased(spelling)))?;
+        let automaton = AhoCorasick::new(spellings.iter().map(|(_, spelling)| folded(spelling)))?;
         Ok(Self { spellings, automaton })
     }
 
@@ -82,14 +108,18 @@ impl Finder {
         if self.spellings.is_empty() {
             return Vec::new();
         }
+        let searched = folded(text);
+        let offsets = (searched.len() != text.len()).then(|| unfolded_offsets(text));
+        let unfold = |at: usize| offsets.as_ref().map_or(at, |offsets| offsets[at]);
         let mention = |found: aho_corasick::Match| {
             let (term, spelling) = &self.spellings[found.pattern().as_usize()];
-            is_whole(text, &found.range()).then(|| TermMention { term: *term, spelling, span: found.range() })
+            let span = unfold(found.start())..unfold(found.end());
+            is_whole(text, &span).then_some(TermMention { term: *term, spelling, span })
         };
         let mut mentions: Vec<_> =
-            self.automaton.find_overlapping_iter(&lowercased(text)).filter_map(mention).collect();
-        mentions.sort_by_key(|TermMention { span, spelling, .. }| {
-            (span.start, std::cmp::Reverse(span.end), text[span.clone()] != **spelling)
+            self.automaton.find_overlapping_iter(&searched).filter_map(mention).collect();
+        mentions.sort_by_key(|mention| {
+            (mention.span.start, std::cmp::Reverse(mention.span.end), !mention.is_well_cased(text))
         });
         mentions
     }

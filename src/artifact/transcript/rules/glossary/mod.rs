@@ -10,7 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use serde_yaml::Value;
 
 use crate::util::text::{clean, collapse_whitespace};
-pub use finder::{Finder, divided_mishearings, is_unspaced, is_whole, is_wordlike, lowercased};
+pub use finder::{
+    APOSTROPHES, Finder, divided_mishearings, folded, is_unspaced, is_whole, is_wordlike, lowercased,
+};
 
 /// Anything longer is a pasted sentence, and no name.
 const MAX_NAME_BYTES: usize = 200;

@@ -2,6 +2,7 @@
 
 use super::shape::{Shape, sound_of};
 use super::words::{Rarity, SpokenWord};
+use crate::artifact::transcript::rules::glossary::APOSTROPHES;
 
 /// More capitals than an acronym has.
 const SHOUTED_LETTERS: usize = 6;
@@ -69,6 +70,29 @@ pub fn is_name_of_its_own(heard: &[SpokenWord], name: &[SpokenWord]) -> bool {
     heard.iter().all(|word| word.is_capitalised)
         && (heard.iter().zip(name).next_back().is_some_and(is_other_word) && heard.len() <= name.len()
             || (heard.len() == 1 && is_unlike()))
+}
+
+/// Whether words of `text` that have the letters of the `name` may still be something else: a name with other
+/// accents, as `Rene` is beside `René`, or with other spaces, as `Mary Ann` is beside `Maryann`, or everyday
+/// words such as `sales force`.
+pub fn may_be_right(text: &str, heard: &[SpokenWord], name: &str, name_words: &[SpokenWord]) -> bool {
+    let accents = |text: &str, words: &[SpokenWord]| -> String {
+        let letters = words.iter().flat_map(|word| text[word.span.clone()].chars());
+        letters.filter(|c| !c.is_ascii() && !APOSTROPHES.contains(c)).flat_map(char::to_lowercase).collect()
+    };
+    let is_regrouped = heard.len() != name_words.len();
+    // `Q and A` is as right as `Q&A`.
+    let reads_well = name.contains('&')
+        || heard.iter().all(|word| word.is_capitalised)
+        || heard.iter().all(|word| word.rarity == Rarity::Common);
+    accents(text, heard) != accents(name, name_words) || (is_regrouped && reads_well)
+}
+
+/// Whether the `name` lacks a word that was `heard` with capitals inside, as `IBM` and `FaceTime` have. A
+/// recogniser writes those only in a name that it knows.
+pub fn loses_inner_capitals(heard: &str, name: &str) -> bool {
+    let mut words = heard.split(|c: char| !c.is_alphanumeric());
+    words.any(|word| word.chars().skip(1).any(char::is_uppercase) && !name.contains(word))
 }
 
 /// The ending of the word `heard` that the name lacks, and that must stay when the name replaces the word.

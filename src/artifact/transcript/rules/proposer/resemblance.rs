@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::guards::{ending, is_in_other_name, is_name_of_its_own, is_ordinary_speech};
+use super::guards::{ending, is_in_other_name, is_name_of_its_own, is_ordinary_speech, may_be_right};
 use super::shape::{Shape, sound_of};
 use super::words::{Rarity, SpokenWord, is_frequent, words};
 use crate::artifact::transcript::rules::glossary::Term;
@@ -29,8 +29,6 @@ const PART_PENALTY: f64 = 0.1;
 const RIVAL_MARGIN: f64 = 0.03;
 /// Words that share less of their spelling with a name are not worth the slower comparison of sounds.
 const MIN_SHARED_SPELLING: f64 = 0.5;
-/// The confidence of a guess that is only shown. It is below the built-in workflow's `min_confidence`.
-pub const SUGGESTION: f64 = 0.5;
 
 /// Some text that should probably be the glossary's `spelling`.
 pub struct Match {
@@ -38,6 +36,8 @@ pub struct Match {
     pub spelling: String,
     pub confidence: f64,
     pub reason: &'static str,
+    /// Whether the text may be right as it stands.
+    pub is_suggestion: bool,
 }
 
 struct KnownName {
@@ -173,15 +173,16 @@ impl Lexicon {
             || (matches!(heard, [word] if word.is_capitalised)
                 && is_in_other_name(words, run.start, Rarity::Known))
             || (name.is_part && sound_of(&shape.key) != sound_of(&name.shape.key));
+        let is_suggestion = is_guess || is_suffix || may_be_right(text, heard, &name.spelling, &name.words);
         let (confidence, reason) = if is_suffix || (is_guess && is_doubtful) {
-            (SUGGESTION, "it sounds like this name, but may be right as it is")
+            (WEAKEST_GUESS, "it is only faintly like this name")
         } else if is_guess {
             (confidence, "it is spelled and sounds like this name")
         } else {
             (confidence, "the glossary's case and spacing")
         };
         let kept = ending(&shape.key, &name.shape.key).filter(|_| is_guess).unwrap_or_default();
-        Some(Match { span, spelling: format!("{}{kept}", name.spelling), confidence, reason })
+        Some(Match { span, spelling: format!("{}{kept}", name.spelling), confidence, reason, is_suggestion })
     }
 
     /// The confidence that the words `heard` are a mistake for `name`; `None` if it is too low.

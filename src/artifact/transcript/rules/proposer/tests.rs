@@ -31,35 +31,70 @@ const GLOSSARY: &str = "terms:
 - Riverside
 - Kubernetes
 - Orlo Growth Initiatives
+- Tomasz
+- Marc Tessier
+- Leeann
+- Facetime
+- {name: kubectl, misheard: cube control}
+- {name: iPhone, misheard: eye phone}
+- {name: Deloria, misheard: [dell o'rear, d’lore ya]}
+- {name: O'Neill, misheard: o'kneel}
 ";
 
-fn corrected(text: &str) -> String {
-    let proposals = Proposer::new(Glossary::parse(GLOSSARY).unwrap()).unwrap().propose(1, text, false);
+fn proposals(text: &str, guessing: Guessing) -> Vec<Proposal> {
+    Proposer::new(Glossary::parse(GLOSSARY).unwrap()).unwrap().propose(1, text, guessing)
+}
+
+fn corrected(text: &str, guessing: Guessing) -> String {
     let edit = |proposal: Proposal| TextEdit {
         span: occurrences(text, &proposal.original_text).remove(proposal.occurrence.unwrap_or(1) - 1),
         text: proposal.corrected_text,
     };
-    let confident = proposals.into_iter().filter(|proposal| proposal.confidence >= 0.7);
+    let confident = proposals(text, guessing).into_iter().filter(|proposal| proposal.confidence >= 0.7);
     spliced(text, &confident.map(edit).collect::<Vec<_>>())
 }
 
 #[test]
-fn mishearings_case_spacing_and_near_misses_are_mended_once() {
+fn mishearings_case_and_spacing_are_mended_once() {
     for (heard, right) in [
         ("Ask Shawn, then shawn again.", "Ask Sean, then Sean again."),
         ("We met mirror veil's team.", "We met Mira Vale's team."),
         ("At nova tech and novatech.", "At NovaTech and NovaTech."),
-        ("It is in Graphana's menu.", "It is in Grafana's menu."),
-        ("Thanks to Ilse Brandvolt for R and D.", "Thanks to Ilse Brandvold for R&D."),
-        ("We run two Grafannas.", "We run two Grafanas."),
-        ("Ilse Brandvolt'll come.", "Ilse Brandvold'll come."),
-        ("ASK MIRROR VEIL ABOUT GRAFANNA", "ASK MIRA VALE ABOUT GRAFANA"),
+        ("Thanks to Ilse brandvold.", "Thanks to Ilse Brandvold."),
         ("[Applause] McDONALD MET MIRROR VEIL", "[Applause] McDONALD MET MIRA VALE"),
-        ("Ask Jose about c#.", "Ask José about C#."),
+        ("Ask josé about c#.", "Ask José about C#."),
+        ("Cube control ran. Cube control, or Cube Control?", "Kubectl ran. Kubectl, or kubectl?"),
+        ("Eye phone sales rose.", "iPhone sales rose."),
+        ("It’s dell o’rear, dell oʼrear or d'lore ya.", "It’s Deloria, Deloria or Deloria."),
+        ("Ask o’kneel, O’Neill or o'kneel.", "Ask O’Neill, O’Neill or O'Neill."),
         ("昨日東京多和に行った", "昨日東京タワーに行った"),
     ] {
-        assert_eq!(corrected(heard), right);
-        assert_eq!(corrected(right), right, "a second run changes nothing");
+        assert_eq!(corrected(heard, Guessing::Safe), right);
+        assert_eq!(proposals(right, Guessing::Unsafe), [], "a second run changes nothing");
+    }
+}
+
+#[test]
+fn words_that_may_be_right_are_only_suggested() {
+    for (heard, guessed) in [
+        ("We spoke with Thomas.", "We spoke with Tomasz."),
+        ("Then Mark Tesler joined.", "Then Marc Tessier joined."),
+        ("then mark tessier joined", "then Marc Tessier joined"),
+        ("We call on FaceTime.", "We call on Facetime."),
+        ("We fund R and D.", "We fund R&D."),
+        ("Ask Jose or Lee Ann.", "Ask José or Leeann."),
+        ("Our Sales force grew.", "Our Salesforce grew."),
+        ("It is in Graphana's menu.", "It is in Grafana's menu."),
+        ("We run two Grafannas.", "We run two Grafanas."),
+        ("Ilse Brandvolt'll come.", "Ilse Brandvold'll come."),
+        ("Ask Ms Brandvolt.", "Ask Ms Brandvold."),
+        ("ASK ABOUT GRAFANNA", "ASK ABOUT GRAFANA"),
+    ] {
+        assert_eq!(corrected(heard, Guessing::Safe), heard);
+        assert!(proposals(heard, Guessing::Safe).iter().all(|proposal| proposal.suggestion), "{heard}");
+        assert_eq!(proposals(heard, Guessing::Safe).len(), proposals(heard, Guessing::Unsafe).len());
+        assert_eq!(corrected(heard, Guessing::Unsafe), guessed);
+        assert_eq!(proposals(guessed, Guessing::Unsafe), [], "a second run changes nothing");
     }
 }
 
@@ -86,7 +121,8 @@ fn ordinary_words_and_parts_of_names_are_left_alone() {
         "Wen Chen met Wei Cheng.",
         "Our Orlow Growth initiative.",
     ] {
-        assert_eq!(corrected(text), text);
+        assert_eq!(corrected(text, Guessing::Safe), text);
+        let guesses = proposals(text, Guessing::Unsafe);
+        assert!(guesses.iter().all(|guess| guess.reason.as_ref().unwrap().contains("faintly")), "{text}");
     }
-    assert_eq!(corrected("Ask Ms Brandvolt."), "Ask Ms Brandvold.");
 }
