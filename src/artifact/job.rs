@@ -212,7 +212,7 @@ impl Refused {
     }
 }
 
-/// The edit after which a folder of the run's branch holds just these files.
+/// The edit after which a folder of the run holds just these files.
 pub fn replace_folder(
     repo: &Repo,
     path: &str,

@@ -1,7 +1,6 @@
 //! What an artifact is given to open a run, and what it gives back.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -14,7 +13,6 @@ use crate::run::workflow::{SKILL_FILE, Workflow};
 use crate::util::error::advise;
 use crate::util::files::expand_home;
 use crate::util::id::Id;
-use crate::util::text::{commas, shorten};
 
 /// What the user asked for.
 pub struct Request<'a> {
@@ -85,13 +83,6 @@ pub struct Opened {
     pub summary: String,
     pub warnings: Vec<String>,
     pub unseen_edits: Option<UnseenEdits>,
-}
-
-/// What the user must know of files that a run commits, though they have kept them out of git.
-pub fn untracked_warning(names: impl IntoIterator<Item = impl Display>) -> Option<String> {
-    let names = shorten(&commas(names), 200).to_string();
-    let risk = "the run's branch will hold a copy, which `git push --all` would send";
-    (!names.is_empty()).then(|| format!("git does not track {names}, but {risk}"))
 }
 
 /// The search for uncommitted edits that a run will not see, because it reads a commit.

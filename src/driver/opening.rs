@@ -53,6 +53,6 @@ pub fn source_of(run: &Run<'_>, given: Option<&str>) -> Result<Source> {
     if Artifacts::capabilities(&run.workflow).takes(Flags::Source) {
         return obtain_source(run, given);
     }
-    // No job will read it, so a clone that has only the run's branch can go on without it.
+    // No job will read it, so a clone that has only the run can go on without it.
     Ok(Source::whole(run.repo.reopen()?, run.spec.source.commit.clone()))
 }

@@ -9,7 +9,7 @@ use crate::artifact::Artifacts;
 use crate::format::{Event, RunId};
 use crate::git::Repo;
 use crate::run::store::{
-    Lock, Run, branch, enclosing_run, fetched, find_publication, is_delivered, remove_run, tip,
+    Lock, Run, enclosing_run, fetched, find_publication, is_delivered, is_local, remove_run, run_ref, tip,
 };
 use crate::util::error::advise;
 use crate::util::id::Id;
@@ -37,11 +37,11 @@ pub fn is_finished(run: &Run<'_>) -> bool {
 
 pub fn remove(repo: &Repo, id: &RunId, removing: Removing) -> Result<Removed> {
     let force = removing == Removing::Anything;
-    if repo.target(&branch(id)).is_none()
+    if !is_local(repo, id)
         && let Err(error) = Run::load(repo, id)
     {
         let Some((remote, _)) = fetched(repo, id).unwrap_or_default().pop() else { return Err(error) };
-        let help = format!("it was only fetched: `git branch -dr {remote}` drops it");
+        let help = format!("it was only fetched: `git update-ref -d {remote}` drops it");
         return Err(advise(format!("{error:#}"), help));
     }
     let lock = Lock::acquire(repo, id)?;
@@ -69,7 +69,10 @@ pub fn remove(repo: &Repo, id: &RunId, removing: Removing) -> Result<Removed> {
 pub fn release_worktree(run: &Run<'_>) -> Result<()> {
     let is_current = tip(run.repo, &run.id).is_ok_and(|tip| tip == run.tip);
     let is_entered = enclosing_run(run.repo).as_ref() == Some(&run.id);
-    if is_current && is_delivered(run) && !is_entered && uncommitted_edits(run)?.is_empty() {
+    // Only the worktree keeps a commit that the run's ref lacks.
+    let stored = run.repo.target(&run_ref(&run.id));
+    let has_commits = stored.is_some_and(|stored| run.worktree().stray_commit(&stored).is_some());
+    if is_current && is_delivered(run) && !is_entered && !has_commits && uncommitted_edits(run)?.is_empty() {
         run.worktree().remove()?;
     }
     Ok(())
@@ -83,6 +86,9 @@ fn uncommitted_edits(run: &Run<'_>) -> Result<BTreeSet<String>> {
 
 /// What would be gone for good if the run were removed.
 fn loss(run: &Run<'_>, removing: Removing) -> Result<Option<String>> {
+    if let Some(stray) = run.worktree().stray_commit(&run.tip) {
+        return Ok(Some(format!("the commit {} in its worktree", stray.short())));
+    }
     let unsaved = uncommitted_edits(run)?;
     if !unsaved.is_empty() {
         return Ok(Some(format!("uncommitted edits to {}", commas(unsaved))));

@@ -107,7 +107,7 @@ pub enum Event {
     },
     StepAccepted {
         step: usize,
-        /// Names the tag `refs/correx/<run>/accepted/<number>`.
+        /// Names the tag `refs/correx-kept/<run>/accepted/<number>`.
         number: u32,
         /// Those of this step and of all before it.
         #[serde(rename = "reports")]

@@ -8,7 +8,7 @@ pub use crate::page::passage::PassageKey;
 use crate::util::id::name;
 
 name! {
-    /// Such as `ask-1`. The run's branch is `correx/ask-1`.
+    /// Such as `ask-1`. Git knows the run as `correx/ask-1`.
     RunId
 }
 name! {
@@ -25,7 +25,7 @@ name! {
 }
 
 impl RunId {
-    /// The run that a user means by its name, or by that of its branch.
+    /// The run that a user means by its name, or by git's name for it.
     pub fn from_argument(name: &str) -> Self {
         Self::new(name.strip_prefix("correx/").unwrap_or(name))
     }

@@ -153,6 +153,11 @@ impl Repo {
         self.inner.graph_descendant_of(oid(commit), oid(ancestor)).unwrap_or(false)
     }
 
+    /// Whether `other` is `commit` or in its history.
+    pub fn reaches(&self, commit: &Id, other: &Id) -> bool {
+        commit == other || self.descends(commit, other)
+    }
+
     pub fn tree(&self, commit: &Id) -> Result<Id> {
         Ok(id(self.inner.find_commit(oid(commit))?.tree_id()))
     }

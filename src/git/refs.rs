@@ -25,11 +25,6 @@ impl Repo {
         Ok(names)
     }
 
-    /// The full name of the branch that is checked out here.
-    pub fn current_branch(&self) -> Option<String> {
-        Some(self.inner.find_reference("HEAD").ok()?.symbolic_target().ok()??.to_owned())
-    }
-
     /// Moves a ref from `old`, or creates it if that is `None`. False if the ref had another value.
     pub fn swap(&self, name: &str, old: Option<&Id>, new: &Id) -> Result<bool> {
         // Unlike `force = false`, comparing with zero is atomic.
@@ -49,6 +44,13 @@ impl Repo {
         let target = self.inner.find_object(oid(commit), None)?;
         let tag = self.inner.tag_annotation_create(short, &target, &self.signature("committer")?, message)?;
         self.swap(name, None, &id(tag))
+    }
+
+    /// The new name is written first, so that a crash leaves at least one of the two.
+    pub fn rename_ref(&self, old: &str, new: &str) -> Result<()> {
+        let object = self.inner.refname_to_id(old)?;
+        self.inner.reference(new, object, true, "correx").with_context(|| format!("cannot update {new}"))?;
+        self.delete_ref(old)
     }
 
     pub fn delete_ref(&self, name: &str) -> Result<()> {

@@ -1,4 +1,6 @@
-//! A run's worktree: a view of its branch that can always be made again.
+//! A run's worktree: a view of its history that can always be made again.
+//!
+//! Its `HEAD` is detached, because `git fsck` and `git branch` fail on one that points outside `refs/heads`.
 //!
 //! Its four administrative files (see gitrepository-layout) are written here, not by libgit2,
 //! whose `worktree add` is neither atomic nor repeatable and records absolute paths that break
@@ -7,28 +9,36 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use git2::{Index, Repository};
 
-use super::convert::id;
+use super::convert::{id, oid};
 use super::objects::hash_blob;
 use super::repo::Repo;
 use crate::util::files;
 use crate::util::id::Id;
 
+/// Where the worktrees are, in the common git directory.
+const FOLDER: &str = "correx/runs";
+
 pub struct Worktree<'r> {
     repo: &'r Repo,
-    branch: String,
     admin_name: String,
     pub path: PathBuf,
 }
 
 impl<'r> Worktree<'r> {
-    pub fn new(repo: &'r Repo, run: &str, branch: String) -> Self {
-        let path = repo.common_dir().join("correx/runs").join(run);
-        Self { repo, branch, admin_name: format!("correx-{run}"), path }
+    pub fn new(repo: &'r Repo, run: &str) -> Self {
+        Self { repo, admin_name: format!("correx-{run}"), path: repo.common_dir().join(FOLDER).join(run) }
+    }
+
+    /// The name of the run whose worktree `repo` was opened in.
+    pub fn enclosing(repo: &Repo) -> Option<String> {
+        let root = repo.work_dir()?.canonicalize().ok()?;
+        let name = root.strip_prefix(repo.common_dir().join(FOLDER).canonicalize().ok()?).ok()?;
+        Some(name.to_str()?.to_owned())
     }
 
     fn admin(&self) -> PathBuf {
@@ -39,25 +49,52 @@ impl<'r> Worktree<'r> {
         self.repo.common_dir().join("reftable").is_dir()
     }
 
-    /// The content of the file `HEAD`. Beside a reftable, which has the real one, it only marks a git directory.
-    fn head(&self) -> String {
-        format!("ref: {}\n", if self.has_reftable() { "refs/heads/.invalid" } else { &self.branch })
+    /// The commit that it has checked out, unless that is on a branch.
+    pub fn head(&self) -> Option<Id> {
+        if self.has_reftable() {
+            return Some(id(Repository::open(self.admin()).ok()?.find_reference("HEAD").ok()?.target()?));
+        }
+        let head = fs::read_to_string(self.admin().join("HEAD")).ok()?;
+        Id::try_from(head.trim_end().to_owned()).ok().filter(|head| self.repo.contains(head))
     }
 
-    fn is_head_of(&self, git_dir: &Path) -> bool {
-        let Ok(repo) = Repository::open(git_dir) else { return false };
-        repo.find_reference("HEAD")
-            .is_ok_and(|head| head.symbolic_target_bytes() == Some(self.branch.as_bytes()))
+    /// A commit that someone made here and that `tip` lacks. Only `HEAD` keeps it.
+    pub fn stray_commit(&self, tip: &Id) -> Option<Id> {
+        self.head().filter(|head| !self.repo.reaches(tip, head))
     }
 
-    /// Whether the user has the branch checked out elsewhere, where it must not move under them.
-    pub fn is_checked_out_elsewhere(&self) -> bool {
+    /// Points its `HEAD`, if it has one, at a commit, unless that would lose a stray commit.
+    pub fn detach(&self, commit: &Id) -> Result<()> {
+        let admin = self.admin();
+        if !admin.exists() || self.head().is_some_and(|head| !self.repo.descends(commit, &head)) {
+            return Ok(());
+        }
+        if !self.has_reftable() {
+            return files::write(&admin.join("HEAD"), format!("{commit}\n"));
+        }
+        let own = Repository::open(&admin)?;
+        // Otherwise this would move the user's `HEAD`.
+        ensure!(own.is_worktree(), "{} is no worktree", admin.display());
+        // libgit2 looks for `HEAD` whenever it writes a direct ref, so a new table needs a symbolic one first.
+        if own.find_reference("HEAD").is_err() {
+            own.reference_symbolic("HEAD", "refs/heads/unborn", true, "correx")?;
+        }
+        own.reference("HEAD", oid(commit), true, "correx")?;
+        Ok(())
+    }
+
+    /// Whether the user has a branch checked out anywhere but here.
+    pub fn is_checked_out_elsewhere(&self, branch: &str) -> bool {
         let common = self.repo.common_dir();
         let linked =
             fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path());
         let main = Repo::open(&common).is_ok_and(|main| !main.inner.is_bare()).then_some(common);
         let mut others = linked.chain(main).filter(|folder| *folder != self.admin());
-        others.any(|folder| self.is_head_of(&folder))
+        others.any(|folder| {
+            let Ok(repo) = Repository::open(folder) else { return false };
+            repo.find_reference("HEAD")
+                .is_ok_and(|head| head.symbolic_target_bytes() == Some(branch.as_bytes()))
+        })
     }
 
     /// The tracked files, and those of `untracked`, that hold someone's uncommitted work.
@@ -78,7 +115,7 @@ impl<'r> Worktree<'r> {
         })
     }
 
-    /// Whether a file holds someone's edits. An empty file, or an earlier version from the branch, does not:
+    /// Whether a file holds someone's edits. An empty file, or an earlier version from the run, does not:
     /// a crash can leave those behind.
     fn is_unsaved(&self, tip: &Id, path: &str) -> bool {
         let bytes = fs::read(self.path.join(path)).ok().filter(|bytes| !bytes.is_empty());
@@ -86,7 +123,7 @@ impl<'r> Worktree<'r> {
         self.is_new(tip, path, &blob)
     }
 
-    /// The paths at which the index holds something that the branch never had.
+    /// The paths at which the index holds something that the run never had.
     pub fn staged(&self, tip: &Id) -> Vec<String> {
         let index = Index::open_ext(&self.admin().join("index"), self.repo.inner.object_format());
         let entries = index.iter().flat_map(Index::iter);
@@ -94,7 +131,7 @@ impl<'r> Worktree<'r> {
         entries.filter(|(path, blob)| self.is_new(tip, path, blob)).map(|(path, _)| path).collect()
     }
 
-    /// Whether no commit of the branch has this blob at this path.
+    /// Whether no commit of the run has this blob at this path.
     fn is_new(&self, tip: &Id, path: &str, blob: &Id) -> bool {
         let mut history = std::iter::successors(Some(tip.clone()), |commit| self.repo.parent(commit).ok()?);
         !history.any(|commit| self.repo.entry(&commit, path).is_ok_and(|entry| entry.as_ref() == Some(blob)))
@@ -104,8 +141,12 @@ impl<'r> Worktree<'r> {
     pub fn repair(&self, tip: &Id) -> Result<()> {
         let admin = self.admin();
         let link = self.path.join(".git");
+        if !admin.join("HEAD").exists() {
+            // Beside a reftable, which has the real `HEAD`, this file only marks a git directory.
+            let head = if self.has_reftable() { "ref: refs/heads/.invalid" } else { tip.as_str() };
+            files::write(&admin.join("HEAD"), format!("{head}\n"))?;
+        }
         let wanted = [
-            (admin.join("HEAD"), self.head().into_bytes()),
             (admin.join("commondir"), b"../..\n".to_vec()),
             (link.clone(), format!("gitdir: ../../../worktrees/{}\n", self.admin_name).into_bytes()),
             // Git sees the worktree once this one exists, so it comes last.
@@ -117,14 +158,11 @@ impl<'r> Worktree<'r> {
             }
         }
         files::remove(&admin.join("index.lock"))?;
-        if self.has_reftable() && !self.is_head_of(&admin) {
-            // A worktree's own table holds little but its `HEAD`, and a crash may have left it locked.
-            files::remove(&admin.join("reftable"))?;
-            files::write(&admin.join("reftable/tables.list"), "")?;
-            let own = Repository::open(&admin)?;
-            // Otherwise this would move the user's `HEAD`.
-            ensure!(own.is_worktree(), "{} is no worktree", admin.display());
-            own.reference_symbolic("HEAD", &self.branch, true, "correx")?;
+        if self.has_reftable() {
+            files::remove(&admin.join("reftable/tables.list.lock"))?;
+            if !admin.join("reftable/tables.list").exists() {
+                files::write(&admin.join("reftable/tables.list"), "")?;
+            }
         }
         let stale = |(path, blob): &(String, Id)| {
             fs::read(self.path.join(path)).ok().and_then(|bytes| hash_blob(&bytes, tip).ok()).as_ref()
@@ -133,8 +171,12 @@ impl<'r> Worktree<'r> {
         self.write(self.repo.files(tip)?.into_iter().filter(stale).collect(), tip)
     }
 
-    /// Updates the files from one commit of the branch to another. A file with unsaved edits is left alone.
+    /// Updates the files from one commit of the run to another. A file with unsaved edits is left alone, and
+    /// so is a worktree with a stray commit.
     pub fn advance(&self, from: &Id, to: &Id) -> Result<()> {
+        if self.stray_commit(to).is_some() {
+            return Ok(());
+        }
         let old = self.repo.files(from)?;
         let mut new = self.repo.files(to)?;
         for gone in old.keys().filter(|path| !new.contains_key(*path) && !self.is_unsaved(from, path)) {
@@ -158,7 +200,8 @@ impl<'r> Worktree<'r> {
         files::remove(&path)?;
         let mut index = Index::open_ext(&path, self.repo.inner.object_format())?;
         index.read_tree(&self.repo.root_tree(tip)?)?;
-        Ok(index.write()?)
+        index.write()?;
+        self.detach(tip)
     }
 
     pub fn remove(&self) -> Result<()> {

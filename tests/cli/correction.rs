@@ -170,7 +170,7 @@ fn later_steps_and_the_publication_get_exactly_the_versions_that_passed() {
         let judged = stage.seen(&format!("verify-1.1/in/{role}.md"));
         assert_eq!(stage.seen(&format!("memory-profile-0.1/in/{role}.md")), judged);
         assert_eq!(stage.seen(&format!("synthesis-0.1/in/{role}.md")), judged);
-        assert_eq!(stage.show(&format!("refs/correx/r/accepted/1:{role}.md")), judged);
+        assert_eq!(stage.show(&format!("refs/correx-kept/r/accepted/1:{role}.md")), judged);
         assert_eq!(stage.show(&format!("{tag}:{role}.md")), judged);
     }
     assert_eq!(stage.show(&format!("{tag}:runtime.md")), corrected(RUNTIME));

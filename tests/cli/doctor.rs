@@ -44,7 +44,7 @@ fn run_checks_each_roles_configuration_before_it_opens() {
         let ran = stage.run("analysis", &["--worker", "verify-synthesis=own"]).exits(2).says(said);
         assert!(!ran.stderr.contains("sk-the") && !ran.stderr.contains('~'), "{}", ran.stderr);
         assert!(stage.launches().is_empty() && fake.requests().is_empty());
-        assert_eq!(stage.git(&["branch", "--list", "correx/*"]), "");
+        assert_eq!(stage.git(&["for-each-ref", "refs/correx"]), "");
     }
     let stage = Stage::new();
     stage
@@ -83,5 +83,5 @@ fn a_built_in_workflow_is_copied_out_edited_and_previewed() {
     stage.correx(&["prompt", "ask", "judge"]).exits(2).says("the roles are answer, verify");
     std::fs::remove_file(stage.repo.join("ask/answer.md")).unwrap();
     stage.correx(&["prompt", "./ask", "verify"]).exits(2).says("ask/answer.md");
-    assert_eq!(stage.git(&["branch", "--list", "correx/*"]), "");
+    assert_eq!(stage.git(&["for-each-ref", "refs/correx"]), "");
 }

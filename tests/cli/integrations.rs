@@ -63,7 +63,7 @@ fn a_draft_on_standard_input_is_checked_with_no_run() {
     check("git correx check -").exits(2).says("is empty");
     check("echo '[a](../agent/store.py)' | git correx check - --as docs/guide.md").exits(0);
     check("echo '[a](agent/store.py)' | git correx check - --as docs/new.md").exits(1).says("broken-link");
-    assert_eq!(stage.git(&["status", "--short"]) + &stage.git(&["branch", "-l", "correx/*"]), "");
+    assert_eq!(stage.git(&["status", "--short"]) + &stage.git(&["for-each-ref", "refs/correx"]), "");
 }
 
 #[test]

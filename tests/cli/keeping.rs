@@ -61,12 +61,12 @@ fn the_next_launch_starts_from_what_a_failed_one_wrote() {
 }
 
 #[test]
-fn a_transcript_saves_the_file_that_it_replaces_and_warns_of_an_untracked_one() {
+fn a_transcript_saves_the_file_that_it_replaces() {
     let stage = Stage::new();
     write(stage.repo.join("call.txt"), "A call.\n");
     write(stage.repo.join("fixed.txt"), "Hours of work.\n");
     let ran = stage.correx(&["run", "transcript", "call.txt", "-o", "fixed.txt"]).exits(0);
-    ran.says("git does not track call.txt").says("git show refs/correx-saved/");
+    ran.says("git show refs/correx-saved/");
     contains(&saved(&stage, "call.txt"), "Hours of work.");
 }
 
@@ -128,7 +128,10 @@ fn rm_finished_takes_what_was_applied_or_published() {
     stage.correx(&["publish", "published"]).exits(0);
     stage.correx(&["apply", "applied"]).exits(0);
     stage.correx(&["rm", "--finished"]).exits(0);
-    assert_eq!(stage.git(&["branch", "--format=%(refname:short)", "-l", "correx/*"]).trim(), "correx/kept");
+    assert_eq!(
+        stage.git(&["for-each-ref", "--format=%(refname:short)", "refs/correx"]).trim(),
+        "correx/kept"
+    );
     stage.correx(&["check", "correx/published/v1"]).exits(0);
 }
 
@@ -140,7 +143,10 @@ fn the_hook_lets_a_run_leave_only_by_name() {
     stage.git(&["init", "-q", "--bare", "../remote.git"]);
     stage.git(&["remote", "add", "origin", "../remote.git"]);
     stage.correx(&["setup", "--hooks"]).exits(0);
-    finish(&mut stage.command("git", &["push", "--all", "origin"])).exits(1).says("correx/r is a run");
+    stage.git(&["push", "--all", "origin"]);
+    for what in ["--mirror", "correx/r", "correx/r:refs/heads/notes"] {
+        finish(&mut stage.command("git", &["push", "origin", what])).exits(1).says("is a run");
+    }
     stage.correx(&["push", "r"]).exits(0).says("the publication stays here");
 }
 

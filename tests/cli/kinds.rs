@@ -7,8 +7,7 @@ use std::path::Path;
 
 use crate::support::*;
 
-const REFUSED: [(&str, &str); 3] =
-    [("other-owner", "safe.directory"), ("branch-correx", "git branch -m"), ("unborn", "no commit yet")];
+const REFUSED: [(&str, &str); 2] = [("other-owner", "safe.directory"), ("unborn", "no commit yet")];
 
 /// What git makes of the repository.
 fn health(stage: &Stage) -> [(Option<i32>, String); 3] {

@@ -45,6 +45,7 @@ mod publish;
 mod ranges;
 mod references;
 mod refresh;
+mod refs;
 mod repair;
 mod resume;
 mod retries;

@@ -51,7 +51,10 @@ fn a_run_whose_verdict_was_rewritten_or_purged_fails_and_cannot_be_published() {
         let stage = accepted();
         shell(
             &stage,
-            &format!("cd {}; {edit}; git commit -qa --amend --no-edit", stage.worktree().display()),
+            &format!(
+                "cd {}; {edit}; git commit -qa --amend --no-edit; git update-ref refs/correx/r HEAD",
+                stage.worktree().display()
+            ),
         );
         stage.correx(&["check", "correx/r"]).exits(1).says("is not what the run's events record");
         stage.correx(&["publish"]).exits(2).says("would fail `check`");

@@ -66,7 +66,7 @@ fn rm_guards_unpublished_work_and_leaves_publications_provable() {
     stage.correx(&["rm", "r"]).exits(2).says("not published");
     let tag = stage.publish();
     stage.correx(&["rm", "r"]).exits(0);
-    assert_eq!(stage.git(&["for-each-ref", "refs/heads/correx", "refs/correx"]), "");
+    assert_eq!(stage.git(&["for-each-ref", "refs/correx", "refs/correx-kept"]), "");
     assert_eq!(stage.git(&["worktree", "list"]).lines().count(), 1);
 
     stage.git(&["commit", "--quiet", "--amend", "-m", "Rewrite the source"]);
@@ -104,7 +104,7 @@ fn a_run_that_cannot_be_read_is_removed_by_force() {
     assert!(refusal["error"]["help"].to_string().contains("--force"), "{refusal}");
 
     stage.correx(&["rm", "--force", "r"]).exits(0);
-    assert_eq!(stage.git(&["for-each-ref", "refs/heads/correx", "refs/correx"]), "");
+    assert_eq!(stage.git(&["for-each-ref", "refs/correx", "refs/correx-kept"]), "");
     assert_eq!(stage.git(&["worktree", "list"]).lines().count(), 1);
     assert!(!worktree.exists());
 }

@@ -88,7 +88,7 @@ fn a_live_run_refuses_a_second_resume_and_ends_cleanly_on_ctrl_c() {
 }
 
 #[test]
-fn another_clone_goes_on_from_the_remote_branch_with_the_runs_own_workflow() {
+fn another_clone_goes_on_from_the_fetched_run_with_the_runs_own_workflow() {
     let mut stage = Stage::new();
     stage.run(&stage.small_workflow(), &["--worker", "verify=manual"]).exits(3);
     fs::remove_dir_all(stage.path("flow")).unwrap();
@@ -99,7 +99,7 @@ fn another_clone_goes_on_from_the_remote_branch_with_the_runs_own_workflow() {
     stage.correx(&["resume", "--worker", WORKER]).exits(0);
     assert_eq!(stage.launches(), ["runtime-0", "verify-0"]);
     contains(&stage.seen("verify-0.1/prompt.md"), "You are the verify.");
-    assert_eq!(stage.git(&["rev-parse", "refs/correx/r/source"]), stage.git(&["rev-parse", "HEAD"]));
+    assert_eq!(stage.git(&["rev-parse", "refs/correx-kept/r/source"]), stage.git(&["rev-parse", "HEAD"]));
     stage.publish();
 }
 
@@ -107,15 +107,15 @@ fn another_clone_goes_on_from_the_remote_branch_with_the_runs_own_workflow() {
 fn stale_locks_and_a_lost_accepted_tag_are_mended() {
     let stage = Stage::new();
     stage.run("analysis", &["--worker", "synthesis=manual"]).exits(3);
-    let accepted = stage.git(&["rev-parse", "refs/correx/r/accepted/2^{}"]);
-    stage.git(&["update-ref", "-d", "refs/correx/r/accepted/2"]);
-    write(stage.repo.join(".git/refs/heads/correx/r.lock"), "");
+    let accepted = stage.git(&["rev-parse", "refs/correx-kept/r/accepted/2^{}"]);
+    stage.git(&["update-ref", "-d", "refs/correx-kept/r/accepted/2"]);
+    write(stage.repo.join(".git/refs/correx/r.lock"), "");
     write(stage.repo.join(".git/worktrees/correx-r/index.lock"), "");
     write(stage.worktree().join("runtime.md"), "");
 
     stage.correx(&["resume", "--worker", WORKER]).exits(0);
-    assert_eq!(stage.git(&["rev-parse", "refs/correx/r/accepted/2^{}"]), accepted);
-    assert_eq!(stage.git(&["cat-file", "-t", "refs/correx/r/accepted/2"]), "tag\n");
+    assert_eq!(stage.git(&["rev-parse", "refs/correx-kept/r/accepted/2^{}"]), accepted);
+    assert_eq!(stage.git(&["cat-file", "-t", "refs/correx-kept/r/accepted/2"]), "tag\n");
     assert_eq!(read(stage.worktree().join("runtime.md")), RUNTIME);
 }
 
@@ -156,9 +156,6 @@ fn the_users_checkout_is_never_touched() {
     let before = untouched();
     stage.run(&stage.small_workflow(), &["--worker", "verify=manual"]).exits(3);
     assert_eq!(untouched(), before);
-
-    stage.git(&["checkout", "--quiet", "--ignore-other-worktrees", "correx/r"]);
-    stage.correx(&["resume", "--worker", WORKER]).exits(2).says("is checked out outside");
 }
 
 #[test]
@@ -193,7 +190,7 @@ fn a_clone_follows_progress_that_it_has_fetched() {
     stage.move_to_clone();
     stage.correx(&["resume"]).exits(3);
     stage.correx(&["-C", "../repo", "resume", "--worker", WORKER]).exits(0);
-    stage.git(&["fetch", "--quiet"]);
+    stage.correx(&["fetch"]).exits(0);
     stage.correx(&["resume", "--worker", WORKER]).exits(0);
     assert_eq!(stage.launches(), ["runtime-0", "verify-0"]);
     assert_eq!(read(stage.worktree().join("runtime.md")), RUNTIME);

@@ -24,7 +24,7 @@ fn a_run_begun_in_one_clone_finishes_in_another_and_the_source_leaves_only_when_
         finish(&mut stage.command("git", &["-C", "../hub", "cat-file", "-e", object])).code == Some(0)
     };
     let source = stage.git(&["rev-parse", "HEAD"]);
-    stage.correx(&["push", "--dry-run"]).exits(0).says("refs/heads/correx/r\n    2 commits");
+    stage.correx(&["push", "--dry-run"]).exits(0).says("refs/correx/r\n    2 commits");
     assert!(!hub_has(&stage, "correx/r"));
     stage.correx(&["push"]).exits(0);
     assert!(hub_has(&stage, "correx/r") && !hub_has(&stage, source.trim()));
@@ -63,8 +63,10 @@ fn two_clones_that_both_went_on_are_refused_and_either_can_be_kept() {
     stage.correx(&["push"]).exits(1).says("another clone has got there first");
     stage.correx(&["fetch"]).exits(1).says("have each gone on without the other");
     stage.correx(&["status"]).exits(0).says("cannot be merged");
-    stage.correx(&["resume"]).exits(2).says("git branch correx/r-ours correx/r");
-    stage.git(&["branch", "correx/r-ours", "correx/r"]);
+    let ours = stage.git(&["rev-parse", "--short=8", "correx/r"]);
+    let keep = ["update-ref", "refs/correx/r-ours", ours.trim()];
+    stage.correx(&["resume"]).exits(2).says(&keep.join(" "));
+    stage.git(&keep);
     stage.correx(&["rm", "--force", "r"]).exits(0);
     for run in ["r", "r-ours"] {
         stage.correx(&["resume", run]).exits(0);
@@ -97,7 +99,10 @@ fn namesakes_from_two_repositories_are_never_confused() {
     theirs.correx(&["push", "--with-source", "r"]).exits(0);
     let sent = theirs.git(&["-C", "../hub", "rev-list", "--glob=refs/correx-sources"]);
     assert_eq!(sent, ours.git(&["rev-parse", "HEAD"]));
-    theirs.correx(&["fetch", &their_place, "r"]).exits(1).says("git branch -dr fetched-");
+    theirs
+        .correx(&["fetch", &their_place, "r"])
+        .exits(1)
+        .says("git update-ref -d refs/correx-remotes/fetched-");
     theirs.git(&["tag", "correx/other/v1", "correx/r/v1"]);
     theirs.correx(&["check", "other/v1"]).exits(0).says("was published as `r`");
 }
@@ -113,13 +118,17 @@ fn an_inconsistent_run_fails_check_and_hides_no_other() {
         ".correx/event.json",
         &stage.show("correx/r~2:.correx/event.json").replace("\"sequence\": 1", "\"sequence\": 4"),
     );
-    stage.git(&["push", "--quiet", "origin", "correx/r:refs/heads/correx/forged"]);
+    let forged = stage.git(&["rev-parse", "worktrees/correx-r/HEAD"]);
+    stage.git(&["push", "--quiet", "origin", &format!("{}:refs/correx/forged", forged.trim())]);
 
     move_to_empty_clone(&mut stage);
     stage.correx(&["fetch"]).exits(0);
     stage.correx(&["check", "correx/forged"]).exits(1).says("contradicts-history");
     assert_eq!(stage.correx(&["stats", "--json"]).exits(0).says("warning").json()["runs"][0]["run"], "r");
-    stage.correx(&["rm", "--force", "forged"]).exits(2).says("git branch -dr origin/correx/forged");
+    stage
+        .correx(&["rm", "--force", "forged"])
+        .exits(2)
+        .says("git update-ref -d refs/correx-remotes/origin/forged");
 }
 
 #[test]

@@ -198,7 +198,7 @@ fn a_test_command_is_refused_before_any_run_is_opened() {
     let stage = Stage::new();
     write(stage.repo.join("call.srt"), srt(&["Open Graphana."]));
     run_builtin(&stage, &["call.srt", "--test", "false"]).exits(2).says("--test");
-    assert_eq!(stage.git(&["for-each-ref", "refs/heads/correx", "refs/correx"]), "");
+    assert_eq!(stage.git(&["for-each-ref", "refs/correx", "refs/correx-kept"]), "");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The implementer's checkout. It can always be rebuilt from the branch, and edits that were
+//! The implementer's checkout. It can always be rebuilt from the run, and edits that were
 //! never handed in are saved before it is.
 
 use std::fs;

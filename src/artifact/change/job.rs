@@ -85,7 +85,7 @@ impl Job for ImplementerJob {
         let passed = judged.map_err(|refused| Refused { change: change.clone(), ..refused })?;
         let change = change.unwrap_or_default();
         Ok(Box::new(move |writer, launch| {
-            let files = show_in_branch(writer, &change)?;
+            let files = show_in_run(writer, &change)?;
             let mut entry = self.context.new_version(writer.repo, launch, passed, change)?;
             entry.edits.push(files);
             Ok(entry)
@@ -114,9 +114,9 @@ fn recorded_change<'a>(run: &'a Run<'_>, job: &JobId) -> &'a [FileChange] {
     attempts.and_then(|attempts| attempts.last.change.as_deref()).unwrap_or(run.state.change())
 }
 
-/// The edit that makes the branch's `files/` show a change. The originals of the files that it is
+/// The edit that makes the run's `files/` show a change. The originals of the files that it is
 /// the first to touch are committed beforehand, so that `git log -p` shows a diff and not a whole file.
-fn show_in_branch(writer: &mut Writer<'_>, change: &[FileChange]) -> Result<TreeEdit> {
+fn show_in_run(writer: &mut Writer<'_>, change: &[FileChange]) -> Result<TreeEdit> {
     let repo = writer.repo;
     let earlier = writer.state.change().to_vec();
     let shown = repo.files(&writer.tip)?.into_iter();

@@ -6,7 +6,7 @@ use super::branch::add_branch;
 use super::evidence::take_evidence;
 use super::named::NamedDocuments;
 use super::refresh::{DocumentTexts, carried_corrections};
-use crate::artifact::opening::{DocumentRequest, Opened, Opening, untracked_warning};
+use crate::artifact::opening::{DocumentRequest, Opened, Opening};
 use crate::artifact::source::PinnedSource;
 use crate::check::{SkipReason, Snapshot, State, is_document_path};
 use crate::format::TextId;
@@ -59,12 +59,6 @@ pub fn open(opening: &Opening<'_>, request: &DocumentRequest<'_>) -> Result<Open
     run.spec.drafts = drafts;
     let is_named = |path: &&String| request.takes_any_document || paths.contains(path);
     run.spec.named = run.spec.documents.iter().filter(is_named).cloned().collect();
-    let is_private = |path: &&String| {
-        request.draft.is_none()
-            && !request.verifies_branch
-            && (!snapshot.has(path) || snapshot.contents.pending.untracked.contains(*path))
-    };
-    warnings.extend(untracked_warning(run.spec.documents.iter().filter(is_private)));
     let mut results = from.map_or(Vec::new(), |from| from.results.clone());
     results.extend(take_evidence(&mut run, opening.repo, &pinned.source, &snapshot, &documents)?);
     results.retain(|filed| !request.all || filed.result.is_about_document());

@@ -11,13 +11,12 @@ use super::current::GLOSSARY_PATH;
 use super::rules::file::{Encoding, Transcript, divide};
 use super::rules::glossary::{Finder, Glossary, divided_mishearings};
 use super::rules::language::other_than_english;
-use crate::artifact::opening::{Opened, Opening, TranscriptRequest, untracked_warning};
+use crate::artifact::opening::{Opened, Opening, TranscriptRequest};
 use crate::format::{Pin, Reading, RunSpec, Section, TextId, TranscriptFile};
 use crate::git::Repo;
 use crate::run::store::{Import, NewRun};
 use crate::util::error::advise;
 use crate::util::files::{MAX_TRANSCRIPT_BYTES, expand_home, is_safe_path, read_limited, read_stream};
-use crate::util::home;
 use crate::util::text::{commas, count, shorten};
 use crate::worker::Spec;
 
@@ -58,7 +57,6 @@ pub fn open(opening: Opening<'_>, request: &TranscriptRequest<'_>) -> Result<Ope
         let output = settings.files.output.insert(std::path::absolute(expand_home(output))?);
         warnings.extend(check_output(&paths, output, request.glossary)?);
     }
-    warnings.extend(warn_if_untracked(repo, &paths));
     settings.files.originals = paths;
     let has_no_model = settings.workers.default == Some(Spec::Builtin) && settings.workers.by_role.is_empty();
     warnings.extend(glossary_warning(&glossary, request.glossary.is_some(), has_no_model));
@@ -77,16 +75,6 @@ fn glossary_warning(glossary: &Glossary, is_given: bool, has_no_model: bool) -> 
     }
     let (heard, name) = glossary.terms.iter().find_map(|term| Some((term.misheard.first()?, &term.name)))?;
     glossary.lacks_header.then(|| format!("the glossary has no header, so its first column is taken for the names: `{heard}` becomes `{name}`"))
-}
-
-fn warn_if_untracked(repo: &Repo, paths: &BTreeMap<String, PathBuf>) -> Option<String> {
-    let is_tracked = |path: &Path| {
-        let committed = || repo.entry(&repo.resolve("HEAD")?, &repo.path_from_root(path)?).ok()?;
-        committed().is_some()
-    };
-    let is_shared = repo.common_dir() != home::home_repository();
-    let untracked = paths.iter().filter(|(_, path)| is_shared && !is_tracked(path));
-    untracked_warning(untracked.map(|(name, _)| name))
 }
 
 fn read(name: &str, path: &Path, encoding: Option<Encoding>) -> Result<(Transcript, Vec<u8>)> {

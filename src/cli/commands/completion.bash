@@ -9,7 +9,7 @@ _git_correx() {
   run,* | prompt,* | demo,*) [ "$prev" != "$command" ] || __gitcomp '@WORKFLOWS@' ;;
   check,* | setup,* | doctor,*) ;;
   *) [[ $prev == -* ]] || __gitcomp_nl "$(
-    __git for-each-ref --format='%(refname:lstrip=-1)' refs/heads/correx 'refs/remotes/*/correx/*'
+    __git for-each-ref --format='%(refname:lstrip=-1)' 'refs/correx/*' refs/correx-remotes refs/heads/correx 'refs/remotes/*/correx/*'
     __git for-each-ref --format='%(refname:lstrip=2)' refs/tags/correx
     case $command in push | fetch) __git remote ;; esac
   )" ;;

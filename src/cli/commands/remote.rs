@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Exit, repository};
 use crate::cli::output::{self, Output};
-use crate::driver::publication;
+use crate::driver::publication::{self, Pushed};
 use crate::format::RunId;
 use crate::git::Repo;
 use crate::run::store::{divergence, run_ids};
@@ -44,8 +44,8 @@ impl PushArgs {
         for leaving in outgoing.iter().filter(|_| !output.is_json()) {
             output::say(format!("{}\n    {}", leaving.name, leaving.holds));
         }
-        let refspecs: Vec<_> = outgoing.iter().map(publication::OutgoingRef::refspec).collect();
-        let refused = if self.dry_run { Vec::new() } else { repo.push(&remote, &refspecs)? };
+        let Pushed { refused, left_branches } =
+            if self.dry_run { Pushed::default() } else { publication::push(&repo, &remote, &outgoing)? };
         if let Some(first) = refused.first() {
             let help = if first.starts_with("refs/tags/") {
                 TAG_IS_TAKEN
@@ -61,6 +61,11 @@ impl PushArgs {
             let to = if remote.contains('@') { "that URL" } else { &remote };
             output::say(format!("{} to {to}", if self.dry_run { "nothing was pushed" } else { "pushed" }));
         })?;
+        for branch in left_branches {
+            output::note(format!(
+                "the remote did not delete {branch}, where an earlier release kept this run"
+            ));
+        }
         let is_sent =
             |tag: &str| outgoing.iter().any(|sent| sent.name.strip_prefix("refs/tags/") == Some(tag));
         for tag in outgoing.iter().filter_map(|sent| sent.publication.as_deref()).filter(|tag| !is_sent(tag))

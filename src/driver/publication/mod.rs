@@ -14,4 +14,4 @@ pub use build::{accepted_set, is_published, objection, set_name};
 pub use export::export;
 pub use proof::Prover;
 pub use publish::publish;
-pub use sharing::{OutgoingRef, fetch, outgoing};
+pub use sharing::{Pushed, fetch, outgoing, push};

@@ -1,13 +1,19 @@
 //! Which refs carry a run or a publication to another clone.
 
-use anyhow::Result;
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use crate::artifact::{Artifacts, Flags};
 use crate::format::{Pin, RunId};
 use crate::git::Repo;
-use crate::run::store::{Run, Set, branch, choose, find_publication, publication_source_ref};
+use crate::run::store::{
+    BRANCHES, RUNS, Run, Set, branch, choose, fetched_branch, fetched_ref, find_publication,
+    publication_source_ref, run_ref,
+};
 use crate::util::error::advise;
+use crate::util::id::Id;
 use crate::util::text::{count, is_plain_name};
 
 /// One ref that leaves, and what it shows to whoever can read the remote.
@@ -22,12 +28,18 @@ pub struct OutgoingRef {
     /// The publication of a run, which does not go with it.
     #[serde(skip)]
     pub publication: Option<String>,
+    /// For a run, the branch that it may still be on the remote, and the commit that replaces it.
+    #[serde(skip)]
+    replaces: Option<(String, Id)>,
 }
 
-impl OutgoingRef {
-    pub fn refspec(&self) -> String {
-        format!("{}:{}", self.object, self.name)
-    }
+/// What became of a push.
+#[derive(Default)]
+pub struct Pushed {
+    /// The remote's refs that have commits which ours lack. If there is one, nothing was pushed.
+    pub refused: Vec<String>,
+    /// The branches that the remote would not give up, though it now has their runs.
+    pub left_branches: Vec<String>,
 }
 
 pub fn outgoing(repo: &Repo, name: Option<&str>, with_source: bool) -> Result<Vec<OutgoingRef>> {
@@ -44,15 +56,16 @@ pub fn outgoing(repo: &Repo, name: Option<&str>, with_source: bool) -> Result<Ve
             let holds = format!("the accepted set{}", behind.unwrap_or_default());
             let name = format!("refs/tags/{}", publication.tag);
             let source = Set::at(repo, &publication.commit)?.manifest()?.source;
-            (OutgoingRef { object: name.clone(), name, holds, publication: None }, source)
+            (OutgoingRef { object: name.clone(), name, holds, publication: None, replaces: None }, source)
         }
         None => {
             let run = choose(repo, name, |_| true)?;
             let own = OutgoingRef {
-                name: branch(&run.id),
+                name: run_ref(&run.id),
                 holds: history(&run),
                 object: run.tip.to_string(),
                 publication: run.state.published.clone(),
+                replaces: Some((branch(&run.id), run.tip.clone())),
             };
             (own, run.spec.source.clone())
         }
@@ -69,28 +82,73 @@ fn source_ref(repo: &Repo, Pin { commit, repository, .. }: &Pin) -> Result<Outgo
     let commits = count(repo.depth(commit)?, "commit");
     let holds = format!("the source at {}, with its history of {commits}", commit.short());
     let name = publication_source_ref(commit);
-    Ok(OutgoingRef { name, holds, object: commit.to_string(), publication: None })
+    Ok(OutgoingRef { name, holds, object: commit.to_string(), publication: None, replaces: None })
+}
+
+/// Sends refs, all or none, and then deletes the branches that their runs were on the remote.
+pub fn push(repo: &Repo, remote: &str, outgoing: &[OutgoingRef]) -> Result<Pushed> {
+    let tips: BTreeMap<_, _> = outgoing.iter().filter_map(|sent| sent.replaces.clone()).collect();
+    let mut branches = BTreeMap::new();
+    if !tips.is_empty() {
+        branches = repo.remote_refs(remote, &[format!("{BRANCHES}*")])?;
+        branches.retain(|name, _| tips.contains_key(name));
+    }
+    let ahead = branches.iter().filter(|(name, theirs)| !repo.reaches(&tips[*name], theirs));
+    let mut pushed = Pushed { refused: ahead.map(|(name, _)| name.clone()).collect(), ..Pushed::default() };
+    if pushed.refused.is_empty() {
+        let refspecs: Vec<_> = outgoing.iter().map(|sent| format!("{}:{}", sent.object, sent.name)).collect();
+        pushed.refused = repo.push(remote, &refspecs)?;
+    }
+    if pushed.refused.is_empty() {
+        // Each in a push of its own, so that a remote which forbids deletions still takes the run.
+        for (name, theirs) in branches {
+            if !repo.delete_remote_ref(remote, &name, &theirs)? {
+                pushed.left_branches.push(name);
+            }
+        }
+    }
+    Ok(pushed)
+}
+
+/// The runs that a remote has, each with the refspec that fetches it. A glob would not do: in a clone that an
+/// earlier release wrote, it would also take the source from `refs/correx/RUN/source`.
+fn remote_runs(repo: &Repo, remote: &str) -> Result<Vec<(RunId, String)>> {
+    // Each path or URL gets its own tracking refs, so that runs of one name from two places do not collide.
+    let is_named = repo.remotes()?.iter().any(|name| name == remote);
+    let hashed = format!("fetched-{}", &crate::util::home::sha256(remote.as_bytes())[..8]);
+    let tracking = if is_named { remote } else { &hashed };
+    let mut runs = Vec::new();
+    for name in repo.remote_refs(remote, &[format!("{RUNS}*"), format!("{BRANCHES}*")])?.into_keys() {
+        let run = name.strip_prefix(RUNS).or(name.strip_prefix(BRANCHES));
+        let Some(run) = run.filter(|run| is_plain_name(run)).map(RunId::new) else { continue };
+        let here =
+            if name.starts_with(RUNS) { fetched_ref(tracking, &run) } else { fetched_branch(tracking, &run) };
+        runs.push((run, format!("+{name}:{here}")));
+    }
+    Ok(runs)
 }
 
 /// Fetches some runs and publications, or all, with their sources where the remote has those.
 /// Returns whether git took every ref.
 pub fn fetch(repo: &Repo, remote: &str, names: &[String]) -> Result<bool> {
-    // Each path or URL gets its own tracking branches, so that runs of one name from two places do not collide.
-    let is_named = repo.remotes()?.iter().any(|name| name == remote);
-    let hashed = format!("fetched-{}", &crate::util::home::sha256(remote.as_bytes())[..8]);
-    let tracking = if is_named { remote } else { &hashed };
-    let of_run = |run: &str| format!("+{}:refs/remotes/{tracking}/correx/{run}", branch(&RunId::new(run)));
-    let same = |name: &str| format!("{name}:{name}");
-    if names.is_empty() {
-        return repo.fetch(remote, &[of_run("*"), same("refs/tags/correx/*"), same("refs/correx-sources/*")]);
-    }
     let names = names.iter().map(|name| name.trim_start_matches("refs/tags/").trim_start_matches("correx/"));
     let names: Vec<_> = names.collect();
-    let mut refspecs = Vec::new();
     for name in &names {
-        anyhow::ensure!(name.splitn(2, '/').all(is_plain_name), "`{name}` names no run or publication");
-        let is_tag = name.contains('/');
-        refspecs.push(if is_tag { same(&format!("refs/tags/correx/{name}")) } else { of_run(name) });
+        ensure!(name.splitn(2, '/').all(is_plain_name), "`{name}` names no run or publication");
+    }
+    let runs = remote_runs(repo, remote)?;
+    let same = |name: &str| format!("{name}:{name}");
+    let wanted = runs.iter().filter(|(run, _)| names.is_empty() || names.contains(&run.as_str()));
+    let mut refspecs: Vec<_> = wanted.map(|(_, refspec)| refspec.clone()).collect();
+    if names.is_empty() {
+        refspecs.extend([same("refs/tags/correx/*"), same("refs/correx-sources/*")]);
+    }
+    for name in &names {
+        if name.contains('/') {
+            refspecs.push(same(&format!("refs/tags/correx/{name}")));
+        } else {
+            ensure!(runs.iter().any(|(run, _)| run.as_str() == *name), "the remote has no run `{name}`");
+        }
     }
     let is_whole = repo.fetch(remote, &refspecs)?;
     let source_of = |name: &&str| match find_publication(repo, name) {

@@ -1,4 +1,4 @@
-//! Runs and publications in git: their refs, reading a run from its branch, and adding to it.
+//! Runs and publications in git: their refs, reading a run from its commits, and adding to it.
 
 mod catalogue;
 mod evidence;
@@ -13,8 +13,8 @@ mod settings;
 mod writer;
 
 pub use catalogue::{
-    Publication, branch, divergence, enclosing_run, fetched, find_publication, is_local,
-    publication_source_ref, run_ids, tip,
+    BRANCHES, Publication, RUNS, branch, divergence, enclosing_run, fetched, fetched_branch, fetched_ref,
+    find_publication, is_local, publication_source_ref, run_ids, run_ref, tip,
 };
 pub use evidence::{
     EARLIER_RUNS, FOUND_EVIDENCE, INHERITED_EVIDENCE, every_result, evidence_after, found_evidence,

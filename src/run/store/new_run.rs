@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::catalogue::{branch, run_ids, source_ref};
+use super::catalogue::{is_local, run_ids, source_ref};
 use super::lock::Lock;
 use super::message::{message, subject};
 use super::run::{Run, SPEC_PATH, WORKFLOW_FOLDER};
@@ -62,12 +62,12 @@ impl NewRun {
         let (id, lock) = claim(repo, name, &self.spec.workflow)?;
         self.spec.run = id.clone();
         self.spec.requires_test = settings.test.command.is_some();
-        // The branch is made only after these commits, so no crash leaves a run without its first texts.
+        // The ref is made only after these commits, so no crash leaves a run without its first texts.
         let tip = self.write_commits(repo, workflow)?;
-        // A run of this name may have been deleted with plain git, and have left these behind.
-        repo.delete_ref(&source_ref(&id))?;
         settings.save(repo, &id)?;
         let writer = Writer::holding(Run::at(repo, &id, tip)?, lock)?;
+        // A run of this name may have been deleted with plain git, and have left these behind.
+        repo.delete_ref(&source_ref(&id))?;
         writer.worktree().remove()?;
         writer.repair()?;
         Ok(writer)
@@ -102,12 +102,8 @@ impl NewRun {
 
 /// Locks the name that was asked for, or the first free one of `<workflow>-1`, `<workflow>-2`, ….
 fn claim(repo: &Repo, wanted: Option<&str>, workflow: &str) -> Result<(RunId, Lock)> {
-    if repo.target("refs/heads/correx").is_some() {
-        let help = "rename it, as in `git branch -m correx correx-work`";
-        return Err(advise("a branch named `correx` leaves no room for the branches `correx/<run>`", help));
-    }
     let taken = run_ids(repo)?;
-    let is_free = |id: &RunId| !taken.contains(id) && repo.target(&branch(id)).is_none();
+    let is_free = |id: &RunId| !taken.contains(id) && !is_local(repo, id);
     if let Some(id) = &wanted.map(RunId::new) {
         if !is_plain_name(id.as_str()) {
             let help = "use up to 100 letters, digits, `-`, `_` and `.`";

@@ -2,23 +2,21 @@
 
 use anyhow::Result;
 
-use super::catalogue::branch;
+use super::catalogue::{kept_refs, leave_branch, run_ref};
 use super::lock::{Lock, local_folder};
 use super::settings::Settings;
-use super::writer::refuse_other_checkout;
 use crate::format::RunId;
 use crate::git::{Repo, Worktree};
 use crate::util::files;
 use crate::util::id::Id;
 
 /// Nothing of the run is read, so one that cannot be opened can be deleted too.
-/// The branch goes after all other refs, so that an interrupted removal can be repeated.
+/// Its own ref goes after all others, so that an interrupted removal can be repeated.
 pub fn remove_run(repo: &Repo, run: &RunId, _held: &Lock) -> Result<()> {
-    let worktree = Worktree::new(repo, run.as_str(), branch(run));
-    refuse_other_checkout(&worktree, run)?;
-    worktree.remove()?;
+    leave_branch(repo, run)?;
+    Worktree::new(repo, run.as_str()).remove()?;
     files::remove(&Settings::path(repo, run))?;
-    for name in repo.refs(&format!("refs/correx/{run}/*"))?.into_iter().chain([branch(run)]) {
+    for name in repo.refs(&format!("{}*", kept_refs(run)))?.into_iter().chain([run_ref(run)]) {
         repo.unlock_ref(&name)?;
         repo.delete_ref(&name)?;
     }

@@ -1,4 +1,4 @@
-//! A run as its branch tells it, and the source that it is pinned to. Reading one changes nothing and needs no lock.
+//! A run as its commits tell it, and the source that it is pinned to. Reading one changes nothing and needs no lock.
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::catalogue::{self, branch, enclosing_run, run_ids};
+use super::catalogue::{self, enclosing_run, run_ids};
 use super::history::{self, Entry};
 use crate::check::is_document_path;
 use crate::format::{Event, FILES, JobId, Pin, RunId, RunSpec, TextId, Tokens, Versions, read_stored};
@@ -76,7 +76,7 @@ impl<'r> Run<'r> {
     }
 
     pub fn worktree(&self) -> Worktree<'r> {
-        Worktree::new(self.repo, self.id.as_str(), branch(&self.id))
+        Worktree::new(self.repo, self.id.as_str())
     }
 
     /// Where its launches and its copies of the source are.

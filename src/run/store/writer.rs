@@ -4,14 +4,14 @@ use std::ops::Deref;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::catalogue::{accepted_ref, branch, divergence, run_ids, source_ref};
+use super::catalogue::{accepted_ref, divergence, leave_branch, local_tip, run_ids, run_ref, source_ref};
 use super::history::{EVENT_PATH, Entry};
 use super::lock::Lock;
 use super::message::{message, subject};
 use super::run::Run;
 use super::settings::Settings;
 use crate::format::{Event, HandedEvidence, Part, RunId, StoredEvent, TestResult};
-use crate::git::{Repo, TreeEdit, Worktree};
+use crate::git::{Repo, TreeEdit};
 use crate::run::workflow::Workflow;
 use crate::util::error::advise;
 use crate::util::id::Id;
@@ -59,14 +59,6 @@ pub(super) fn event_file(repo: &Repo, sequence: usize, event: &Event, more: &[En
     Ok((EVENT_PATH.to_owned(), Some(repo.store(json + "\n")?)))
 }
 
-pub(super) fn refuse_other_checkout(worktree: &Worktree<'_>, run: &RunId) -> Result<()> {
-    if worktree.is_checked_out_elsewhere() {
-        let cause = format!("the branch correx/{run} is checked out outside the run's own worktree");
-        return Err(advise(cause, "switch that checkout to another branch; the run would move it under you"));
-    }
-    Ok(())
-}
-
 impl<'r> Writer<'r> {
     /// Locks a run and mends whatever a crash, a deletion or a fresh clone left undone.
     pub fn open(run: Run<'r>) -> Result<Self> {
@@ -81,7 +73,7 @@ impl<'r> Writer<'r> {
 
     pub fn lock(run: Run<'r>) -> Result<Self> {
         let lock = Lock::acquire(run.repo, &run.id)?;
-        let moved = run.repo.target(&branch(&run.id)).is_none_or(|tip| tip != run.tip);
+        let moved = local_tip(run.repo, &run.id).is_none_or(|tip| tip != run.tip);
         Self::holding(if moved { Run::load(run.repo, &run.id)? } else { run }, lock)
     }
 
@@ -94,28 +86,38 @@ impl<'r> Writer<'r> {
         let id =
             std::iter::once(stem.clone()).chain(numbered).find(|id| !taken.contains(id)).unwrap_or_default();
         let lock = Lock::acquire(repo, &id)?;
-        ensure!(repo.swap(&branch(&id), None, &run.tip)?, "the run `{id}` was just created elsewhere");
+        let mut writer = Self::holding(Run { id: id.clone(), ..run }, lock)?;
+        ensure!(local_tip(repo, &id).is_none(), "the run `{id}` was just created elsewhere");
         Settings::load(repo, &stem)?.save(repo, &id)?;
-        let mut writer = Self::holding(Run { id, ..run }, lock)?;
+        // A run of this name that was deleted with plain git has left its worktree behind.
+        writer.worktree().remove()?;
         writer.repair()?;
         writer.record(Event::Published { tag: tag.to_owned(), commit: commit.clone() })?;
         Ok(writer)
     }
 
     pub(super) fn holding(run: Run<'r>, lock: Lock) -> Result<Self> {
-        refuse_other_checkout(&run.worktree(), &run.id)?;
-        run.repo.unlock_ref(&branch(&run.id))?;
+        leave_branch(run.repo, &run.id)?;
         Ok(Self { shown: run.tip.clone(), run, held: None, _lock: lock })
     }
 
     pub fn refuse_unsaved_edits(&self) -> Result<()> {
         let worktree = self.worktree();
+        let path = worktree.path.to_string_lossy();
+        let git = format!("git -C {}", shell_word(&path));
+        if let Some(stray) = worktree.stray_commit(&self.tip) {
+            let tip = self.tip.short();
+            let cause =
+                format!("the run's worktree is at {}, which does not continue the run", stray.short());
+            let help = format!(
+                "put your commits on top with `{git} rebase {tip}`, or drop them with `{git} checkout {tip}`"
+            );
+            return Err(advise(cause, help));
+        }
         let unsaved = worktree.unsaved(&self.tip, self.workflow.published().map(|text| text.id.path()))?;
         if unsaved.is_empty() {
             return Ok(());
         }
-        let path = worktree.path.to_string_lossy();
-        let git = format!("git -C {}", shell_word(&path));
         let help = format!(
             "commit them in {path}, and they will be verified; or set them aside with `{git} stash -u`"
         );
@@ -125,9 +127,9 @@ impl<'r> Writer<'r> {
     /// Makes the refs and the worktree agree with the history.
     pub fn repair(&self) -> Result<()> {
         let Run { repo, id, .. } = &self.run;
-        let local = repo.target(&branch(id));
+        let local = repo.target(&run_ref(id));
         if local.as_ref().is_none_or(|local| repo.descends(&self.tip, local)) {
-            repo.swap(&branch(id), local.as_ref(), &self.tip)?;
+            repo.swap(&run_ref(id), local.as_ref(), &self.tip)?;
         }
         let source = &self.spec.source;
         if source.repository.is_none()
@@ -188,14 +190,14 @@ impl<'r> Writer<'r> {
         let others =
             if more.is_empty() { String::new() } else { format!(", and {}", count(more.len(), "more job")) };
         let message = message(event, &(subject(event, &run.workflow) + &others));
-        // A person may have committed to the branch while a job ran. The job was paid for, so its
+        // A person may have committed to the run while a job ran. The job was paid for, so its
         // commit goes on top of theirs, unless both changed the same file.
         let is_untouched =
             |theirs: &Id, path: &str| repo.entry(theirs, path).ok() == repo.entry(&run.tip, path).ok();
-        let theirs = repo.target(&branch(&run.id)).filter(|theirs| {
-            *theirs != run.tip
-                && repo.descends(theirs, &run.tip)
-                && edits.iter().all(|(path, _)| is_untouched(theirs, path))
+        let stored = repo.target(&run_ref(&run.id));
+        let latest = local_tip(repo, &run.id);
+        let theirs = latest.clone().filter(|theirs| {
+            repo.descends(theirs, &run.tip) && edits.iter().all(|(path, _)| is_untouched(theirs, path))
         });
         if let Some(theirs) = theirs {
             run.tip = theirs;
@@ -203,7 +205,7 @@ impl<'r> Writer<'r> {
         }
         let tree = repo.write_tree(Some(&run.tip), &edits)?;
         let commit = repo.write_commit(&tree, Some(&run.tip), &message)?;
-        if !repo.swap(&branch(&run.id), Some(&run.tip), &commit)? {
+        if latest.as_ref() != Some(&run.tip) || !repo.swap(&run_ref(&run.id), stored.as_ref(), &commit)? {
             let help = format!("`git correx resume {}` takes that commit in and goes on", run.id);
             return Err(advise(format!("someone committed to correx/{} while it was running", run.id), help));
         }
@@ -212,7 +214,7 @@ impl<'r> Writer<'r> {
         self.tag_if_accepted(&self.entries[first])
     }
 
-    /// Brings the worktree up to the branch. That costs as much as a commit, so the driver does it
+    /// Brings the worktree up to the run. That costs as much as a commit, so the driver does it
     /// only when it is about to wait, which is when someone could look.
     pub fn update_worktree(&mut self) -> Result<()> {
         let shown = std::mem::replace(&mut self.shown, self.run.tip.clone());

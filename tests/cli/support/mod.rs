@@ -164,10 +164,11 @@ impl Stage {
         self.git(&["commit", "--quiet", "-m", message]);
     }
 
-    /// Goes on in a clone of the repository.
+    /// Goes on in a clone of the repository, with its runs.
     pub fn move_to_clone(&mut self) {
         self.git(&["clone", "--quiet", "--no-local", ".", "../clone"]);
         self.repo = self.path("clone");
+        self.correx(&["fetch"]).exits(0);
     }
 
     pub fn status(&self) -> Value {
