@@ -21,6 +21,7 @@ mod finishing;
 mod fixes;
 mod fixtures;
 mod gate;
+mod harm;
 mod hooks;
 mod installing;
 mod integrations;

@@ -6,27 +6,18 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::evidence::{RunEvidence, ignored_documents, withhold_private};
+use super::vetting::{Vetted, vetted};
 use crate::artifact::applying::{Applied, commit_on_branch};
 use crate::check::{Snapshot, State};
 use crate::evidence::mentions;
-use crate::format::{Event, TextId, evidence_path};
-use crate::git::{hash_blob, merge};
+use crate::format::{TextId, evidence_path};
+use crate::git::merge;
 use crate::run::store::{Run, enclosing_run};
 use crate::util::error::advise;
 use crate::util::files::{self, MAX_BYTES};
-use crate::util::id::Id;
 use crate::util::text::{commas, with_line_ends_of};
 use crate::util::tree::{File, FileChange};
 use crate::util::user_files::replace_all;
-
-/// A document as the run found it, and as it left it.
-struct Correction<'a> {
-    id: &'a TextId,
-    original: String,
-    corrected: String,
-    /// Each version that its author has handed in.
-    versions: Vec<Id>,
-}
 
 #[derive(Default)]
 struct EvidenceChanges {
@@ -48,7 +39,7 @@ enum Merged {
 }
 
 pub fn apply(run: &Run<'_>) -> Result<Applied> {
-    let corrections = corrections(run)?;
+    let (corrections, mut left_out) = corrections(run)?;
     let is_own = run.spec.source.repository.is_none() && enclosing_run(run.repo).is_none();
     let root = run.repo.work_dir().filter(|_| is_own).ok_or_else(|| {
         let help = format!("go to one, or use `git correx export {} DIR`", run.id);
@@ -61,11 +52,10 @@ pub fn apply(run: &Run<'_>) -> Result<Applied> {
         return Err(advise(cause, format!("`git correx show {}` prints the corrected text", run.id)));
     }
     let mut due = Vec::new();
-    let mut left_out = Vec::new();
     let mut unsaved = Vec::new();
     let mut conflicts = Vec::new();
-    for correction @ Correction { id, .. } in &corrections {
-        match correction.merge(run, root, uncommitted.contains(id.as_str()))? {
+    for correction @ Vetted { id, .. } in &corrections {
+        match correction.merge(root, uncommitted.contains(id.as_str()))? {
             Merged::AlreadyThere => {}
             Merged::Write(text) => due.push((id.to_string(), text)),
             Merged::LeftOut(reason) => left_out.push(format!("{id} is not corrected, because {reason}")),
@@ -102,9 +92,9 @@ fn unrecorded_objections(
     run: &Run<'_>,
     root: &Path,
     evidence: &RunEvidence<'_>,
-    corrections: &[Correction<'_>],
+    corrections: &[Vetted],
 ) -> Vec<String> {
-    let corrected: HashSet<_> = corrections.iter().map(|correction| correction.id).collect();
+    let corrected: HashSet<_> = corrections.iter().map(|correction| &correction.id).collect();
     let documents = run.workflow.published().map(|text| &text.id);
     let uncorrected = documents.filter(|id| is_in_repository(run, id) && !corrected.contains(id));
     let lost = uncorrected.filter(|id| evidence.objects_to(id) && !root.join(id.as_str()).exists());
@@ -130,8 +120,9 @@ pub fn apply_on_branch(run: &Run<'_>, name: &str) -> Result<Applied> {
     let root = repo.work_dir().filter(|_| run.spec.source.repository.is_none());
     let root = root.with_context(|| format!("this is not a working tree of the source of {}", run.id))?;
     refuse("git ignores", &commas(ignored_documents(run)?), "apply it without --branch")?;
-    let path_and_text = |correction: Correction<'_>| (correction.id.to_string(), correction.corrected);
-    let corrected: Vec<_> = corrections(run)?.into_iter().map(path_and_text).collect();
+    let path_and_text = |correction: Vetted| (correction.id.to_string(), correction.corrected);
+    let (corrections, left_out) = corrections(run)?;
+    let corrected: Vec<_> = corrections.into_iter().map(path_and_text).collect();
     let committed = |path: &str| repo.text(&repo.file_at(&run.spec.source.commit, path).ok()??.blob).ok();
     let EvidenceChanges { written: evidence, superseded, unrecorded } =
         evidence_files(run, root, &RunEvidence::of(run)?, &corrected, committed)?;
@@ -159,7 +150,7 @@ pub fn apply_on_branch(run: &Run<'_>, name: &str) -> Result<Applied> {
         [(path, _)] => format!("Correct {path}"),
         all => format!("Correct {} documents", all.len()),
     };
-    Ok(Applied { unrecorded, ..commit_on_branch(run, name, &change, &message)? })
+    Ok(Applied { left_out, unrecorded, ..commit_on_branch(run, name, &change, &message)? })
 }
 
 fn is_in_repository(run: &Run<'_>, document: &TextId) -> bool {
@@ -172,16 +163,16 @@ fn outdated(
     run: &Run<'_>,
     root: &Path,
     evidence: &RunEvidence<'_>,
-    corrections: &[Correction<'_>],
+    corrections: &[Vetted],
     uncommitted: HashSet<String>,
 ) -> Result<BTreeSet<String>> {
     let head = run.repo.resolve("HEAD").context("there is no commit to apply to")?;
     let committed = run.repo.changes_between(&run.spec.source.commit, &head)?;
     let mut cited = HashSet::new();
-    for Correction { id, original, corrected, .. } in corrections {
+    for Vetted { id, original, corrected, .. } in corrections {
         cited.extend(evidence.outdated(root, id, original, corrected));
     }
-    let new_lines: Vec<_> = corrections.iter().flat_map(Correction::new_lines).collect();
+    let new_lines: Vec<_> = corrections.iter().flat_map(Vetted::new_lines).collect();
     let matters = |path: &String| {
         run.workflow.text(&TextId::File(path.clone())).is_none()
             && (cited.contains(path) || new_lines.iter().any(|line| mentions(line, path)))
@@ -227,31 +218,27 @@ fn evidence_files(
     Ok(changes)
 }
 
-fn corrections<'a>(run: &'a Run<'_>) -> Result<Vec<Correction<'a>>> {
-    let originals = run.originals().context("it has no documents")?;
-    let mut corrections = Vec::new();
-    let mut written = HashMap::<_, Vec<_>>::new();
-    for (launch, work) in run.events().filter_map(Event::accepted) {
-        written.entry(launch.job.text()).or_default().push(work.wrote.clone());
+/// The documents of the repository that the run corrects, and a sentence for each edit that is held back.
+fn corrections(run: &Run<'_>) -> Result<(Vec<Vetted>, Vec<String>)> {
+    let mut corrections = vetted(run)?;
+    corrections.retain(|correction| is_in_repository(run, &correction.id));
+    let mut held_back = Vec::new();
+    for Vetted { id, held_back: lines, .. } in &corrections {
+        held_back.extend(lines.iter().map(|line| {
+            format!("{id}:{line} stays as it is, because no verifier has passed the author's edit of it")
+        }));
     }
-    for (id, version) in run.state.versions.iter().filter(|(id, _)| is_in_repository(run, id)) {
-        if let Some(original) = originals.get(id).filter(|blob| **blob != version.blob) {
-            let original = run.repo.text(original)?;
-            let corrected = run.repo.text(&version.blob)?;
-            let versions = written.remove(id).unwrap_or_default();
-            corrections.push(Correction { id, original, corrected, versions });
-        }
-    }
-    Ok(corrections)
+    corrections.retain(|correction| correction.corrected != correction.original);
+    Ok((corrections, held_back))
 }
 
-impl Correction<'_> {
+impl Vetted {
     fn new_lines(&self) -> impl Iterator<Item = &str> {
         let kept: HashSet<_> = self.original.lines().collect();
         self.corrected.lines().filter(move |line| !kept.contains(line))
     }
 
-    fn merge(&self, run: &Run<'_>, root: &Path, is_uncommitted: bool) -> Result<Merged> {
+    fn merge(&self, root: &Path, is_uncommitted: bool) -> Result<Merged> {
         let path = self.id.as_str();
         let file = root.join(path);
         if file.symlink_metadata().is_err() {
@@ -274,8 +261,7 @@ impl Correction<'_> {
         let is_converted = on_disk.contains("\r\n") && !self.original.contains("\r\n");
         let ours = if is_converted { on_disk.replace("\r\n", "\n") } else { on_disk.clone() };
         // If an earlier `apply` left one of the run's own versions there, that is no edit of the user's.
-        let blob = hash_blob(ours.as_bytes(), &run.tip)?;
-        let base = if self.versions.contains(&blob) { &ours } else { &self.original };
+        let base = if self.earlier.contains(&ours) { &ours } else { &self.original };
         Ok(match merge(base, &ours, &self.corrected)? {
             Some(merged) if merged == ours => Merged::AlreadyThere,
             _ if ours != *base && is_uncommitted => Merged::Unsaved,

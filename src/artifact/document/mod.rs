@@ -8,6 +8,7 @@ mod findings;
 mod named;
 mod open;
 mod refresh;
+mod vetting;
 
 use std::rc::Rc;
 
@@ -18,6 +19,7 @@ use self::builtin::FINDINGS;
 use self::findings::DocumentChecker;
 pub use self::findings::check_texts;
 pub use self::open::open;
+pub use self::vetting::vetted;
 use super::verifier::VerifierBrief;
 use super::writing::{AuthorJob, Brief, TextContext, committed_text};
 use super::{

@@ -4,12 +4,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::verdict::{self, Verdict, VerdictContext};
-use super::{answers, reconciliation};
+use super::{answers, edits, reconciliation};
 use crate::code::checker::CitationChecker;
 use crate::code::quotation;
 use crate::code::quotation::Quotation;
 use crate::code::source_files::SourceFiles;
-use crate::format::{Answer, BlockerId, Limit, Response, Supersession};
+use crate::format::{Answer, Blocker, Limit, Response, Supersession};
 use crate::page::finding::{Finding, MAX_DEFECTS};
 use crate::page::record::{Register, declarations, prefix_of};
 use crate::page::{Block, Page, is_number, normalise};
@@ -19,7 +19,7 @@ use crate::worker::{ANSWERS, Candidate, REPORT};
 
 /// The kinds of text that have different rules.
 pub enum Form<'a> {
-    /// The user's own text: it has no records, and keeps its bytes.
+    /// The user's own text: it has no records, keeps its bytes, and may lose only what a blocker names.
     Document,
     /// An implementer's summary of its change. It may quote the changed source, or the `original`.
     Summary {
@@ -46,7 +46,7 @@ pub struct Rules<'a> {
     pub limits: Vec<&'a Limit>,
     pub previous: Option<&'a str>,
     /// The blockers that it must answer.
-    pub blockers: Vec<&'a BlockerId>,
+    pub blockers: Vec<&'a Blocker>,
     /// Whether one of the author's inputs has changed. If so, the text may change though no blocker asks it.
     pub reads_changed: bool,
     pub source: &'a dyn SourceFiles,
@@ -97,7 +97,12 @@ impl Rules<'_> {
         let mut register = self.register.clone();
         let mut findings = Vec::new();
         match &self.form {
-            Form::Document => {}
+            Form::Document => {
+                findings.extend(
+                    self.previous
+                        .and_then(|previous| edits::unasked_deletion(previous, report, &self.blockers)),
+                );
+            }
             Form::Summary { original } => {
                 findings = self.citation_faults(&document, &[self.source, *original]);
                 findings.extend(Finding::unclosed_fence(&document));
@@ -207,8 +212,8 @@ impl Rules<'_> {
         if self.blockers.is_empty() {
             return Ok(Vec::new());
         }
-        let answers =
-            answers::parse(&normalise(candidate.answers.as_deref().unwrap_or_default()), &self.blockers)?;
+        let ids: Vec<_> = self.blockers.iter().map(|blocker| &blocker.id).collect();
+        let answers = answers::parse(&normalise(candidate.answers.as_deref().unwrap_or_default()), &ids)?;
         let finding = match answers.iter().find(|answer| answer.response == Response::Corrected) {
             Some(Answer { blocker, .. }) if unchanged => {
                 let message = format!("{blocker} is answered `corrected`, but the report is unchanged");
@@ -247,7 +252,7 @@ mod tests {
     use std::sync::LazyLock;
 
     use super::*;
-    use crate::format::LimitId;
+    use crate::format::{BlockerId, LimitId};
 
     const PREVIOUS: &str = "#### MEM-a — A\nRests on RT-x.\n";
 
@@ -269,7 +274,15 @@ mod tests {
     }
 
     fn correcting<'a>() -> Rules<'a> {
-        static B1: LazyLock<BlockerId> = LazyLock::new(|| BlockerId::numbered(1));
+        static B1: LazyLock<Blocker> = LazyLock::new(|| Blocker {
+            id: BlockerId::numbered(1),
+            to: "memory".to_owned().into(),
+            text: "MEM-a is wrong".to_owned(),
+            repeats: None,
+            late: false,
+            passage: None,
+            check: None,
+        });
         Rules { previous: Some(PREVIOUS), blockers: vec![&B1], ..rules() }
     }
 

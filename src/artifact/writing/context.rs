@@ -138,7 +138,7 @@ impl TextContext {
             reports: self.workflow.published().map(|text| text.id.path()).collect(),
             limits: self.feedback.earlier_limits.iter().collect(),
             previous: self.inputs.previous.as_deref(),
-            blockers: self.feedback.blockers.iter().map(|blocker| &blocker.id).collect(),
+            blockers: self.feedback.blockers.iter().collect(),
             reads_changed: !self.inputs.before.is_empty(),
             source,
         }

@@ -6,6 +6,7 @@ mod author;
 mod context;
 mod dependent_hints;
 pub mod dependents;
+pub mod edits;
 mod prompt;
 mod reconciliation;
 pub mod sections;

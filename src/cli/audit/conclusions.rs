@@ -1,11 +1,11 @@
 //! What the verification of some documents comes to: what was corrected, and what is still in doubt.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::evidence::{Passage, PassageWithResult, TextWithResults};
+use crate::artifact::vetted;
+use crate::artifact::writing::edits::{Block, Comparison, Hunk};
+use crate::evidence::{PassageWithResult, TextWithResults};
 use crate::format::{Judgement, TextId};
 use crate::run::store::{Run, texts_with_results};
 
@@ -15,7 +15,7 @@ pub struct Conclusions {
     pub unknown: Vec<Unknown>,
 }
 
-/// Neighbouring passages that were rewritten, added or removed.
+/// Neighbouring passages, or lines outside them such as headings, that were rewritten, added or removed.
 #[derive(Serialize)]
 pub struct CorrectedPassages {
     pub file: TextId,
@@ -37,14 +37,9 @@ impl Conclusions {
     pub fn of(run: &Run<'_>) -> Result<Self> {
         let texts = texts_with_results(run)?;
         let mut corrected = Vec::new();
-        for text in &texts {
-            if let Some(blob) = run.originals().and_then(|originals| originals.get(&text.id)) {
-                let now: Vec<_> = text.passages.iter().map(|judged| judged.passage.clone()).collect();
-                corrected.extend(corrections(
-                    &text.id,
-                    &text.cut.passages(&text.id, &run.repo.text(blob)?),
-                    &now,
-                ));
+        if run.originals().is_some() {
+            for document in vetted(run)? {
+                corrected.extend(corrections(&document.id, &document.original, &document.corrected));
             }
         }
         Ok(Self { corrected, ..Self::before_any_run(&texts) })
@@ -67,68 +62,44 @@ impl Conclusions {
     }
 }
 
-/// Groups removed and added passages by the unchanged passage that they follow.
-fn corrections(file: &TextId, old: &[Passage], new: &[Passage]) -> Vec<CorrectedPassages> {
-    let old_wordings = wordings(old);
-    let new_wordings = wordings(new);
-    let in_old: HashSet<_> = old_wordings.iter().collect();
-    let in_new: HashSet<_> = new_wordings.iter().collect();
-    let mut found = BTreeMap::new();
-    let empty = || CorrectedPassages { file: file.clone(), line: 0, before: Vec::new(), after: Vec::new() };
-    let mut follows = None;
-    for (passage, wording) in old.iter().zip(&old_wordings) {
-        if in_new.contains(wording) {
-            follows = Some(wording);
-        } else {
-            found.entry(follows).or_insert_with(empty).before.push(passage.text.clone());
+fn corrections(file: &TextId, old: &str, new: &str) -> Vec<CorrectedPassages> {
+    let Comparison { old, new, hunks } = Comparison::new(file, old, new);
+    let end = new.last().map_or(1, |last| last.lines.end - 1);
+    let describe = |hunk: Hunk| {
+        let line = new.get(hunk.new.start).map_or(end, |block| block.lines.start);
+        let sides = [&old[hunk.old], &new[hunk.new]];
+        let mut texts: [Vec<_>; 2] = sides.map(|blocks| blocks.iter().map(Block::text).collect());
+        // A passage's text has neither its list marker nor its indentation, which may be all that changed.
+        if texts[0] == texts[1] {
+            texts = sides.map(|blocks| blocks.iter().map(|block| block.written.to_owned()).collect());
         }
-    }
-    follows = None;
-    for (passage, wording) in new.iter().zip(&new_wordings) {
-        let is_added = !in_old.contains(wording);
-        if is_added {
-            found.entry(follows).or_insert_with(empty).after.push(passage.text.clone());
-        }
-        if let Some(group) = found.get_mut(&follows).filter(|group| group.line == 0) {
-            group.line = passage.lines.first;
-        }
-        follows = if is_added { follows } else { Some(wording) };
-    }
-    let end = new.last().map_or(1, |last| last.lines.last);
-    let mut found: Vec<_> = found.into_values().collect();
-    for group in found.iter_mut().filter(|group| group.line == 0) {
-        group.line = end;
-    }
-    found.sort_by_key(|group| group.line);
-    found
-}
-
-/// Each passage's words, and how often they have occurred so far. Its key would not do, since that also changes
-/// when only its lead-in or its heading is corrected.
-fn wordings(passages: &[Passage]) -> Vec<(Vec<&str>, usize)> {
-    let mut counts = HashMap::new();
-    let mut wordings = Vec::new();
-    for passage in passages {
-        let words: Vec<_> = passage.text.split_whitespace().collect();
-        let count = counts.entry(words.clone()).or_insert(0);
-        *count += 1;
-        wordings.push((words, *count));
-    }
-    wordings
+        let [before, after] = texts;
+        CorrectedPassages { file: file.clone(), line, before, after }
+    };
+    hunks.into_iter().map(describe).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn what_went_is_paired_with_what_came_in_its_place() {
-        let [old, new] = ["a\n\nb\n\nc\n\nd\n\ne\n\nf\n", "A\n\nb\n\nd\n\nnew\n\ne\n"]
-            .map(|text| crate::page::Page::parse(text).passages(false));
-        let found = corrections(&TextId::File("x.md".to_owned()), &old, &new);
+    fn listed(old: &str, new: &str) -> Vec<String> {
         let line = |group: &CorrectedPassages| {
             format!("{} {}>{}", group.line, group.before.concat(), group.after.concat())
         };
-        assert_eq!(found.iter().map(line).collect::<Vec<_>>(), ["1 a>A", "5 c>", "7 >new", "9 f>"]);
+        corrections(&TextId::File("x.md".to_owned()), old, new).iter().map(line).collect()
+    }
+
+    #[test]
+    fn what_went_is_paired_with_what_came_in_its_place() {
+        let found = listed("a\n\nb\n\nc\n\nd\n\ne\n\nf\n", "A\n\nb\n\nd\n\nnew\n\ne\n");
+        assert_eq!(found, ["1 a>A", "5 c>", "7 >new", "9 f>"]);
+    }
+
+    #[test]
+    fn a_change_outside_the_words_of_passages_is_listed() {
+        let old = "---\nk: v\n---\n# One\n\na\n\n1. b\n\nc\n\n[d]: e\n";
+        let new = "---\nk: w\n---\n# Two\n\na\n\n2. b\n\nc\n\n[d]: f\n";
+        assert_eq!(listed(old, new), ["2 k: v>k: w", "4 # One># Two", "8 1. b>2. b", "12 [d]: e>[d]: f"]);
     }
 }

@@ -6,6 +6,7 @@ use super::Exit;
 use super::driving::{Driver, tidy};
 use super::outcome::Driven;
 use crate::artifact::{ApplyOptions, Artifacts, Request, UnseenEdits};
+use crate::cli::audit::Conclusions;
 use crate::cli::output;
 use crate::driver::{self, Workers};
 use crate::git::Repo;
@@ -67,6 +68,9 @@ impl<'a> Prepared<'a> {
             }
         }
         if apply && (exit == Exit::Done || (exit == Exit::Refused && applies_when_stopped)) {
+            if driven.conclusions.is_none() && Artifacts::capabilities(workflow).lists_conclusions {
+                driven.conclusions = Some(Conclusions::of(&writer)?);
+            }
             driven.applied = Some(Artifacts::default().apply(&writer, &ApplyOptions::default())?);
             tidy(&writer);
         }
