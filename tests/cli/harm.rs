@@ -14,6 +14,11 @@ fn stage() -> Stage {
     stage
 }
 
+/// The job of the guide's author in a round.
+fn author(round: u32) -> String {
+    format!("author-{round}.guide-md-dc0dbe13")
+}
+
 fn mended() -> String {
     GUIDE.replace("five", "three")
 }
@@ -28,7 +33,7 @@ fn guide(stage: &Stage) -> String {
 
 /// The author hands in `text`, and stands by it against the same `evidence` in each later verification.
 fn insists(stage: &Stage, text: &str, first_evidence: &str, evidence: &str) {
-    stage.answers("author-1.1", text, "- corrected: done\n");
+    stage.answers(&author(1), text, "- corrected: done\n");
     stage.gives_evidence("verify-1", first_evidence);
     stage.answers("author", text, "- declined: it stands\n");
     stage.gives_evidence("verify-2", evidence);
@@ -37,11 +42,15 @@ fn insists(stage: &Stage, text: &str, first_evidence: &str, evidence: &str) {
 #[test]
 fn a_document_that_was_cut_short_is_refused() {
     let stage = stage();
-    stage.answers("author-1.1.1", "# Guide\n\n## Notes\n\nIt recalls three notes.\n", "- corrected: three\n");
+    stage.answers(
+        &format!("{}.1", author(1)),
+        "# Guide\n\n## Notes\n\nIt recalls three notes.\n",
+        "- corrected: three\n",
+    );
     stage.answers("author", &mended(), "- corrected: three\n");
     stage.gives_evidence("verify-1", &format!("P1 {HOLDS}\n"));
     apply(&stage).exits(0);
-    contains(&stage.seen("author-1.1.2/prompt.md"), "no blocker names, starting at line 7");
+    contains(&stage.seen(&format!("{}.2/prompt.md", author(1))), "no blocker names, starting at line 7");
     assert_eq!(guide(&stage), mended());
 }
 
@@ -62,9 +71,9 @@ fn false_words_do_not_replace_backed_ones_and_the_correction_beside_them_is_writ
 #[test]
 fn a_backed_passage_cannot_be_made_false_and_then_deleted() {
     let stage = stage();
-    stage.answers("author-1.1", &mended().replace("nothing", "everything"), "- corrected: done\n");
+    stage.answers(&author(1), &mended().replace("nothing", "everything"), "- corrected: done\n");
     stage.gives_evidence("verify-1", &format!("P1 {HOLDS}\nP2 false: no\n"));
-    stage.answers("author-2.1", "# Guide\n\n## Notes\n\nIt recalls three notes.\n", "- corrected: gone\n");
+    stage.answers(&author(2), "# Guide\n\n## Notes\n\nIt recalls three notes.\n", "- corrected: gone\n");
     apply(&stage).exits(1).says("guide.md:7 stays as it is");
     assert_eq!(guide(&stage), mended());
 }
