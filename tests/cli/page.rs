@@ -54,7 +54,7 @@ fn a_page_says_what_it_lacks() {
 }
 
 const GUIDE: &str = "---\ntitle: Guide\n---\n# Guide\n\nNotes are always saved.[^B1]<!-- aside -->\n\n\
-    - [x] Recall gives three notes.\n  - The disk is fast.\n\n| Method |\n|---|\n| `save` |\n| `forget` |\n\n\
+    - [x] Recall gives three notes.\n  - The disk is fast.\n## Methods\n| Method |\n|---|\n| `save` |\n| `forget` |\n\n\
     <!-- hidden -->\n\n```py\nStore().save()\n```\n\n[^B1]: Enjoy.\n";
 
 /// A review that corrects one false passage, and in which the user waives another.

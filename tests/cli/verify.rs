@@ -42,7 +42,7 @@ fn an_untracked_document_is_corrected_and_keeps_its_evidence() {
         .says("guide.md:7: unknown: nothing measures it")
         .says("2 of 4 passages backed, 1 unknown, 1 with no claim");
     assert_eq!(read(stage.repo.join("guide.md")), GUIDE.replace("five", "three"));
-    assert_eq!(read(stage.repo.join(EVIDENCE)).matches("}\n\n").count(), 4);
+    assert_eq!(read(stage.repo.join(EVIDENCE)).split("\n\n").count(), 4);
     assert_eq!(due_texts(&stage, "verify-1.1"), ["It recalls three notes."]);
 }
 
