@@ -130,6 +130,14 @@ fn is_placeholder(value: &str) -> bool {
         || (names_credential(value) && !value.contains(|c: char| c.is_ascii_digit()))
 }
 
+/// Whether a value has a long run of mixed letters and digits, as an encoded key has and a name or a path has not.
+fn looks_encoded(value: &str) -> bool {
+    value.split(|c: char| !c.is_ascii_alphanumeric()).any(|run| {
+        let numbers = run.split(char::is_alphabetic).filter(|digits| !digits.is_empty()).count();
+        run.len() >= SHORTEST_RANDOM_RUN && numbers > 1 && run.contains(char::is_uppercase)
+    })
+}
+
 /// The value that follows a name, its `=` or `:`, and perhaps a quotation mark, if it is a credential.
 fn assigned_credential(text: &str, found: &Captures<'_>) -> Option<Range<usize>> {
     let name = &found[1];
@@ -149,7 +157,13 @@ fn assigned_credential(text: &str, found: &Captures<'_>) -> Option<Range<usize>>
     let is_code = !is_quoted
         && regex!(r"^&?[A-Za-z_][A-Za-z0-9_]*(?:[(\[<]|::|->|(?:\??\.[A-Za-z_][A-Za-z0-9_]*)+(?:[(\[!]|$))")
             .is_match(value);
-    if is_sentence || is_code || is_placeholder(value) {
+    // A key may start with a slash as a path does, or have dots as a field does.
+    let is_key = regex!(r"^[A-Za-z0-9/][A-Za-z0-9/+=._-]*$").is_match(value) && looks_encoded(value);
+    // A variable or a type that ends a statement or a field, as in `password: Argon2Hash,`.
+    let is_name = !is_quoted
+        && found[2].ends_with(' ')
+        && regex!(r"^[!&]?[A-Za-z_][A-Za-z0-9_]*(?:;|,\r?(?:\n|$))").is_match(rest);
+    if is_sentence || (!is_key && (is_code || is_name || is_placeholder(value))) {
         return None;
     }
     let numbers = value.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty()).count();
@@ -214,6 +228,9 @@ mod tests {
             (r#"{"text":"password = \"madeup\""}"#, "madeup"),
             ("Key=a;Password=madeup22;", "madeup22"),
             ("config['api_key'] = 'made1up2made3up4'", "made1up2made3up4"),
+            ("AWS_SECRET_ACCESS_KEY=/Made1Up2Made3Up4/x", "/Made1Up2Made3Up4/x"),
+            ("MAIL_API_KEY=AB.Made1Up2Made3Up4.Made5", "AB.Made1Up2Made3Up4.Made5"),
+            ("{password: madeup22, user: me}", "madeup22"),
         ] {
             let redacted = redact_source(text);
             assert_eq!(redacted, text.replace(secret, REDACTED));
@@ -225,7 +242,9 @@ mod tests {
     fn source_code_that_handles_credentials_stays() {
         let text = "connect(password=password, token=self.token2)\nPASSWORD_MIN_LENGTH=12\nMAX_TOKEN=4096\n\
                     SECRET_KEY=os.environ['KEY']\nDB_PASS=${DB_PASS}\npg://u:$PW@db pg://user:password@db\n\
-                    access_token: OAuth2AccessToken,\npassword: String,\n\"password\": \"Forgotten your password?\"\n\
+                    access_token: OAuth2AccessToken,\npassword: String,\n\
+                    password: Argon2Hash,\nlet secret = sha256sum;\nTLS_KEY=/Users/me2/Certificates/key\n\
+                    \"password\": \"Forgotten your password?\"\n\
                     CACHE_KEY = 'user_profile_v2_created'\nif line == '-----BEGIN PRIVATE KEY-----':\n    load()\n";
         assert_eq!(redact_source(text), text);
     }
