@@ -167,8 +167,10 @@ pub struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     pub fn new(document: &TextId, old: &'a str, new: &'a str) -> Self {
         let [old, new] = [old, new].map(|text| blocks(document, text));
-        let [old_lines, new_lines] = [&old, &new]
-            .map(|blocks| blocks.iter().map(|block| block.written.replace("\r\n", "\n")).collect::<Vec<_>>());
+        // A passage that a comment now encloses has the same lines, and is gone all the same.
+        let compared = |block: &Block<'_>| (block.is_markup(), block.written.replace("\r\n", "\n"));
+        let [old_lines, new_lines] =
+            [&old, &new].map(|blocks| blocks.iter().map(compared).collect::<Vec<_>>());
         let mut hunks = Vec::new();
         let mut start = (0, 0);
         let steps = capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
@@ -224,8 +226,19 @@ impl<'a> Comparison<'a> {
                 named,
             ));
         }
+        lost.extend(self.cut_short().filter(|&index| !named.has_unplaced && !named.has(&self.old[index])));
         lost.sort_unstable();
+        lost.dedup();
         lost
+    }
+
+    /// The last old block, if the new version stops in the middle of it. Most of its words may be left.
+    fn cut_short(&self) -> Option<usize> {
+        let last = self.hunks.last().filter(|hunk| hunk.old.end == self.old.len())?;
+        let index = last.old.clone().next_back()?;
+        let whole = collapse_whitespace(self.old[index].written);
+        let kept = collapse_whitespace(self.new[last.new.clone()].last()?.written);
+        (kept.len() < whole.len() && whole.starts_with(&kept)).then_some(index)
     }
 
     fn lost_among(&self, removed: &[usize], added: &[&Block<'_>], named: &Named) -> Vec<usize> {
@@ -312,12 +325,24 @@ mod tests {
     fn what_no_blocker_names_may_not_be_dropped_replaced_or_hidden() {
         let retries = "It retries three times.";
         assert_eq!(lost("# Guide\n\nIt waits 30 s.\n", "line 3, no"), [5, 7, 9, 11, 12, 14]);
-        for stand_in in ["", "(The rest is unchanged.)", "<!-- It retries three times. -->"] {
+        for stand_in in [
+            "",
+            "(The rest is unchanged.)",
+            "<!-- It retries three times. -->",
+            "<!--\nIt retries three times.\n-->",
+        ] {
             assert_eq!(lost(&GUIDE.replace("90", "30").replace(retries, stand_in), "line 3, no"), [5]);
         }
         assert_eq!(lost(&GUIDE.replace("## Flags", ""), "line 3, no"), [7]);
         assert_eq!(lost(GUIDE.split("[home]").next().unwrap(), "line 12, no"), [14]);
         assert_eq!(lost(&GUIDE.replace("Use these:\n\n- one\n- two", "Use those:"), "line 9, no"), [11, 12]);
+    }
+
+    #[test]
+    fn a_version_may_stop_inside_the_last_block_only_if_that_is_named() {
+        let cut = GUIDE.trim_end_matches(".com\n");
+        assert_eq!(lost(cut, "line 3, no"), [14]);
+        assert_eq!(lost(cut, "line 14, no"), [0; 0]);
     }
 
     #[test]
