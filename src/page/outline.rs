@@ -223,7 +223,7 @@ impl Outline<'_> {
     fn enter_dialect(&mut self, line: &str, column: usize) {
         if regex!(r#"^(?:===[+!]*\s*"|:\s)"#).is_match(line) {
             self.open_item(column + 2, None);
-        } else if regex!(r"^(?:!!!|\?\?\?|\.\. )").is_match(line)
+        } else if ["!!!", "???", ".. "].iter().any(|opener| line.starts_with(opener))
             || self.page.dialect == Dialect::Rst && self.introduces_indented(line, column)
         {
             self.open(Container::Aside, column + 1, None);

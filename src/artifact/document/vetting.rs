@@ -101,13 +101,28 @@ fn histories<'r>(run: &'r Run<'_>) -> Result<HashMap<TextId, Vec<Version<'r>>>> 
                 written.push((launch.job.text(), Version::new(&work.wrote, false)))
             }
             Event::Reopened { blockers, .. } => raised = blockers,
-            _ => {}
+            Event::Opened { .. }
+            | Event::Inspected { .. }
+            | Event::Divided { .. }
+            | Event::PartAccepted { .. }
+            | Event::OriginalsCommitted { .. }
+            | Event::TestCommandReplaced
+            | Event::Tested { .. }
+            | Event::SentBack { .. }
+            | Event::Replied { .. }
+            | Event::StageApplied { .. }
+            | Event::CandidateRefused { .. }
+            | Event::LaunchFailed { .. }
+            | Event::StepAccepted { .. }
+            | Event::BudgetExtended { .. }
+            | Event::Waived { .. }
+            | Event::Stopped { .. }
+            | Event::Published { .. } => {}
         }
         for (id, version) in written {
-            let is_new = |versions: &&mut Vec<Version<'_>>| {
-                versions.last().is_some_and(|last| last.blob != version.blob)
-            };
-            if let Some(versions) = all.get_mut(&id).filter(is_new) {
+            if let Some(versions) = all.get_mut(&id)
+                && versions.last().is_some_and(|last| last.blob != version.blob)
+            {
                 versions.push(version);
             }
         }
