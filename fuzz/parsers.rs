@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use git_correx::internals::fuzz::{
-    self, BlockerId, Candidate, Changes, Event, EvidenceRules, Forge, Form, Guessing, Proposer, Register,
-    Results, Rules, SourceFile, SourceFiles, State, VerdictContext, Workflow,
+    self, Blocker, BlockerId, Candidate, Changes, Event, EvidenceRules, Forge, Form, Guessing, Proposer,
+    Register, Results, Rules, SourceFile, SourceFiles, State, TextId, VerdictContext, Workflow,
 };
 use git_correx::internals::{Glossary, Policy, Proposal, Transcript, Validator, apply, decide};
 
@@ -39,7 +39,15 @@ impl SourceFiles for OneFile {
 }
 
 fn judge(form: Form<'_>, report: &str, previous: Option<&str>) {
-    let open = [1, 2].map(BlockerId::numbered);
+    let open = [1, 2].map(|number| Blocker {
+        id: BlockerId::numbered(number),
+        to: TextId::File("guide.md".to_owned()),
+        text: format!("line {number}: it is false"),
+        repeats: None,
+        late: false,
+        passage: None,
+        check: None,
+    });
     let blockers = previous.map_or(Vec::new(), |_| open.iter().collect());
     let rules = Rules {
         reports: Vec::new(),

@@ -51,7 +51,7 @@ pub mod internals {
         pub use crate::check::{Forge, references};
         pub use crate::code::source_files::{SourceFile, SourceFiles};
         pub use crate::evidence::{EvidenceRules, Results, numbered, with_ids};
-        pub use crate::format::{BlockerId, Event};
+        pub use crate::format::{Blocker, BlockerId, Event, TextId};
         pub use crate::page::Page;
         pub use crate::page::record::Register;
         pub use crate::run::engine::State;

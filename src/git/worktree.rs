@@ -147,6 +147,8 @@ impl<'r> Worktree<'r> {
             files::write(&admin.join("HEAD"), format!("{head}\n"))?;
         }
         let wanted = [
+            // Only its `HEAD` keeps a commit that was made in it, so git must not prune or remove it.
+            (admin.join("locked"), b"it belongs to a run; use `git correx rm`\n".to_vec()),
             (admin.join("commondir"), b"../..\n".to_vec()),
             (link.clone(), format!("gitdir: ../../../worktrees/{}\n", self.admin_name).into_bytes()),
             // Git sees the worktree once this one exists, so it comes last.

@@ -34,6 +34,13 @@ pub fn with_line_ends_of(model: &str, text: &str) -> String {
     result
 }
 
+/// A new version of `model`, with its byte-order mark and its line ends, however it was saved itself.
+pub fn saved_like(model: &str, text: &str) -> String {
+    let mark = if model.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+    let body = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    format!("{mark}{}", with_line_ends_of(&model[mark.len()..], &body))
+}
+
 /// Every run of whitespace as one space, and none at the ends.
 pub fn collapse_whitespace(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")

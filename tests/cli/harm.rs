@@ -55,6 +55,18 @@ fn a_document_that_was_cut_short_is_refused() {
 }
 
 #[test]
+fn a_document_keeps_its_line_ends_and_its_mark_however_the_author_saves_it() {
+    let stage = stage();
+    let from_windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    write(stage.repo.join("guide.md"), from_windows(GUIDE));
+    stage.commit("Save the guide on Windows");
+    stage.answers("author", &mended(), "- corrected: three\n");
+    stage.gives_evidence("verify-1", &format!("P1 {HOLDS}\n"));
+    apply(&stage).exits(0);
+    assert_eq!(guide(&stage), from_windows(&mended()));
+}
+
+#[test]
 fn false_words_do_not_replace_backed_ones_and_the_correction_beside_them_is_written() {
     let stage = stage();
     let harmed = mended().replace("nothing", "everything");

@@ -76,6 +76,21 @@ fn a_commit_by_hand_is_imported_from_a_reftable_too() {
 }
 
 #[test]
+fn git_does_not_remove_or_prune_a_commit_by_hand() {
+    let mut stage = Stage::new();
+    stage.run(&stage.small_workflow(), &[]).exits(0);
+    stage.commit_by_hand("runtime.md", &corrected(RUNTIME));
+    finish(stage.command("git", &["worktree", "remove"]).arg(stage.worktree()))
+        .exits(128)
+        .says("git correx rm");
+    std::fs::rename(&stage.repo, stage.path("moved")).unwrap();
+    stage.repo = stage.path("moved");
+    stage.git(&["worktree", "prune"]);
+    stage.git(&["gc", "--quiet", "--prune=now"]);
+    stage.correx(&["resume"]).exits(0).says("imported runtime");
+}
+
+#[test]
 fn a_fetched_run_outlives_a_pruning_fetch() {
     let mut stage = Stage::new();
     stage.run(&stage.small_workflow(), &[]).exits(0);

@@ -14,7 +14,7 @@ use crate::page::finding::{Finding, MAX_DEFECTS};
 use crate::page::record::{Register, declarations, prefix_of};
 use crate::page::{Block, Page, is_number, normalise};
 use crate::util::restore::{UNKNOWN_MARKER, restore};
-use crate::util::text::{commas, shorten};
+use crate::util::text::{commas, saved_like, shorten};
 use crate::worker::{ANSWERS, Candidate, REPORT};
 
 /// The kinds of text that have different rules.
@@ -65,9 +65,11 @@ impl Rules<'_> {
     pub fn accept(&self, candidate: &Candidate) -> Result<Passed, Vec<Finding>> {
         let given = candidate.report.as_deref().unwrap_or_default();
         let report = match (&self.form, self.previous) {
-            (Form::Document, Some(previous)) => restore(previous, given).map_err(|line| {
-                vec![Finding { line, ..Finding::new("stray-redaction", UNKNOWN_MARKER).in_file(REPORT) }]
-            })?,
+            (Form::Document, Some(previous)) => {
+                restore(previous, &saved_like(previous, given)).map_err(|line| {
+                    vec![Finding { line, ..Finding::new("stray-redaction", UNKNOWN_MARKER).in_file(REPORT) }]
+                })?
+            }
             (Form::Document | Form::Summary { .. }, _) => given.to_owned(),
             _ => normalise(given),
         };
