@@ -275,7 +275,7 @@ impl Reader<'_> {
                 Part::Open(Element { name, label, has_attributes: true, is_telling: true, end: 0 })
             };
             self.parts.push((start, part));
-        } else if !regex!(r"^\([^()\s]+\)=$").is_match(line) {
+        } else if !is_label(line) {
             return false;
         }
         self.done = start + line.len();
@@ -369,4 +369,11 @@ fn split_attributes(mut rest: &str) -> Vec<String> {
 fn without_layout(expression: &str) -> String {
     let token = regex!(r#"("[^"]*"|'[^']*')|,?\s*([\]})])|\s*([\[{(,:])\s*"#);
     token.replace_all(&collapse_whitespace(expression), "$1$2$3").replace('\'', "\"")
+}
+
+/// Whether a line is a target of MyST, such as `(usage)=`.
+fn is_label(line: &str) -> bool {
+    let name = line.strip_prefix('(').and_then(|rest| rest.strip_suffix(")=")).unwrap_or_default();
+    !name.is_empty()
+        && !name.contains(|character: char| character.is_whitespace() || "()".contains(character))
 }

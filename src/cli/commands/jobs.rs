@@ -75,7 +75,9 @@ pub struct SubmitArgs {
 }
 
 fn model_name(text: &str) -> Result<String> {
-    let is_plain = regex::regex!(r"^[A-Za-z0-9][A-Za-z0-9 ._:/@()-]{0,79}$").is_match(text);
+    let is_plain = text.len() <= 80
+        && text.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && text.chars().all(|character| character.is_ascii_alphanumeric() || " ._:/@()-".contains(character));
     anyhow::ensure!(is_plain, "use up to 80 letters, digits, spaces and `._:/@()-`");
     Ok(text.to_owned())
 }
