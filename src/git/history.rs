@@ -75,6 +75,16 @@ impl Repo {
         Ok(own.map(|commit| (id(commit.id()), message(commit))).collect())
     }
 
+    /// The commits in the history of `tip` that are in that of no base.
+    pub fn commits_after(&self, bases: &[Id], tip: &Id) -> Result<HashSet<Id>> {
+        let mut walk = self.inner.revwalk()?;
+        walk.push(oid(tip))?;
+        for base in bases {
+            walk.hide(oid(base))?;
+        }
+        walk.map(|commit| Ok(id(commit?))).collect()
+    }
+
     pub fn is_shallow(&self) -> bool {
         self.inner.is_shallow()
     }

@@ -11,7 +11,7 @@ mod presence;
 mod source;
 mod subcommands;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -74,11 +74,11 @@ pub fn check(
 
     let found =
         suspected.into_iter().filter_map(|path| cache.get(path)).flat_map(|missing| &missing.problems);
-    let mut answers = HashMap::new();
-    let is_old =
-        |commit: &Id| since.iter().any(|base| base == commit || snapshot.repo.descends(base, commit));
-    let mut is_recent = |commit: &Option<Id>| {
-        *answers.entry(commit.clone()).or_insert_with(|| !commit.as_ref().is_some_and(is_old))
+    // One walk serves all the names. Asking of each removal whether a base has it would walk history many times.
+    let tip = snapshot.contents.tip.as_ref().filter(|_| !since.is_empty());
+    let recent = tip.map(|tip| snapshot.repo.commits_after(since, tip)).transpose()?;
+    let is_recent = |commit: &Option<Id>| {
+        commit.as_ref().zip(recent.as_ref()).is_none_or(|(commit, recent)| recent.contains(commit))
     };
     Ok(found.filter(|(_, commit)| is_recent(commit)).map(|(problem, _)| problem.clone()).collect())
 }
