@@ -26,17 +26,21 @@ struct Entry {
 impl ChangeLog {
     /// A field that starts with `:` is a change, whose path follows it. Any other names the next commit.
     pub fn new(text: String) -> Self {
-        let (mut entries, mut paths, mut start) = (Vec::<Entry>::new(), Vec::new(), 0);
+        let mut entries = Vec::<Entry>::new();
+        let mut paths = Vec::new();
+        let mut start = 0;
         let mut fields =
             memchr::memchr_iter(0, text.as_bytes()).map(|end| std::mem::replace(&mut start, end + 1)..end);
         while let Some(field) = fields.next() {
             let is_change = text[field.clone()].trim_start_matches('\n').starts_with(':');
             if entries.is_empty() || !is_change {
-                let (text, paths) = (field.start..field.end, paths.len()..paths.len());
+                let text = field.start..field.end;
+                let paths = paths.len()..paths.len();
                 entries.push(Entry { text, paths, parsed: OnceLock::new() });
             }
             if is_change && let Some((entry, path)) = entries.last_mut().zip(fields.next()) {
-                (entry.text.end, entry.paths.end) = (path.end, paths.len() + 1);
+                entry.text.end = path.end;
+                entry.paths.end = paths.len() + 1;
                 paths.push(path);
             }
         }
@@ -45,7 +49,8 @@ impl ChangeLog {
 
     /// Puts uncommitted work in front of the newest commit.
     pub fn with_uncommitted(mut self, changes: &[BlobChange]) -> Self {
-        let (end, first) = (self.text.len(), self.paths.len());
+        let end = self.text.len();
+        let first = self.paths.len();
         for BlobChange { path, .. } in changes {
             self.paths.push(self.text.len()..self.text.len() + path.len());
             self.text += path;
@@ -79,7 +84,8 @@ impl ChangeLog {
             let change = |path: &Range<usize>| {
                 let field = self.text[..path.start - 1].rsplit('\0').next().unwrap_or_default();
                 let mut blobs = field.split(' ').skip(2).map(object);
-                let (old, new) = (blobs.next().flatten(), blobs.next().flatten());
+                let old = blobs.next().flatten();
+                let new = blobs.next().flatten();
                 BlobChange { path: self.text[path.clone()].to_owned(), old, new }
             };
             let changes = self.paths[entry.paths.clone()].iter().map(change).collect();

@@ -177,7 +177,8 @@ pub fn apply_fixes<'f>(text: &str, findings: impl IntoIterator<Item = &'f Findin
     };
     let mut edits: Vec<_> = findings.into_iter().filter_map(edit).collect();
     edits.sort();
-    let (mut fixed, mut done) = (String::new(), 0);
+    let mut fixed = String::new();
+    let mut done = 0;
     for (start, end, replacement) in edits {
         if start >= done {
             fixed.extend([&text[done..start], replacement]);

@@ -31,7 +31,8 @@ struct Answer {
 
 impl Args {
     pub fn run(mut self, output: Output) -> Result<Exit> {
-        let (repo, target) = (repository()?, self.names.pop().unwrap_or_default());
+        let repo = repository()?;
+        let target = self.names.pop().unwrap_or_default();
         let run = self.names.pop();
         let fits = |run: &Run<'_>| match target.rsplit_once(':') {
             Some((name, _)) => has_text(run, Some(name)),
@@ -46,7 +47,8 @@ impl Args {
             (Err(error), None) => return Err(error),
             (Err(_), Some(passage)) => {
                 let passage = passage?;
-                let (path, text) = (passage.path.clone(), passage.text.clone());
+                let path = passage.path.clone();
+                let text = passage.text.clone();
                 Answer { history: Explanation { path, text, versions: Vec::new() }, passage: Some(passage) }
             }
         };
